@@ -1,0 +1,80 @@
+import { LRUCache } from 'lru-cache';
+import { invalid, quote } from '../errors.js';
+import { suggest } from '../spelling.js';
+import { parseInterval } from '../time/duration.js';
+import { type DayMatch, parseDays } from './days.js';
+import { fieldValues } from './field.js';
+import type { Pattern } from './pattern.js';
+
+export type Expression = { timeZone?: string } & (
+  | { interval: number }
+  | {
+      pattern: Pattern;
+      /** Whether it names times of day, rather than following the clock round. */
+      fixedTime: boolean;
+    }
+);
+
+const MACROS = new Map([
+  ['@yearly', '0 0 1 1 *'],
+  ['@annually', '0 0 1 1 *'],
+  ['@monthly', '0 0 1 * *'],
+  ['@weekly', '0 0 * * 0'],
+  ['@daily', '0 0 * * *'],
+  ['@midnight', '0 0 * * *'],
+  ['@hourly', '0 * * * *'],
+]);
+
+const MAX_LENGTH = 1000;
+const parsed = new LRUCache<string, Expression>({ max: 4096 });
+
+/** Reads one cron expression. `seed`, the schedule's name, fixes what `H` stands for. */
+export function parseExpression(text: string, dayMatch: DayMatch, seed: string): Expression {
+  if (text.length > MAX_LENGTH) throw invalid(`an expression has at most ${MAX_LENGTH} characters`);
+  const key = JSON.stringify([text, dayMatch, /\bH\b/i.test(text) && seed]);
+  let expression = parsed.get(key);
+  if (!expression) {
+    const words = text.split(/\s+/).filter(Boolean);
+    const timeZone = /^(?:CRON_)?TZ=(.*)/i.exec(words[0] ?? '')?.[1];
+    if (timeZone !== undefined) words.shift();
+    expression = { timeZone, ...parseWords(words, dayMatch, seed) };
+    parsed.set(key, expression);
+  }
+  return expression;
+}
+
+function parseWords(words: string[], dayMatch: DayMatch, seed: string): Expression {
+  const [first = '', ...rest] = words;
+  if (!first.startsWith('@')) return parseFields(words, dayMatch, seed);
+
+  const name = first.toLowerCase();
+  if (name === '@every') return { interval: parseInterval(rest.join(' ')) };
+  if (name === '@reboot') throw invalid('@reboot is not a time; use "runOnStart: true"');
+  const macro = MACROS.get(name);
+  if (macro === undefined) {
+    throw invalid(`unknown macro ${quote(first)}; ${suggest(name, [...MACROS.keys(), '@every'])}`);
+  }
+  if (rest.length > 0) throw invalid(`${name} stands alone; remove ${quote(rest.join(' '))}`);
+  return parseFields(macro.split(' '), dayMatch, seed);
+}
+
+function parseFields(fields: string[], dayMatch: DayMatch, seed: string): Expression {
+  if (fields.length !== 5 && fields.length !== 6) {
+    throw invalid(
+      `expected five fields (minute, hour, day of month, month, weekday), or six with seconds ` +
+        `first, got ${fields.length} in ${quote(fields.join(' '))}`,
+    );
+  }
+  const [second = '', minute = '', hour = '', dates = '', month = '', weekdays = ''] =
+    fields.length === 5 ? ['0', ...fields] : fields;
+  return {
+    fixedTime: ![minute, hour].some((field) => /^[*?]/.test(field)),
+    pattern: {
+      seconds: fieldValues('second', second, seed),
+      minutes: fieldValues('minute', minute, seed),
+      hours: fieldValues('hour', hour, seed),
+      months: fieldValues('month', month, seed),
+      days: parseDays(dates, weekdays, dayMatch, seed),
+    },
+  };
+}

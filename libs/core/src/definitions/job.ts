@@ -1,0 +1,46 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { z } from 'zod';
+import { within } from '../errors.js';
+import { optionFields, type RunOptions } from './options.js';
+import { expected, name as jobName, parse, strict } from './schema.js';
+
+/** A named kind of work. `Input` is what callers pass, `Payload` what the handler receives. */
+export interface Job<Input = unknown, Payload = Input> {
+  readonly name: string;
+  readonly schema?: StandardSchemaV1<Input, Payload>;
+  readonly options: RunOptions;
+}
+
+export interface JobOptions<Input, Payload> extends RunOptions {
+  /** Any Standard Schema, such as one from zod, valibot or arktype. */
+  payload?: StandardSchemaV1<Input, Payload>;
+}
+
+const jobOptions = strict({
+  ...optionFields,
+  payload: z.optional(
+    z.custom(
+      (schema) => '~standard' in Object(schema),
+      expected('a Standard Schema, such as z.object({ … })'),
+    ),
+  ),
+});
+
+export function defineJob<Input = unknown, Payload = Input>(
+  name: string,
+  given: JobOptions<Input, Payload> = {},
+): Job<Input, Payload> {
+  within(['job'], () => parse(jobName, name));
+  const { payload: _schema, ...options } = within([name], () => parse(jobOptions, given));
+  return { name, schema: given.payload, options };
+}
+
+/** Told by shape, so that a job defined with another copy of this package counts too. */
+export function isJob(value: unknown): value is Job {
+  return typeof value === 'object' && value !== null && 'name' in value && 'options' in value;
+}
+
+/** A job may be given by its name wherever a definition is accepted. */
+export function toJob<Input, Payload>(job: Job<Input, Payload> | string): Job<Input, Payload> {
+  return isJob(job) ? (job as Job<Input, Payload>) : defineJob(job as string);
+}

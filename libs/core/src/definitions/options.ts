@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { DAY, SECOND } from '../time/duration.js';
+import { defined, mapOf, name, queueName, seconds, strict, text, wholeNumber } from './schema.js';
+
+/** How a run is executed and kept. A schedule or `enqueue` wins over the worker's `defineJob`. */
+export interface RunPolicy {
+  /** One budget from the first attempt's start, across attempts and back-off waits. */
+  activeDeadlineSeconds?: number;
+  /** From SIGTERM to SIGKILL. 30 by default. */
+  terminationGracePeriodSeconds?: number;
+  /** Retries after the first attempt. 6 by default. */
+  backoffLimit?: number;
+  /** The wait before a retry, doubling each time. From 10 s up to 600 s by default. */
+  backoff?: { seconds?: number; maxSeconds?: number };
+  successfulJobsHistoryLimit?: number;
+  failedJobsHistoryLimit?: number;
+  /** 30 days by default. */
+  ttlSecondsAfterFinished?: number;
+}
+
+/** Where a run waits and how it is found. These are fixed when the run is made. */
+export interface Placement {
+  queue?: string;
+  /** As in BullMQ: runs without one go first, then 1, then 2. */
+  priority?: number;
+  labels?: Record<string, string>;
+}
+
+export type RunOptions = RunPolicy & Placement;
+
+export const DEFAULT_QUEUE = 'default';
+
+/** The Lua scripts are given these too, so each default is written here alone. */
+export const DEFAULTS = {
+  terminationGracePeriodSeconds: 30,
+  backoffLimit: 6,
+  backoff: { seconds: 10, maxSeconds: 600 },
+  ttlSecondsAfterFinished: (30 * DAY) / SECOND,
+  history: {
+    schedule: { succeeded: 100, failed: 100, other: 100 },
+    job: { succeeded: 1000, failed: 100_000, other: 100 },
+  },
+} as const;
+
+const MAX_INT32 = 2 ** 31 - 1;
+const MAX_PRIORITY = 2 ** 21 - 1;
+
+const policyFields = {
+  activeDeadlineSeconds: z.optional(seconds('positive')),
+  terminationGracePeriodSeconds: z.optional(seconds('zero')),
+  backoffLimit: z.optional(wholeNumber(0, MAX_INT32)),
+  backoff: z.optional(
+    strict({ seconds: z.optional(seconds('zero')), maxSeconds: z.optional(seconds('zero')) }),
+  ),
+  successfulJobsHistoryLimit: z.optional(wholeNumber(0, MAX_INT32)),
+  failedJobsHistoryLimit: z.optional(wholeNumber(0, MAX_INT32)),
+  ttlSecondsAfterFinished: z.optional(seconds('zero')),
+} satisfies Record<keyof RunPolicy, z.ZodType>;
+
+export const labels = mapOf(name, text.max(1000, 'a label has at most 1000 characters')).refine(
+  (map) => Object.keys(map).length <= 100,
+  'expected at most 100 labels',
+);
+
+export const optionFields = {
+  ...policyFields,
+  queue: z.optional(queueName),
+  priority: z.optional(wholeNumber(0, MAX_PRIORITY)),
+  labels: z.optional(labels),
+};
+
+export function policyOf(options: RunPolicy): RunPolicy {
+  const keys = Object.keys(policyFields) as (keyof RunPolicy)[];
+  return defined(Object.fromEntries(keys.map((key) => [key, options[key]])));
+}
+
+/** A run's placement: what was given for it, then what its job's definition says. */
+export function placementOf(given: Placement, job: Placement = {}): Placement {
+  return defined({
+    queue: given.queue ?? job.queue,
+    priority: given.priority ?? job.priority,
+    labels: (given.labels ?? job.labels) && { ...job.labels, ...given.labels },
+  });
+}

@@ -1,0 +1,126 @@
+// The pieces that definitions are made of. Each says in its error what it expected and what came.
+import { z } from 'zod';
+import { InputError, messageOf, type Problem, quote } from '../errors.js';
+import { suggest } from '../spelling.js';
+import { MAX_DURATION, parseDuration, SECOND } from '../time/duration.js';
+
+export function expected(what: string): { error: (issue: { input?: unknown }) => string } {
+  return { error: ({ input }) => `expected ${what}, got ${quote(input)}` };
+}
+
+/** A map with known keys. An unknown key is an error that suggests the nearest one. */
+export function strict<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map((key) => `unknown key ${quote(key)}; ${suggest(key, known)}`).join('\n')
+        : `expected a map of fields, got ${quote(issue.input)}`,
+  });
+}
+
+export const text = z.string(expected('text'));
+export const flag = z.boolean(expected('true or false'));
+export const date = z.date(expected('a date'));
+
+/** Text without NUL, as a process's arguments and environment must be. */
+export const argument = text.refine((value) => !value.includes('\0'), expected('text without NUL'));
+
+export const name = text.refine(
+  (value) => /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(value),
+  expected('a name of 1 to 200 characters, without control characters'),
+);
+
+// BullMQ builds its keys as prefix:queue:id.
+export const queueName = name.refine(
+  (value) => !value.includes(':'),
+  expected('a queue name without ":"'),
+);
+
+export function wholeNumber(min: number, max: number): z.ZodNumber {
+  const error = expected(`a whole number from ${min} to ${max}`);
+  return z.number(error).refine((n) => Number.isInteger(n) && n >= min && n <= max, error);
+}
+
+export function seconds(least: 'zero' | 'positive'): z.ZodNumber {
+  const error = expected(`a number of seconds, ${least === 'zero' ? '0 or more' : 'above 0'}`);
+  return z
+    .number(error)
+    .refine((n) => (least === 'zero' ? n >= 0 : n > 0), error)
+    .max(MAX_DURATION / SECOND, expected('at most 100 years in seconds'));
+}
+
+/** `10m`, or a number of milliseconds. */
+export const duration = z
+  .union([text, z.number()], expected('a duration such as "10m", or milliseconds'))
+  .transform((value, context) => {
+    try {
+      return parseDuration(typeof value === 'number' ? `${Math.ceil(value)}ms` : value);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: messageOf(error) });
+      return z.NEVER;
+    }
+  });
+
+/** One of a few words, in any letter case. */
+export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
+  return z.preprocess(
+    (input) =>
+      words.find((word) => typeof input === 'string' && sameWord(word, input.trim())) ?? input,
+    z.enum(words, expected(words.join(' or '))),
+  );
+}
+
+function sameWord(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+export function oneOrMore<Item>(item: z.ZodType<Item>, what: string): z.ZodType<Item | Item[]> {
+  const error = expected(`${what}, or a list of 1 to 1000 of them`);
+  return z.union([item, z.array(item).min(1, error).max(1000, error)], error);
+}
+
+export function mapOf<Value>(
+  key: z.ZodType<string, string>,
+  value: z.ZodType<Value>,
+): z.ZodType<Record<string, Value>> {
+  return z.record(key, value, {
+    error: (issue) =>
+      issue.code === 'invalid_key'
+        ? issue.issues[0]?.message
+        : `expected a map, got ${quote(issue.input)}`,
+  });
+}
+
+/** A plain map whose keys are users' names, as pairs, so that even `__proto__` is just a name. */
+export function entries(what: string): z.ZodType<[string, unknown][]> {
+  return z
+    .custom<object>(
+      (input) => Object.prototype.toString.call(input) === '[object Object]',
+      expected(what),
+    )
+    .transform((map) => Object.entries(map));
+}
+
+/** Checks `input`, and throws one InputError with all that is wrong. */
+export function parse<Output>(schema: z.ZodType<Output>, input: unknown): Output {
+  const result = schema.safeParse(input);
+  if (!result.success) throw new InputError(result.error.issues.flatMap(toProblems));
+  return result.data;
+}
+
+function toProblems(issue: z.core.$ZodIssue): Problem[] {
+  const path = issue.path.map((step) => (typeof step === 'number' ? step : String(step)));
+  if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
+  const messages = issue.message.split('\n');
+  return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? '' }));
+}
+
+/** Drops the fields that were given as undefined, so that they mean the same as absent ones. */
+export function defined<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => value !== undefined),
+  ) as Fields;
+}

@@ -1,0 +1,17 @@
+export * from './definitions/job.js';
+export * from './definitions/options.js';
+export * from './definitions/payload.js';
+export * from './definitions/schedule.js';
+export * as is from './definitions/schema.js';
+export type * from './definitions/work.js';
+export * from './errors.js';
+export * from './run.js';
+export * from './spelling.js';
+export * from './template.js';
+export * from './ticks/next-ticks.js';
+export * from './ticks/plan.js';
+export * from './ticks/rule.js';
+export * from './ticks/search.js';
+export * from './time/duration.js';
+export * from './time/instant.js';
+export * from './time/zone.js';

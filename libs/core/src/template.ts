@@ -1,0 +1,30 @@
+import { DEFAULT_QUEUE, policyOf, type RunOptions, type RunPolicy } from './definitions/options.js';
+import { catchUpCount, type ConcurrencyPolicy, type Schedule } from './definitions/schedule.js';
+import { type Work, workOf } from './definitions/work.js';
+
+/** All that a run copies from its schedule or `enqueue` call, so that later edits cannot touch it. */
+export interface Template {
+  work: Work;
+  queue: string;
+  priority?: number;
+  labels?: Record<string, string>;
+  policy: RunPolicy;
+  concurrencyPolicy?: ConcurrencyPolicy;
+  /** A tick is superseded once this many newer ones are due. */
+  keep?: number;
+  startingDeadlineSeconds?: number;
+}
+
+export function runTemplate(work: Work, options: RunOptions): Template {
+  const { queue = DEFAULT_QUEUE, priority, labels } = options;
+  return { work, queue, priority, labels, policy: policyOf(options) };
+}
+
+export function scheduleTemplate(schedule: Schedule): Template {
+  return {
+    ...runTemplate(workOf(schedule), schedule),
+    concurrencyPolicy: schedule.concurrencyPolicy ?? 'Forbid',
+    keep: catchUpCount(schedule),
+    startingDeadlineSeconds: schedule.startingDeadlineSeconds,
+  };
+}

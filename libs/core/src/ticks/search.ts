@@ -1,0 +1,57 @@
+import type { Rule } from './rule.js';
+
+/** Consecutive ticks, from `at` to `through`. `count` is absent where counting would be slow. */
+export interface Stretch {
+  at: number;
+  through: number;
+  count?: number;
+}
+
+const MAX_COUNTED = 5000;
+
+/** Up to `count` ticks after `after` and no later than `until`. */
+export function ticksAfter(rule: Rule, after: number, count: number, until = Infinity): number[] {
+  const ticks: number[] = [];
+  while (ticks.length < count) {
+    const tick = rule.next(ticks.at(-1) ?? after);
+    if (!tick || tick.at > until) break;
+    ticks.push(tick.at);
+  }
+  return ticks;
+}
+
+/** All the ticks after `after` and no later than `until`, in bounded time however many they are. */
+export function stretchBetween(rule: Rule, after: number, until: number): Stretch | undefined {
+  const [at] = ticksAfter(rule, after, 1, until);
+  if (at === undefined) return undefined;
+  const through = lastTick(rule, at, until);
+  if (rule.interval) return { at, through, count: (through - at) / rule.interval + 1 };
+  const count = ticksAfter(rule, after, MAX_COUNTED + 1, through).length;
+  return count > MAX_COUNTED ? { at, through } : { at, through, count };
+}
+
+/** Of the ticks after `after` up to `until`, the last one that is not among the `keep` newest. */
+export function lastSurplusTick(
+  rule: Rule,
+  after: number,
+  until: number,
+  keep: number,
+): number | undefined {
+  const [first, ...others] = ticksAfter(rule, after, keep + 1, until);
+  if (first === undefined || others.length < keep) return undefined;
+  let tick = lastTick(rule, first, until);
+  for (let kept = 0; kept < keep; kept++) tick = lastTick(rule, first, tick - 1);
+  return tick;
+}
+
+/** Bisects on `next`, so that searching backwards needs no second set of rules. */
+function lastTick(rule: Rule, known: number, until: number): number {
+  let [low, high] = [known, until];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const tick = rule.next(middle);
+    if (tick && tick.at <= high) low = tick.at;
+    else high = middle;
+  }
+  return low;
+}

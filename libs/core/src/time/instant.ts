@@ -1,0 +1,47 @@
+import { DateTime, FixedOffsetZone } from 'luxon';
+import { invalid, quote } from '../errors.js';
+import { DAY, floorToSecond } from './duration.js';
+import { nextWallTime } from './wall-clock.js';
+import type { Zone } from './zone.js';
+
+/** The end of the year 9999, past which ISO strings change shape. Nothing is due later. */
+export const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
+
+const WRITTEN =
+  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:(?:T|\s+)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(Z|UTC|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/i;
+
+export interface Instant {
+  at: number;
+  /** The wall time as written, when the text gave no offset. */
+  wall?: number;
+}
+
+/** Reads a year-first date and time. Without an offset it is read in `zone`, as `dst: once` would. */
+export function parseInstant(text: string, zone: Zone): Instant {
+  const [, year, month = '', day = '', hour = '0', rest = ':00', offset] =
+    WRITTEN.exec(text.trim()) ?? [];
+  if (year === undefined) {
+    throw invalid(
+      `expected a date and time with the year first, such as 2027-03-01T09:00 or ` +
+        `2027-03-01T09:00:00+01:00, got ${quote(text)}`,
+    );
+  }
+  const [mm, dd, hh] = [month, day, hour].map((part) => part.padStart(2, '0'));
+  const suffix = offset?.toUpperCase().replace('UTC', 'Z') ?? '';
+  const parsed = DateTime.fromISO(`${year}-${mm}-${dd}T${hh}${rest}${suffix}`, {
+    zone: FixedOffsetZone.utcInstance,
+  });
+  if (!parsed.isValid) throw invalid(`${quote(text)} is not a date and time that exists`);
+  const written = parsed.toMillis();
+  if (offset !== undefined) return { at: written };
+
+  const wall = floorToSecond(written);
+  const only = (earliest: number): number | undefined => (earliest <= wall ? wall : undefined);
+  const found = nextWallTime(zone, only, 'once', wall - DAY);
+  if (!found) throw invalid(`${quote(text)} never comes round in ${zone.name}`);
+  return { at: found.at + (written - wall), wall };
+}
+
+export function toIso(instant: number): string {
+  return new Date(instant).toISOString();
+}
