@@ -1,0 +1,14 @@
+import type { FieldPath, Problem, Schedule } from '#core';
+
+export interface ScheduleInFile {
+  name: string;
+  schedule: Schedule;
+  /** Where a field of the schedule stands in the file. */
+  place: (field: FieldPath) => Pick<Problem, 'path' | 'line'>;
+}
+
+/** What a reader makes of one file's text. */
+export interface Reading {
+  schedules: ScheduleInFile[];
+  problems: Problem[];
+}
