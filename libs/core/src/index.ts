@@ -5,6 +5,7 @@ export * from './definitions/schedule.js';
 export * as is from './definitions/schema.js';
 export type * from './definitions/work.js';
 export * from './errors.js';
+export type * from './logger.js';
 export * from './run.js';
 export * from './spelling.js';
 export * from './template.js';

@@ -82,3 +82,7 @@ export function placementOf(given: Placement, job: Placement = {}): Placement {
     labels: (given.labels ?? job.labels) && { ...job.labels, ...given.labels },
   });
 }
+
+export function hasLabels(have: Placement['labels'] = {}, wanted: Placement['labels'] = {}): boolean {
+  return Object.entries(wanted).every(([label, value]) => have[label] === value);
+}

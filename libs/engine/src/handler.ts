@@ -1,0 +1,49 @@
+import { type Job, toJob } from '#core';
+
+type Log = (message: string, fields?: object) => void;
+
+/** Call it to log at `info`, or pick a level. Lines carry the run's id. */
+export type RunLog = Log & Record<'debug' | 'info' | 'warn' | 'error', Log>;
+
+/** What a handler is given for one attempt. */
+export interface RunContext<Payload = unknown> {
+  id: string;
+  /** The same on every attempt. Pass it to whatever must not happen twice. */
+  idempotencyKey: string;
+  payload: Payload;
+  schedule: string | null;
+  /** The tick's nominal time, however late the run is. */
+  scheduledAt: Date;
+  /** The latest `scheduledAt` of this schedule's successful runs. */
+  lastSuccessfulScheduledAt: Date | null;
+  /** Starts at 1. */
+  attempt: number;
+  /** Null unless the run has indexed completions. */
+  index: number | null;
+  /** Aborted at the deadline, at the end of a shutdown's drain, and when the lease is lost. */
+  signal: AbortSignal;
+  log: RunLog;
+  /** Shows a small JSON value on the run. */
+  progress: (value: unknown) => void;
+}
+
+export type HandlerFunction<Payload = unknown> = (run: RunContext<Payload>) => unknown;
+
+/** A job and the function that does it. */
+export interface Handler {
+  readonly job: Job;
+  readonly run: HandlerFunction<never>;
+}
+
+/** A list of `handle(...)`, or a plain object of job name to function. */
+export type Handlers =
+  | readonly Handler[]
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each function types its own payload
+  | Readonly<Record<string, HandlerFunction<any>>>;
+
+export function handle<Payload = unknown>(
+  job: Job<unknown, Payload> | string,
+  run: HandlerFunction<Payload>,
+): Handler {
+  return { job: toJob(job), run };
+}

@@ -1,0 +1,24 @@
+// What `import … from 'cronledger'` gives. Every name here is a promise to users.
+export { CronledgerError, defineJob } from '#core';
+export type {
+  Attempt,
+  ErrorCode,
+  Job,
+  JobOptions,
+  Logger,
+  Run,
+  RunOptions,
+  RunReason,
+  RunState,
+  ScheduleInput,
+} from '#core';
+export type { Enqueued } from '#redis';
+export { connect, type ConnectOptions } from './connect.js';
+export type { EnqueueOptions } from './enqueue.js';
+export { handle, type Handler, type Handlers, type RunContext } from './handler.js';
+export type { Ledger } from './ledger.js';
+export { nextTicks } from './next-ticks.js';
+export type { RunQuery } from './runs.js';
+export type { ApplyOptions, ApplyResult, ScheduleQuery, ScheduleStatus } from './schedules/schedules.js';
+export type { Service } from './service.js';
+export type { WorkerOptions } from './worker/options.js';

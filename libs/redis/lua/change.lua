@@ -1,0 +1,101 @@
+-- Creates, edits and removes schedules: all of the changes, or none if any was decided on a state
+-- that is no longer current.
+--
+--   in   at       when the caller read that state
+--        changes  [{ name, revision?, arrears?: { plan, template }, owner?, to? }], where
+--                 arrears  settles the old definition's ticks up to `at`, if no producer has
+--                 owner    is absent to remove the schedule
+--                 to       is { definition, anchors, next?, wakeAt?, startRun? }, or absent to keep it
+--   out  whether the changes were made
+
+local function behind(schedule)
+  return schedule.next and schedule.next <= input.at
+end
+
+local function endsDefinition(change)
+  return change.to or not change.owner
+end
+
+for _, change in ipairs(input.changes) do
+  local schedule = Schedule.get(change.name)
+  if (schedule and schedule.revision) ~= change.revision then
+    return false
+  elseif schedule and endsDefinition(change) and behind(schedule) then
+    if not change.arrears or change.arrears.plan.from ~= schedule.cursor then
+      return false
+    end
+  end
+end
+
+-- Draws the line between two definitions: every tick up to it is in the ledger under the old one,
+-- and no later tick is. It is never drawn below `floor`, the latest tick to have started, so an
+-- edit cannot repeat a run even after the clock was set back.
+local function endDefinition(schedule, arrears)
+  if behind(schedule) then
+    Schedule.follow(schedule, arrears.plan, arrears.template)
+  end
+  local produced = schedule.next and schedule.next - 1 or now
+  local line = math.max(math.min(now, produced), schedule.floor)
+  for index, id in ipairs(Line.ticksAfter(schedule.name, line)) do
+    local run = Run.get(id)
+    if index == 1 then
+      schedule.lastTick = run.previous
+    end
+    Run.takeBack(run)
+  end
+  schedule.cursor, schedule.floor = line, line
+  Line.catchUp(schedule.name)
+end
+
+local function define(schedule, to)
+  schedule.anchors, schedule.next, schedule.updatedAt = to.anchors, to.next, input.at
+  schedule.wallClocks, schedule.halted = nil, nil
+  call('HSET', key('definitions'), schedule.name, to.definition)
+  Schedule.wakeAt(schedule.name, to.wakeAt)
+end
+
+local function create(name, startRun)
+  call('ZADD', key('names'), 0, name)
+  if startRun then
+    local run = Run.new(startRun.id, input.at, startRun.template, name)
+    if startRun.suspended then
+      History.record(run, 'skipped', 'Suspended')
+    else
+      Run.open(run, startRun.template.work)
+    end
+  end
+  return { name = name, createdAt = input.at, cursor = input.at, floor = input.at }
+end
+
+local function remove(name)
+  Line.cancel(name)
+  Schedule.wakeAt(name, nil)
+  call('DEL', key('schedule', name))
+  call('HDEL', key('definitions'), name)
+  call('ZREM', key('names'), name)
+end
+
+local revision = call('INCR', key('revision'))
+for _, change in ipairs(input.changes) do
+  local schedule = Schedule.get(change.name)
+  if schedule then
+    call('SREM', key('owned', schedule.owner), change.name)
+    if endsDefinition(change) then
+      endDefinition(schedule, change.arrears)
+    end
+  else
+    schedule = create(change.name, change.to.startRun)
+  end
+
+  if change.owner then
+    schedule.owner, schedule.revision = change.owner, revision
+    call('SADD', key('owned', change.owner), change.name)
+    if change.to then
+      define(schedule, change.to)
+    end
+    Schedule.save(schedule)
+  else
+    remove(change.name)
+  end
+end
+return true

@@ -1,0 +1,105 @@
+-- Indexes runs for listing, and keeps finished ones within their limits. Nothing that decides
+-- whether a run may start reads history, so trimming it is always safe.
+
+local TRIM_BATCH = 100
+
+local LIMIT_OPTIONS = {
+  succeeded = 'successfulJobsHistoryLimit',
+  failed = 'failedJobsHistoryLimit',
+}
+
+local function bucketOf(run)
+  return LIMIT_OPTIONS[run.state] and run.state or 'other'
+end
+
+-- A schedule's runs count together; enqueued runs count per job.
+local function groupKey(run, bucket)
+  return key('runs', bucket, run.schedule and 'schedule' or 'job', run.schedule or run.job)
+end
+
+function History.index(run, bucket)
+  call('ZADD', key('runs', bucket), run.scheduledAt, run.id)
+  call('ZADD', groupKey(run, bucket), run.scheduledAt, run.id)
+end
+
+function History.unindex(run, bucket)
+  call('ZREM', key('runs', bucket), run.id)
+  call('ZREM', groupKey(run, bucket), run.id)
+end
+
+function History.erase(run)
+  History.unindex(run, bucketOf(run))
+  call('ZREM', key('expiry'), run.id)
+  call('HDEL', key('work'), run.id)
+  call('DEL', key('run', run.id))
+end
+
+local function follows(earlier, later)
+  return earlier and later and earlier.through and earlier.through == later.previous
+    and earlier.reason == later.reason
+end
+
+local function absorb(earlier, later)
+  earlier.through = later.through
+  earlier.count = earlier.count and later.count and earlier.count + later.count
+  earlier.finishedAt = now
+  History.erase(later)
+  return earlier
+end
+
+-- Joins skipped ticks to the stretches on either side, and returns the entry that holds them.
+local function joinStretches(entry)
+  local group, at = groupKey(entry, 'other'), '(' .. entry.scheduledAt
+  local before = call('ZREVRANGEBYSCORE', group, at, '-inf', 'LIMIT', 0, 1)[1]
+  local after = call('ZRANGEBYSCORE', group, at, '+inf', 'LIMIT', 0, 1)[1]
+  local earlier, later = before and Run.get(before), after and Run.get(after)
+  if follows(earlier, entry) then
+    entry = absorb(earlier, entry)
+  end
+  if follows(entry, later) then
+    entry = absorb(entry, later)
+  end
+  return entry
+end
+
+-- Gives a run, or a stretch of ticks that never became runs, its one outcome.
+function History.record(run, state, reason)
+  run.state, run.reason, run.finishedAt = state, reason, now
+  local bucket = bucketOf(run)
+  local limit = run.policy[LIMIT_OPTIONS[bucket]]
+    or DEFAULTS.history[run.schedule and 'schedule' or 'job'][bucket]
+  local expiresAt = now + millis(Run.option(run, 'ttlSecondsAfterFinished'))
+
+  if state == 'skipped' and run.keep and not run.through then
+    run.through, run.count = run.scheduledAt, 1
+  end
+  outcomes[#outcomes + 1] = {
+    id = run.id,
+    state = state,
+    reason = reason,
+    count = run.count,
+    attempts = run.attempts,
+    durationMs = run.startedAt and now - run.startedAt,
+  }
+
+  -- Only an open run needs these.
+  run.policy, run.concurrencyPolicy, run.ticket, run.keep = nil, nil, nil, nil
+  run.startBy, run.deadlineAt, run.failures = nil, nil, nil
+  if run.through then
+    call('HDEL', key('work'), run.id)
+    run = joinStretches(run)
+  else
+    run.previous = nil
+  end
+  Run.save(run)
+  History.index(run, bucket)
+  call('ZADD', key('expiry'), expiresAt, run.id)
+
+  local group = groupKey(run, bucket)
+  local surplus = math.min(call('ZCARD', group) - limit, TRIM_BATCH)
+  if surplus > 0 then
+    for _, id in ipairs(call('ZRANGE', group, 0, surplus - 1)) do
+      History.erase(Run.get(id))
+    end
+  end
+end

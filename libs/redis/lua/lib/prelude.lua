@@ -1,0 +1,59 @@
+-- The start of every script. The other files in this folder follow it, then the script itself.
+--
+--   KEYS[1]  the partition's format record; its hash tag places every other key in the same slot
+--   ARGV[1]  the prefix of the partition's keys
+--   ARGV[2]  the time in milliseconds, or empty for Redis's own clock
+--   ARGV[3]  the script's input, as JSON without nulls
+--
+-- FORMAT and DEFAULTS are declared by the loader. docs/storage.md lists the keys.
+
+local call = redis.call
+local input = cjson.decode(ARGV[3])
+
+local now = tonumber(ARGV[2])
+if not now then
+  local time = call('TIME')
+  now = time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Checked on every call, so that a process left running through an upgrade touches nothing.
+local format = call('HMGET', KEYS[1], 'version', 'partitions', 'createdAt')
+if not format[1] then
+  format = { FORMAT, '1', tostring(now) }
+  call('HSET', KEYS[1], 'version', format[1], 'partitions', format[2], 'createdAt', format[3])
+elseif format[1] ~= FORMAT or format[2] ~= '1' then
+  return redis.error_reply('FORMAT ' .. format[1] .. ' ' .. tostring(format[2]))
+end
+
+local Attempt, History, Line, Outbox, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}
+
+-- Runs that reached their outcome in this call, for the caller's log.
+local outcomes = {}
+
+-- Users' text only ever comes last in a key, so it cannot reach another key.
+local function key(...)
+  return ARGV[1] .. table.concat({ ... }, ':')
+end
+
+local function decode(json)
+  return json and cjson.decode(json) or nil
+end
+
+local function millis(seconds)
+  return math.ceil(seconds * 1000)
+end
+
+-- Up to `limit` members of a sorted set whose time has come, oldest first.
+local function dueIn(set, limit)
+  return call('ZRANGEBYSCORE', set, '-inf', now, 'LIMIT', 0, limit)
+end
+
+local function reply(result)
+  return cjson.encode({
+    now = now,
+    storeCreatedAt = format[3],
+    result = result,
+    repairs = Outbox.flush(),
+    outcomes = outcomes,
+  })
+end

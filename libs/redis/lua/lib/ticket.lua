@@ -1,0 +1,89 @@
+-- A ticket ties an open run to the BullMQ job that will bring it to a worker. Its id is
+-- `<queue>:<job id>`. It is always in one of three conditions:
+--
+--   readyAt  its job should reach a worker from that time on
+--   parked   it waits for the named thing, and its job is put aside
+--   lease    a worker is making an attempt
+
+-- Tickets whose jobs the calling worker holds. It moves those jobs itself.
+local inHand = {}
+
+function Ticket.get(id)
+  return decode(call('HGET', key('tickets'), id))
+end
+
+function Ticket.save(ticket)
+  call('HSET', key('tickets'), ticket.id, cjson.encode(ticket))
+end
+
+-- BullMQ refuses colons in ids.
+function Ticket.idFor(run)
+  return run.queue .. ':' .. run.id:gsub('[%%:]', { ['%'] = '%25', [':'] = '%3A' })
+end
+
+function Ticket.ownRunId(id)
+  return (id:match(':(.*)'):gsub('%%..', { ['%25'] = '%', ['%3A'] = ':' }))
+end
+
+function Ticket.issue(run, readyAt, adopted)
+  run.ticket = adopted or Ticket.idFor(run)
+  local ticket = { id = run.ticket, run = run.id, schedule = run.schedule, readyAt = readyAt }
+  Ticket.save(ticket)
+  Outbox.post(ticket.id, 'new')
+  return ticket
+end
+
+-- Takes the ticket out of its present condition.
+function Ticket.clear(ticket)
+  if ticket.parked then
+    call('ZREM', key('parked', ticket.parked), ticket.id)
+  elseif ticket.lease then
+    call('ZREM', key('leases'), ticket.id)
+  end
+  ticket.readyAt, ticket.parked, ticket.lease = nil, nil, nil
+end
+
+function Ticket.makeReady(ticket, readyAt)
+  Ticket.clear(ticket)
+  ticket.readyAt = readyAt
+  Ticket.save(ticket)
+  Outbox.post(ticket.id)
+end
+
+function Ticket.park(ticket, run, waitingFor)
+  Ticket.clear(ticket)
+  ticket.parked = waitingFor
+  Ticket.save(ticket)
+  call('ZADD', key('parked', waitingFor), run.scheduledAt, ticket.id)
+end
+
+-- Readies the oldest tickets that wait for something, and returns how many there were.
+function Ticket.wake(waitingFor, limit)
+  local ids = call('ZRANGE', key('parked', waitingFor), 0, limit - 1)
+  for _, id in ipairs(ids) do
+    Ticket.makeReady(Ticket.get(id), now)
+  end
+  return #ids
+end
+
+function Ticket.discard(ticket)
+  Ticket.clear(ticket)
+  call('HDEL', key('tickets'), ticket.id)
+  if ticket.schedule then
+    call('SREM', key('active', ticket.schedule), ticket.id)
+  end
+  Outbox.post(ticket.id)
+end
+
+-- Gives a dropped tick's place in the queue to the next tick, by swapping their tickets. Without
+-- this, a queue that lags by more than the interval would only ever deliver superseded ticks.
+function Ticket.handOn(dropped, heir)
+  local ticket = Ticket.get(dropped.ticket)
+  if ticket.parked or inHand[heir.ticket] or heir.queue ~= dropped.queue then
+    return
+  end
+  dropped.ticket, heir.ticket = heir.ticket, dropped.ticket
+  ticket.run, heir.reason = heir.id, nil
+  Ticket.save(ticket)
+  Run.save(heir)
+end

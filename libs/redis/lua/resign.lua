@@ -1,0 +1,6 @@
+-- Gives up the producer's lease, so that a standby need not wait for it to run out.
+--
+--   in   token
+--   out  whether it was still held
+
+return call('GET', key('producer')) == input.token and call('DEL', key('producer')) == 1

@@ -1,0 +1,43 @@
+-- Does what falls due with time alone. Every producer and worker calls it; none has to lead.
+--
+--   in   nothing
+--   out  whether there is more to do at once
+
+local BATCH = 500
+
+local more = false
+local function take(name)
+  local ids = dueIn(key(name), BATCH)
+  more = more or #ids == BATCH
+  return ipairs(ids)
+end
+
+for _, id in take('leases') do
+  Attempt.expire(Ticket.get(id))
+end
+
+for _, id in take('timers') do
+  local run = Run.get(id)
+  local schedule = run and run.schedule
+  if schedule then
+    -- First, so that a tick past its starting deadline hands on its place in the queue.
+    Line.catchUp(schedule)
+    run = Run.get(id)
+  end
+  if Run.enforce(run) then
+    Run.setTimer(run)
+  else
+    Line.advance(schedule)
+  end
+end
+
+for _, id in take('expiry') do
+  History.erase(Run.get(id))
+end
+
+for _, id in take('outbox') do
+  Outbox.post(id)
+end
+Outbox.audit()
+
+return more

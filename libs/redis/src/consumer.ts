@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { DelayedError, type Job, UnrecoverableError, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { HOUR, runTemplate, SECOND } from '#core';
+import type { Delivery, Disposition } from './attempts.js';
+import { OURS } from './queues.js';
+import type { Store } from './store.js';
+
+export interface ConsumerOptions {
+  queue: string;
+  concurrency: number;
+  leaseMs: number;
+  process: (delivery: Delivery) => Promise<Disposition>;
+}
+
+// A parked job is called back when its turn comes. Arriving without that call does no harm.
+const PARKED_MS = HOUR;
+
+// For dashboards only: the ledger keeps the history.
+const FINISHED_JOBS_KEPT = { count: 1000 };
+
+/** Takes jobs from one BullMQ queue, and moves each as the ledger decides. */
+export class Consumer {
+  readonly #client: Redis;
+  readonly #worker: Worker;
+  readonly #inHand = new Set<Promise<unknown>>();
+
+  constructor(
+    store: Store,
+    private readonly options: ConsumerOptions,
+  ) {
+    const { queue, concurrency, leaseMs } = options;
+    this.#client = store.connection.openPatient();
+    this.#worker = new Worker(queue, (job, token) => this.#track(this.#process(job, token)), {
+      connection: this.#client,
+      prefix: store.keys.queues,
+      concurrency,
+      lockDuration: leaseMs,
+      stalledInterval: SECOND,
+      // The ledger counts lost attempts against backoffLimit; BullMQ must not end a run.
+      maxStalledCount: Number.MAX_SAFE_INTEGER,
+      runRetryDelay: SECOND / 2,
+      removeOnComplete: FINISHED_JOBS_KEPT,
+      removeOnFail: FINISHED_JOBS_KEPT,
+    });
+    // A lost lock or connection. The outbox mends the first, and the store reports the second.
+    this.#worker.on('error', ({ message }) => {
+      store.logger.debug({ queue, error: message }, 'BullMQ reported an error');
+    });
+  }
+
+  get queue(): string {
+    return this.options.queue;
+  }
+
+  get hasRoom(): boolean {
+    return this.#inHand.size < this.options.concurrency && !this.#worker.isPaused();
+  }
+
+  /** Takes no more jobs, and resolves once those in hand have been dealt with. */
+  async close(): Promise<void> {
+    // BullMQ's own graceful close never returns while Redis is away.
+    await this.#worker.pause(true);
+    do {
+      await Promise.allSettled(this.#inHand);
+      // BullMQ finishes a job on this connection, so the answer to a PING comes after.
+      await nextTurn();
+      await briefly(this.#client.ping());
+    } while (this.#inHand.size > 0);
+    await this.#worker.close(true);
+    this.#client.disconnect();
+  }
+
+  async #process(job: Job, token: string | undefined): Promise<unknown> {
+    const disposition = this.#worker.isPaused()
+      ? ({ verdict: 'wait', ms: 0 } as const)
+      : await this.options.process(this.#deliveryOf(job));
+
+    if (disposition.verdict === 'done') {
+      const { run } = disposition;
+      if (run?.state === 'failed') throw new UnrecoverableError(run.reason);
+      return run;
+    }
+    const { ms = PARKED_MS } = disposition;
+    const move = ms > 0 ? job.moveToDelayed(Date.now() + ms, token) : job.moveToWait(token);
+    // If the move fails the job stalls, and BullMQ delivers it again.
+    await briefly(move);
+    throw new DelayedError();
+  }
+
+  #deliveryOf(job: Job): Delivery {
+    const hold = { ticket: `${this.queue}:${job.id}`, token: randomUUID() };
+    if (OURS in job.opts) return hold;
+    const work = { job: job.name, payload: job.data as unknown };
+    return { ...hold, foreign: runTemplate(work, { queue: this.queue }) };
+  }
+
+  #track<T>(processing: Promise<T>): Promise<T> {
+    this.#inHand.add(processing);
+    return processing.finally(() => this.#inHand.delete(processing));
+  }
+}
+
+/** Waits for a command to end either way, but not for long, as it never does while Redis is away. */
+function briefly(command: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, SECOND);
+    const done = (): void => {
+      clearTimeout(timer);
+      resolve();
+    };
+    command.then(done, done);
+  });
+}

@@ -1,0 +1,11 @@
+export * from './attempts.js';
+export * from './consumer.js';
+export * from './keys.js';
+export * from './private/data-dir.js';
+export * from './private/server.js';
+export * from './production.js';
+export { timeOrNull } from './run-record.js';
+export * from './runs.js';
+export * from './schedules.js';
+export * from './settings.js';
+export * from './store.js';

@@ -1,0 +1,25 @@
+import { invalid, quote } from '#core';
+
+/** The version of what is stored. Raise it with any change that an older release would misread. */
+export const FORMAT_VERSION = 1;
+
+export const DEFAULT_PREFIX = 'cronledger';
+
+export interface Keys {
+  /** Holds the format version, so it is the one key without the version in its name. */
+  format: string;
+  /** What all other keys begin with. */
+  base: string;
+  /** BullMQ's `prefix` option. */
+  queues: string;
+}
+
+/** The keys of a store's one partition. They share a hash tag, so scripts can use any of them. */
+export function keysOf(prefix: string): Keys {
+  if (!/^[^\p{Cc}\p{Cs}\s{}]{1,100}$/u.test(prefix)) {
+    const expected = 'expected 1 to 100 characters without spaces or braces';
+    throw invalid(`${expected}, got ${quote(prefix)}`, ['prefix']);
+  }
+  const base = `${prefix}:v${FORMAT_VERSION}:{0}:`;
+  return { format: `${prefix}:{0}:format`, base, queues: `${base}queue` };
+}

@@ -1,0 +1,88 @@
+import { type JobsOptions, Queue } from 'bullmq';
+import type { Work } from '#core';
+import type { Connection } from './connection.js';
+
+/** A difference between the ledger and BullMQ, as found by outbox.lua. */
+export type Repair = { ticket: string } & ({ action: 'remove' | 'promote' } | Addition);
+
+interface Addition {
+  action: 'add' | 'replace';
+  name: string;
+  work: string;
+  priority?: number;
+  readyAt: number;
+  scheduled: boolean;
+}
+
+/** The job option that tells our jobs from those added by a plain BullMQ `Queue`. */
+export const OURS = 'cronledger';
+
+/** The BullMQ queues of one store, kept in step with its ledger. */
+export class Queues {
+  readonly #queues = new Map<string, Queue>();
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly prefix: string,
+  ) {}
+
+  /** Returns what went wrong, if anything. A repair that fails is found and handed out again. */
+  async repair(repairs: Repair[], now: number): Promise<unknown[]> {
+    const moves: Promise<unknown>[] = [];
+    const additions = new Map<Queue, Parameters<Queue['addBulk']>[0]>();
+    for (const repair of repairs) {
+      const colon = repair.ticket.indexOf(':');
+      const queue = this.#queue(repair.ticket.slice(0, colon));
+      const jobId = repair.ticket.slice(colon + 1);
+      if (repair.action === 'promote') moves.push(queue.getBackend().promote(jobId));
+      else if (repair.action !== 'add') moves.push(queue.getBackend().remove(jobId, false));
+      if ('work' in repair) {
+        const jobs = additions.get(queue) ?? [];
+        jobs.push({ name: repair.name, data: dataOf(repair), opts: optionsOf(repair, jobId, now) });
+        additions.set(queue, jobs);
+      }
+    }
+    const moved = await Promise.allSettled(moves);
+    const added = await Promise.allSettled(
+      [...additions].map(([queue, jobs]) => queue.addBulk(jobs)),
+    );
+    return [...moved, ...added].flatMap((one): unknown =>
+      one.status === 'rejected' ? one.reason : [],
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+  }
+
+  #queue(name: string): Queue {
+    let queue = this.#queues.get(name);
+    if (!queue) {
+      // Each queue listens on the shared connection.
+      this.connection.client.setMaxListeners(0);
+      queue = new Queue(name, {
+        connection: this.connection.client,
+        prefix: this.prefix,
+        // BullMQ never tries its start-up again, so one that failed would break the queue for good.
+        skipVersionCheck: true,
+        skipWaitingForReady: true,
+      }).on('error', () => undefined);
+      this.#queues.set(name, queue);
+    }
+    return queue;
+  }
+}
+
+/** For people looking at a dashboard. Workers take their work from the ledger, never from here. */
+function dataOf(addition: Addition): unknown {
+  const work = JSON.parse(addition.work) as Work;
+  return 'job' in work ? (work.payload ?? {}) : { command: work.command };
+}
+
+function optionsOf({ priority, readyAt, scheduled }: Addition, jobId: string, now: number): JobsOptions {
+  // BullMQ delivers at timestamp + delay. Overdue ticks are added as delayed too, so that they
+  // sort by time with those staged before an outage.
+  const timestamp = scheduled ? Math.min(now, readyAt - 1) : now;
+  const options = { jobId, priority, timestamp, delay: Math.max(readyAt - timestamp, 0) };
+  return Object.assign(options, { [OURS]: true });
+}

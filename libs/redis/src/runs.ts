@@ -1,0 +1,68 @@
+import type { Run, RunState, Template } from '#core';
+import { toRun } from './run-record.js';
+import { listOf, type LuaList } from './scripts.js';
+import type { Store } from './store.js';
+import { encodeTemplate, newRunId } from './template.js';
+
+export interface Enqueued {
+  id: string;
+  /** False when the key was taken; `id` is then that of the run which took it. */
+  created: boolean;
+}
+
+export interface RunQuery {
+  schedule?: string;
+  state?: RunState;
+  matches: (run: Run) => boolean;
+  limit: number;
+}
+
+const BUCKETS: Record<RunState, string> = {
+  scheduled: 'open',
+  waiting: 'open',
+  running: 'open',
+  succeeded: 'succeeded',
+  failed: 'failed',
+  skipped: 'other',
+  cancelled: 'other',
+};
+
+const PAGE = 200;
+
+export async function enqueueRun(
+  store: Store,
+  template: Template,
+  timing: { at?: number; delayMs?: number; key?: string; keyTtlMs?: number },
+): Promise<Enqueued> {
+  const input = { ...timing, id: newRunId(), template: encodeTemplate(template) };
+  const { id, created } = (await store.call<Enqueued>('enqueue', input)).result;
+  return { id, created };
+}
+
+export async function readRun(store: Store, id: string): Promise<Run | undefined> {
+  const { now, result } = await store.call<StoredRun | undefined>('read-run', { id });
+  return result && toRun(result.record, result.work, now);
+}
+
+interface StoredRun {
+  record: string;
+  work?: string;
+}
+
+/** Newest first. Reads a page at a time, so a long search never holds Redis up. */
+export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
+  const { schedule, state, matches, limit } = query;
+  const buckets = state ? [BUCKETS[state]] : [...new Set(Object.values(BUCKETS))];
+  const found: Run[] = [];
+  let before: { at: number; id: string } | undefined;
+  while (found.length < limit) {
+    const input = { buckets, schedule, before, limit: Math.min(PAGE, Math.max(limit, 50)) };
+    const { now, result } = await store.call<LuaList<StoredRun>>('scan-runs', input);
+    const page = listOf(result).map(({ record, work }) => toRun(record, work, now));
+    const last = page.at(-1);
+    if (!last) break;
+    found.push(...page.filter((run) => run.state === (state ?? run.state) && matches(run)));
+    before = { at: Date.parse(last.scheduledAt), id: last.id };
+  }
+  return found.slice(0, limit);
+}

@@ -1,0 +1,67 @@
+import type { Anchors, Outlook, Plan, Position, Schedule, Template } from '#core';
+import { listOf, type LuaList } from './scripts.js';
+import type { Reply, Store } from './store.js';
+import { encodeTemplate, newRunId } from './template.js';
+
+export interface StoredSchedule extends Position {
+  name: string;
+  owner: string;
+  definition: Schedule;
+  /** Changes with every edit, and is never used twice. */
+  revision: number;
+  createdAt: number;
+  updatedAt: number;
+  anchors: Anchors;
+  next?: number;
+  lastSuccess?: number;
+  /** Why no producer can work on it. */
+  halted?: string;
+}
+
+export type EncodedSchedule = Omit<StoredSchedule, 'definition'> & { definition: string };
+
+/** See change.lua. */
+export interface Change {
+  name: string;
+  revision?: number;
+  arrears?: { plan: Plan; template: Template };
+  owner?: string;
+  to?: Outlook & { definition: Schedule; anchors: Anchors; startRun?: Template };
+}
+
+export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[] {
+  return listOf(list).map((stored) => ({
+    ...stored,
+    definition: JSON.parse(stored.definition) as Schedule,
+  }));
+}
+
+export async function readSchedules(
+  store: Store,
+  which: { names: string[] } | { limit: number; after?: string },
+): Promise<Reply<StoredSchedule[]>> {
+  const { now, result } = await store.call<LuaList<EncodedSchedule>>('read-schedules', which);
+  return { now, result: decodeSchedules(result) };
+}
+
+export async function readOwned(store: Store, owner: string): Promise<string[]> {
+  return listOf((await store.call<LuaList<string>>('read-owned', { owner })).result);
+}
+
+/** Returns false, having changed nothing, if a schedule is no longer as it was read at `at`. */
+export async function changeSchedules(store: Store, at: number, changes: Change[]): Promise<boolean> {
+  const encoded = changes.map(({ arrears, to, ...change }) => ({
+    ...change,
+    arrears: arrears && { plan: arrears.plan, template: encodeTemplate(arrears.template) },
+    to: to && {
+      ...to,
+      definition: JSON.stringify(to.definition),
+      startRun: to.startRun && {
+        id: newRunId(),
+        template: encodeTemplate(to.startRun),
+        suspended: to.definition.suspend,
+      },
+    },
+  }));
+  return (await store.call<boolean>('change', { at, changes: encoded })).result;
+}

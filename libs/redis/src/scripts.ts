@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { Redis } from 'ioredis';
+import { DEFAULTS } from '#core';
+import { FORMAT_VERSION } from './keys.js';
+
+export type ScriptName =
+  | 'admit'
+  | 'change'
+  | 'claim'
+  | 'enqueue'
+  | 'finish'
+  | 'heartbeat'
+  | 'produce'
+  | 'read-owned'
+  | 'read-run'
+  | 'read-schedules'
+  | 'resign'
+  | 'scan-runs'
+  | 'sweep';
+
+const LIBRARY = ['prelude', 'ticket', 'outbox', 'history', 'run', 'line', 'schedule', 'attempt'];
+
+/** A list from a script. Lua has one empty table for lists and maps, and it arrives as `{}`. */
+export type LuaList<Item> = Item[] | Record<string, never>;
+
+export function listOf<Item>(list: LuaList<Item>): Item[] {
+  return Array.isArray(list) ? list : [];
+}
+
+/** Runs a script by its hash; ioredis sends the source whenever the server does not have it. */
+export function runScript(client: Redis, name: ScriptName, args: string[]): Promise<string> {
+  const command = `cronledger:${name}`;
+  const commands = client as unknown as Record<string, (...args: string[]) => Promise<string>>;
+  const defined = commands[command];
+  if (defined) return defined.apply(client, args);
+  client.defineCommand(command, { numberOfKeys: 1, lua: assemble(name) });
+  return runScript(client, name, args);
+}
+
+/** Lua would take a null for a value, and its JSON reader refuses half a surrogate pair. */
+export function encodeInput(input: object): string {
+  return JSON.stringify(input, (_key, value: unknown) =>
+    typeof value === 'string' ? value.toWellFormed() : (value ?? undefined),
+  );
+}
+
+function assemble(name: ScriptName): string {
+  return [
+    `local FORMAT, DEFAULTS = '${FORMAT_VERSION}', cjson.decode('${JSON.stringify(DEFAULTS)}')`,
+    ...LIBRARY.map((part) => readLua(`lib/${part}`)),
+    `local function main()\n${readLua(name)}\nend`,
+    'return reply(main())',
+  ].join('\n');
+}
+
+function readLua(name: string): string {
+  return readFileSync(createRequire(import.meta.url).resolve(`#lua/${name}.lua`), 'utf8');
+}
