@@ -36,7 +36,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Ledger> {
 export async function openLedger(options: Omit<StoreOptions, 'onOutcome'>): Promise<Ledger> {
   const store = await Store.open({
     ...options,
-    onOutcome: (outcome) => { logOutcome(options.logger, outcome); },
+    onOutcome: (outcome) => {
+      logOutcome(options.logger, outcome);
+    },
   });
   return new Ledger(store);
 }

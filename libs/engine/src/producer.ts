@@ -89,7 +89,8 @@ export class Producer implements Service {
       if (!(error instanceof InputError)) throw error;
       // Guessing a zone would fire at the wrong time. The cursor stays, so catch-up follows later.
       const halted = error.message;
-      if (halted !== schedule.halted) this.#store.logger.error({ schedule: name }, `halted: ${halted}`);
+      if (halted !== schedule.halted)
+        this.#store.logger.error({ schedule: name }, `halted: ${halted}`);
       return { name, revision, halted, retryAt: now + HALTED_RETRY_MS };
     }
   }

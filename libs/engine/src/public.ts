@@ -19,6 +19,11 @@ export { handle, type Handler, type Handlers, type RunContext } from './handler.
 export type { Ledger } from './ledger.js';
 export { nextTicks } from './next-ticks.js';
 export type { RunQuery } from './runs.js';
-export type { ApplyOptions, ApplyResult, ScheduleQuery, ScheduleStatus } from './schedules/schedules.js';
+export type {
+  ApplyOptions,
+  ApplyResult,
+  ScheduleQuery,
+  ScheduleStatus,
+} from './schedules/schedules.js';
 export type { Service } from './service.js';
 export type { WorkerOptions } from './worker/options.js';

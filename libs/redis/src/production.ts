@@ -14,8 +14,7 @@ export interface Claim {
 }
 
 export type Production = { name: string; revision: number } & (
-  | { plan: Plan; template: Template }
-  | { halted: string; retryAt: number }
+  { plan: Plan; template: Template } | { halted: string; retryAt: number }
 );
 
 /** Takes or renews the lease. Returns nothing while another producer holds it. */

@@ -79,7 +79,11 @@ function dataOf(addition: Addition): unknown {
   return 'job' in work ? (work.payload ?? {}) : { command: work.command };
 }
 
-function optionsOf({ priority, readyAt, scheduled }: Addition, jobId: string, now: number): JobsOptions {
+function optionsOf(
+  { priority, readyAt, scheduled }: Addition,
+  jobId: string,
+  now: number,
+): JobsOptions {
   // BullMQ delivers at timestamp + delay. Overdue ticks are added as delayed too, so that they
   // sort by time with those staged before an outage.
   const timestamp = scheduled ? Math.min(now, readyAt - 1) : now;

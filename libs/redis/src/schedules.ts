@@ -49,7 +49,11 @@ export async function readOwned(store: Store, owner: string): Promise<string[]> 
 }
 
 /** Returns false, having changed nothing, if a schedule is no longer as it was read at `at`. */
-export async function changeSchedules(store: Store, at: number, changes: Change[]): Promise<boolean> {
+export async function changeSchedules(
+  store: Store,
+  at: number,
+  changes: Change[],
+): Promise<boolean> {
   const encoded = changes.map(({ arrears, to, ...change }) => ({
     ...change,
     arrears: arrears && { plan: arrears.plan, template: encodeTemplate(arrears.template) },

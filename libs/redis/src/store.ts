@@ -88,7 +88,8 @@ export class Store {
   async repair(repairs: Repair[], now: number): Promise<void> {
     if (repairs.length === 0) return;
     const [fault] = await this.#queues.repair(repairs, now);
-    if (fault) this.logger.debug({ error: messageOf(fault) }, 'a change to a queue will be retried');
+    if (fault)
+      this.logger.debug({ error: messageOf(fault) }, 'a change to a queue will be retried');
   }
 
   /** Lets the calls in flight end first. */
@@ -143,7 +144,8 @@ export function isUnavailable(error: unknown): boolean {
 function explainFormat(error: unknown): never {
   const [, version, partitions] = /: FORMAT (\S+) (\S+)/.exec(messageOf(error)) ?? [];
   if (version === undefined) throw error;
-  const found = version === String(FORMAT_VERSION) ? `${partitions} partitions` : `format version ${version}`;
+  const found =
+    version === String(FORMAT_VERSION) ? `${partitions} partitions` : `format version ${version}`;
   throw new CronledgerError(
     'UnsupportedFormat',
     `this store has ${found}, but this release reads format version ${FORMAT_VERSION} ` +

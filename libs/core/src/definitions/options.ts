@@ -83,6 +83,9 @@ export function placementOf(given: Placement, job: Placement = {}): Placement {
   });
 }
 
-export function hasLabels(have: Placement['labels'] = {}, wanted: Placement['labels'] = {}): boolean {
+export function hasLabels(
+  have: Placement['labels'] = {},
+  wanted: Placement['labels'] = {},
+): boolean {
   return Object.entries(wanted).every(([label, value]) => have[label] === value);
 }

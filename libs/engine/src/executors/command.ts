@@ -78,7 +78,8 @@ async function superviseGroup(
 }
 
 function whyNot(error: unknown, { workingDir }: CommandWork): string {
-  if (workingDir && !existsSync(workingDir)) return `workingDir ${quote(workingDir)} does not exist`;
+  if (workingDir && !existsSync(workingDir))
+    return `workingDir ${quote(workingDir)} does not exist`;
   const { code } = error as NodeJS.ErrnoException;
   if (code === 'ENOENT') return 'no such program (ENOENT)';
   return code === 'EACCES' ? 'it is not executable (EACCES)' : messageOf(error);

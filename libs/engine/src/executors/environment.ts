@@ -12,7 +12,9 @@ export interface Environment {
 /** The worker's environment without its own credentials, then the command's `env`, then the run's. */
 export function environmentFor(work: CommandWork, grant: Grant, redisUrl: string): Environment {
   const inherited = new Map(
-    Object.entries(process.env).filter(([name, value]) => !WITHHELD.has(name) && !value?.includes(redisUrl)),
+    Object.entries(process.env).filter(
+      ([name, value]) => !WITHHELD.has(name) && !value?.includes(redisUrl),
+    ),
   );
   const variables = new Map(inherited);
   const secrets: string[] = [];

@@ -43,7 +43,8 @@ async function call(handler: Handler, work: JobWork, execution: Execution): Prom
       payload,
       schedule: grant.schedule ?? null,
       scheduledAt: new Date(grant.scheduledAt),
-      lastSuccessfulScheduledAt: grant.lastSuccess === undefined ? null : new Date(grant.lastSuccess),
+      lastSuccessfulScheduledAt:
+        grant.lastSuccess === undefined ? null : new Date(grant.lastSuccess),
       attempt: grant.attempt,
       index: null,
       signal: stop,
@@ -58,7 +59,8 @@ async function call(handler: Handler, work: JobWork, execution: Execution): Prom
 
 // Not `inspect` for errors: clients hang requests on them, with their credentials.
 function describeThrown(error: unknown): string {
-  if (!(error instanceof Error)) return typeof error === 'string' ? error : inspect(error, { depth: 0 });
+  if (!(error instanceof Error))
+    return typeof error === 'string' ? error : inspect(error, { depth: 0 });
   const { stack = '', message } = error;
   return stack.includes(message) && stack !== '' ? stack : `${message}\n${stack}`;
 }

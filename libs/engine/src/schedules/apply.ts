@@ -63,14 +63,19 @@ export async function apply(
   if (!dryRun) {
     const pending = batches(changes.map(({ name }) => name));
     changes = [];
-    for (const batch of pending) changes.push(...(await commit(store, batch, decide, refuseConflicts)));
+    for (const batch of pending)
+      changes.push(...(await commit(store, batch, decide, refuseConflicts)));
   }
   return summarize(declared, changes);
 }
 
 /** Returns whether there was such a schedule. */
 export async function remove(store: Store, name: string): Promise<boolean> {
-  const changes = await commit(store, [name], (_name, stored, now) => stored && removal(stored, now));
+  const changes = await commit(
+    store,
+    [name],
+    (_name, stored, now) => stored && removal(stored, now),
+  );
   return changes.length > 0;
 }
 
@@ -96,7 +101,10 @@ async function commit(
     check?.();
     if (changes.length === 0 || (await changeSchedules(store, now, changes))) return changes;
   }
-  throw new CronledgerError('Contended', 'another process keeps changing these schedules; try again');
+  throw new CronledgerError(
+    'Contended',
+    'another process keeps changing these schedules; try again',
+  );
 }
 
 function summarize(declared: Map<string, Declaration>, changes: Change[]): Applied {

@@ -43,7 +43,8 @@ export class Attempt {
 
   async run(execute: (execution: Execution) => Promise<Report>): Promise<Report> {
     const { grant, log } = this;
-    if (grant.deadlineMs !== undefined) this.#stopAfter('deadline', grant.deadlineMs, 'DeadlineExceeded');
+    if (grant.deadlineMs !== undefined)
+      this.#stopAfter('deadline', grant.deadlineMs, 'DeadlineExceeded');
     const progress = (value: unknown): void => {
       this.#progress = toStoredJson('progress', value, MAX_PROGRESS_BYTES, log) ?? this.#progress;
     };
@@ -63,8 +64,15 @@ export class Attempt {
     if (!this.#cause) {
       this.#cause = cause;
       this.log.warn(`stopping: ${STOP_MESSAGES[cause]}`);
-      this.#stop.abort(Object.assign(new Error(STOP_MESSAGES[cause]), { name: 'AbortError', code: cause }));
-      this.#timers.set('grace', after(this.grant.graceMs, () => { this.#kill.abort(); }));
+      this.#stop.abort(
+        Object.assign(new Error(STOP_MESSAGES[cause]), { name: 'AbortError', code: cause }),
+      );
+      this.#timers.set(
+        'grace',
+        after(this.grant.graceMs, () => {
+          this.#kill.abort();
+        }),
+      );
       this.onStop();
     }
     // Another worker may start at any moment, so there is no grace to give.
@@ -74,6 +82,12 @@ export class Attempt {
   #stopAfter(timer: 'deadline' | 'lease', ms: number, cause: StopCause): void {
     this.#timers.get(timer)?.();
     if (ms <= 0) this.stop(cause);
-    else if (!this.#ended) this.#timers.set(timer, after(ms, () => { this.stop(cause); }));
+    else if (!this.#ended)
+      this.#timers.set(
+        timer,
+        after(ms, () => {
+          this.stop(cause);
+        }),
+      );
   }
 }

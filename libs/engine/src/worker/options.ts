@@ -39,7 +39,12 @@ const workerOptions = is.strict({
 /** Checks the options and loads the handlers, without touching Redis. */
 export async function workerSettings(options: WorkerOptions): Promise<WorkerSettings> {
   const given = is.parse(workerOptions, options);
-  const { allowCommands = false, concurrency = 10, shutdownTimeoutSeconds = 25, leaseSeconds = 10 } = given;
+  const {
+    allowCommands = false,
+    concurrency = 10,
+    shutdownTimeoutSeconds = 25,
+    leaseSeconds = 10,
+  } = given;
   const handlers = await loadHandlers(options.handlers ?? []);
   const named = [...handlers.values()].flatMap(({ job }) => job.options.queue ?? []);
   return {

@@ -85,7 +85,9 @@ export class Worker implements Service {
     if (this.#phase === 'working') this.#phase = 'draining';
     const running = this.#attempts.size;
     if (running > 0) this.#store.logger.info({ worker: this.id, running }, 'draining');
-    const cancel = after(this.#settings.shutdownTimeoutMs, () => { this.handBack(); });
+    const cancel = after(this.#settings.shutdownTimeoutMs, () => {
+      this.handBack();
+    });
     await Promise.all(this.#consumers.map((consumer) => consumer.close()));
     cancel();
     await Promise.all([this.#heartbeat.stop(), this.#sweeper.stop()]);
@@ -106,7 +108,9 @@ export class Worker implements Service {
 
   async #attempt(hold: Hold, grant: Grant, askedAt: number): Promise<Report> {
     const log = runLog(this.#store.logger, grant.id, grant.attempt);
-    const attempt = new Attempt(hold, grant, log, () => { this.#heartbeat.wake(); });
+    const attempt = new Attempt(hold, grant, log, () => {
+      this.#heartbeat.wake();
+    });
     log.debug('started');
     this.#attempts.add(attempt);
     this.#trust(attempt, askedAt);
@@ -123,7 +127,8 @@ export class Worker implements Service {
 
   async #execute(execution: Execution): Promise<Report> {
     const { work } = execution.grant;
-    if ('command' in work) return runCommand(work, execution, this.#store.connection.address.target);
+    if ('command' in work)
+      return runCommand(work, execution, this.#store.connection.address.target);
     const handler = this.#settings.handlers.get(work.job);
     if (!handler) throw new Error(`admitted without a handler for ${work.job}`);
     return runInline(handler, work, execution);
@@ -148,7 +153,10 @@ export class Worker implements Service {
   }
 
   /** Repeats a call, which must be safe to repeat, until Redis answers or `lastPhase` is over. */
-  async #persist<T>(lastPhase: 'working' | 'draining', call: () => Promise<T>): Promise<T | Disposition> {
+  async #persist<T>(
+    lastPhase: 'working' | 'draining',
+    call: () => Promise<T>,
+  ): Promise<T | Disposition> {
     for (let tries = 0; ; tries++) {
       try {
         return await call();

@@ -50,7 +50,10 @@ export class ServerProcess {
     const server = new ServerProcess(folder, settings);
     const lastWords = await Promise.race([server.#ready, server.ended]);
     if (typeof lastWords !== 'string') return server;
-    throw new CronledgerError('RedisUnavailable', `Redis did not start in ${folder}:\n${lastWords}`);
+    throw new CronledgerError(
+      'RedisUnavailable',
+      `Redis did not start in ${folder}:\n${lastWords}`,
+    );
   }
 
   get pid(): number | undefined {

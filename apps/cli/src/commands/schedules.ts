@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import type { Schedule } from '#core';
+import type { ScheduleStatus } from '#engine';
+import { storeCommand } from '#runtime';
+import { type ListFlags, readList, withListFlags } from '../ledger.js';
+import { type Cell, clip, print, printJson, printTable } from '../output.js';
+import { showUtc } from '../times.js';
+
+export function schedulesCommand(): Command {
+  return withListFlags(storeCommand('schedules'), 10_000)
+    .description('list the stored schedules')
+    .action(async (flags: ListFlags) => {
+      const schedules = await readList(flags, (ledger, query) => ledger.schedules.list(query));
+      if (flags.json) printJson(schedules);
+      else if (schedules.length === 0) print('no schedules');
+      else
+        printTable(['NAME', 'WHEN', 'RUNS', 'NEXT', 'LAST SUCCESS', 'OWNER'], schedules.map(toRow));
+    });
+}
+
+function toRow(status: ScheduleStatus): Cell[] {
+  const { name, definition, lastSuccessfulScheduledAt, owner } = status;
+  const work = 'job' in definition ? definition.job : `$ ${[definition.command].flat().join(' ')}`;
+  return [
+    name,
+    when(definition),
+    clip(work, 30),
+    next(status),
+    showUtc(lastSuccessfulScheduledAt),
+    owner,
+  ];
+}
+
+function when({ cron, every, at, timeZone }: Schedule): string {
+  if (every !== undefined) return `every ${every}`;
+  const rule = clip([cron ?? at ?? 'on start'].flat().join('; '), 40);
+  return timeZone === undefined ? rule : `${rule} (${timeZone})`;
+}
+
+function next({ halted, definition, next: tick }: ScheduleStatus): Cell {
+  if (halted !== null) return { text: `halted: ${halted}`, colour: 'red' };
+  if (definition.suspend) return { text: 'suspended', colour: 'yellow' };
+  return showUtc(tick) || { text: 'none', colour: 'dim' };
+}

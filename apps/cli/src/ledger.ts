@@ -1,0 +1,53 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Ledger } from '#engine';
+import { between, type StoreFlags, tell, withRedis } from '#runtime';
+
+const quiet = (): void => undefined;
+
+/** Opens the ledger for one command. */
+export async function withLedger<T>(
+  flags: StoreFlags,
+  use: (ledger: Ledger) => Promise<T>,
+): Promise<T> {
+  const { connect } = await import('#engine');
+  // Whatever goes wrong comes back as the command's one error.
+  const logger = { debug: quiet, info: quiet, warn: quiet, error: quiet };
+  return withRedis(flags, 'visit', async (redis) => {
+    const ledger = await connect({ redis, prefix: flags.prefix, logger });
+    try {
+      return await use(ledger);
+    } finally {
+      await ledger.close();
+    }
+  });
+}
+
+export interface ListFlags extends StoreFlags {
+  limit: number;
+  label?: Record<string, string>;
+}
+
+export function withListFlags(command: Command, limit: number): Command {
+  return command
+    .option('--limit <count>', 'the most to show', between(1, 999_999), limit)
+    .option('--label <name=value>', 'only those with this label; may be repeated', addLabel);
+}
+
+/** Reads one more than the limit, to be able to say that the list is cut short. */
+export async function readList<Item>(
+  flags: ListFlags,
+  read: (ledger: Ledger, query: { limit: number; labels: ListFlags['label'] }) => Promise<Item[]>,
+): Promise<Item[]> {
+  const query = { limit: flags.limit + 1, labels: flags.label };
+  const items = await withLedger(flags, (ledger) => read(ledger, query));
+  if (items.length > flags.limit)
+    tell('notice', `showing the first ${flags.limit}; --limit shows more`);
+  return items.slice(0, flags.limit);
+}
+
+function addLabel(text: string, earlier: ListFlags['label'] = {}): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined)
+    throw new InvalidArgumentError('Expected name=value.');
+  return { ...earlier, [name]: value };
+}

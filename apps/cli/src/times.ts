@@ -1,0 +1,26 @@
+import { DateTime } from 'luxon';
+import { HOUR, loadZone, MINUTE, parseInstant, SECOND, within } from '#core';
+
+/** Reads `--from`. Without an offset it is in the given zone, never the host's. */
+export function readFrom(text: string | undefined, timeZone = 'UTC'): Date {
+  if (text === undefined) return new Date();
+  const zone = within(['--tz'], () => loadZone(timeZone));
+  return new Date(within(['--from'], () => parseInstant(text, zone).at));
+}
+
+export function showUtc(time: Date | string | null): string {
+  return time === null ? '' : new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}
+
+export function showLocal(time: Date, zone: string): string {
+  return DateTime.fromJSDate(time, { zone }).setLocale('en').toFormat('ccc yyyy-MM-dd HH:mm:ss ZZ');
+}
+
+/** The time between two instants, roughly, or nothing if either is missing. */
+export function showSpan(from: string | null, to: string | null): string {
+  if (from === null || to === null) return '';
+  const ms = Date.parse(to) - Date.parse(from);
+  if (ms < SECOND) return `${ms}ms`;
+  if (ms < 2 * MINUTE) return `${(ms / SECOND).toFixed(1)}s`;
+  return ms < 2 * HOUR ? `${Math.round(ms / MINUTE)}m` : `${(ms / HOUR).toFixed(1)}h`;
+}

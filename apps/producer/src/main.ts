@@ -1,0 +1,4 @@
+import { runProgram } from '#runtime';
+import { producerCommand } from './command.js';
+
+await runProgram(producerCommand());

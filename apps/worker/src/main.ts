@@ -1,0 +1,4 @@
+import { runProgram } from '#runtime';
+import { workerCommand } from './command.js';
+
+await runProgram(workerCommand());

@@ -1,0 +1,30 @@
+# `npm start` runs this file with the handlers in handlers.ts.
+schedules:
+  greeting:
+    every: 5s
+    runOnStart: true
+    job: greet
+    payload: { name: world }
+
+  # A command, which needs --allow-commands.
+  clock:
+    cron: '*/10 * * * * *'
+    command: 'echo "this run is for $CRONLEDGER_SCHEDULED_AT"'
+
+  # Fails on its first attempt, and succeeds on the retry a second later.
+  flaky-sync:
+    every: 15s
+    job: sync
+    backoff: { seconds: 1 }
+
+  # Would hang for an hour, but is stopped at its deadline.
+  stuck:
+    every: 20s
+    command: [sleep, 3600]
+    activeDeadlineSeconds: 2
+
+  weekly-report:
+    cron: '45 14 * * TUE'
+    timeZone: Europe/London
+    job: greet
+    payload: { name: ops }

@@ -1,0 +1,53 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+
+export interface StoreFlags {
+  redis?: string;
+  prefix?: string;
+  dataDir: string;
+  json?: boolean;
+}
+
+export interface ServiceFlags extends StoreFlags {
+  logLevel: string;
+  host: string;
+  port?: number;
+}
+
+/** A command that works on a ledger. */
+export function storeCommand(name: string, json = 'print JSON'): Command {
+  return new Command(name)
+    .addOption(new Option('--redis <url>', 'the Redis server').env('REDIS_URL'))
+    .option('--prefix <prefix>', 'what every key begins with (default: "cronledger")')
+    .option(
+      '--data-dir <folder>',
+      'with no --redis, where the private Redis is kept',
+      '.cronledger',
+    )
+    .option('--json', json);
+}
+
+/** A command that runs until it is told to stop. */
+export function serviceCommand(name: string): Command {
+  const levels = ['debug', 'info', 'warn', 'error'];
+  return storeCommand(name, 'log JSON even on a terminal')
+    .addOption(
+      new Option('--log-level <level>', 'the least to log').choices(levels).default('info'),
+    )
+    .option(
+      '--port <port>',
+      'answer /healthz and /readyz here; 0 picks a free one',
+      between(0, 65_535),
+    )
+    .option('--host <address>', 'the address for --port', '127.0.0.1');
+}
+
+export function between(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
