@@ -4,6 +4,7 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['cronledger-source', 'node'] } },
   test: {
     include: ['{apps,libs}/*/test/**/*.test.ts', 'test/**/*.test.ts'],
+    globalSetup: 'test/support/shared-redis.ts',
     // Limits on a hang, not on speed: the tests wait for what they expect to see.
     testTimeout: 60_000,
     hookTimeout: 120_000,

@@ -1,0 +1,115 @@
+// Calls the scripts one at a time, to put a freeze or a crash exactly between two of them.
+import { expect, test, vi } from 'vitest';
+import { HOUR } from '#core';
+import { admit, claim, finish, heartbeat, produce, Store, sweep } from '#redis';
+import { createWorld, tickId } from '../../../test/support/world.js';
+import { planFor } from '../../engine/src/schedules/rule.js';
+
+const hourly = { cron: '@hourly', job: 'work', backoff: { seconds: 0 } };
+const id = tickId('a', '2025-01-01T01:00Z');
+const ticket = `default:${id}`;
+const worker = { id: 'w', leaseMs: 60_000, jobs: new Map([['work', {}]]), commands: false };
+
+async function withTickDue() {
+  const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
+  await world.ledger.schedules.apply({ a: hourly });
+  world.travel(HOUR);
+  const store = await world.open((options) => Store.open({ ...options, onOutcome: () => {} }));
+  /** Claims and plans; the function that it returns writes the plans. */
+  const prepare = async (producer) => {
+    const { token, schedules, now } = await claim(store, { producer, leaseMs: 60_000, limit: 10 });
+    const plans = schedules.map((one) => ({
+      ...planFor(one, now, now),
+      name: one.name,
+      revision: one.revision,
+    }));
+    return () => produce(store, token, plans);
+  };
+  return { world, store, prepare, expireLease: () => world.raw.del(`${world.keys.base}producer`) };
+}
+
+test('a producer frozen past its lease cannot write, even once it holds a new one', async () => {
+  const { world, store, prepare, expireLease } = await withTickDue();
+  const stale = await prepare('first');
+  expect(await claim(store, { producer: 'second', leaseMs: 1000, limit: 10 })).toBeUndefined();
+  await expireLease();
+  const fresh = await prepare('first');
+
+  expect(await stale()).toBe(false);
+  expect(await world.runs()).toEqual([]);
+  expect(await fresh()).toBe(true);
+  expect(await world.runs()).toMatchObject([{ id }]);
+});
+
+test('a plan written twice, or after an edit, changes nothing', async () => {
+  const { world, store, prepare } = await withTickDue();
+  const write = await prepare('first');
+  await world.ledger.schedules.apply({ a: { ...hourly, payload: 'new' } });
+  await admit(store, worker, [{ ticket, token: 't' }]);
+  await finish(store, [{ ticket, token: 't' }]);
+  await world.raw.del(`${world.keys.base}run:${id}`);
+
+  await write();
+  await write();
+  expect(await world.ledger.runs.get(id)).toBeNull();
+});
+
+test('a producer that dies before its BullMQ add loses nothing', async () => {
+  const { world, store, prepare } = await withTickDue();
+  const write = await prepare('first');
+  vi.spyOn(store, 'repair').mockResolvedValueOnce();
+  await write();
+  expect(await world.queue().count()).toBe(0);
+
+  await world.startWorker();
+  await world.reaches(id, { state: 'succeeded', attempts: 1 });
+});
+
+test('an admission whose reply was lost is granted again, and to nobody else', async () => {
+  const { store, prepare } = await withTickDue();
+  await (
+    await prepare('first')
+  )();
+  const asking = ['mine', 'mine', 'theirs'].map((token) => ({ ticket, token }));
+  expect(await admit(store, worker, asking)).toMatchObject([
+    { verdict: 'start', attempt: 1 },
+    { verdict: 'start', attempt: 1 },
+    { verdict: 'wait' },
+  ]);
+});
+
+test('a worker that has lost its lease is told so, and cannot write its result', async () => {
+  const { world, store, prepare } = await withTickDue();
+  await (
+    await prepare('first')
+  )();
+  const [stale, fresh] = ['stale', 'fresh'].map((token) => ({ ticket, token }));
+  await admit(store, worker, [stale]);
+  world.travel(worker.leaseMs);
+  await sweep(store);
+  await admit(store, worker, [fresh]);
+
+  expect(await heartbeat(store, worker, [stale, fresh], [])).toEqual(['lost', 'held']);
+  await finish(store, [{ ...stale, result: '"stale"' }]);
+  await finish(store, [{ ...fresh, result: '"fresh"' }]);
+  expect(await world.ledger.runs.get(id)).toMatchObject({
+    result: 'fresh',
+    attemptHistory: [{ cause: 'WorkerLost' }, { cause: null }],
+  });
+});
+
+test('a worker killed while handing a run back costs it no failure', async () => {
+  const { world, store, prepare } = await withTickDue();
+  await (
+    await prepare('first')
+  )();
+  await admit(store, worker, [{ ticket, token: 't' }]);
+  await heartbeat(store, worker, [{ ticket, token: 't', stopping: 'Shutdown' }], []);
+  world.travel(worker.leaseMs);
+  await sweep(store);
+  await world.reaches(id, {
+    state: 'waiting',
+    reason: null,
+    attemptHistory: [{ cause: 'Shutdown' }],
+  });
+});
