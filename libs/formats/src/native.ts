@@ -1,5 +1,5 @@
-import { collect, type FieldPath, is, parseSchedule, type Problem } from '#core';
-import type { Reading } from './reading.js';
+import { collect, is, parseSchedule, type Problem } from '#core';
+import type { Reading, ScheduleInFile } from './reading.js';
 import { parseYaml } from './yaml.js';
 
 const TEXT_FIELDS = new Set<unknown>([
@@ -32,7 +32,7 @@ export function readNative(text: string): Reading {
     for (const [name, input] of entries) {
       const path = ['schedules', name];
       const schedule = collect(problems, path, () => parseSchedule(name, input));
-      const place = (field: FieldPath): Pick<Problem, 'path' | 'line'> => ({
+      const place: ScheduleInFile['place'] = (field) => ({
         path: [...path, ...field],
         line: lineOf([...path, ...field]),
       });

@@ -4,7 +4,7 @@ export interface ScheduleInFile {
   name: string;
   schedule: Schedule;
   /** Where a field of the schedule stands in the file. */
-  place: (field: FieldPath) => Pick<Problem, 'path' | 'line'>;
+  place: (field: FieldPath) => { path: FieldPath; line: number };
 }
 
 /** What a reader makes of one file's text. */

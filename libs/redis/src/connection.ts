@@ -7,6 +7,9 @@ import type { Address } from './address.js';
 const RECONNECT_WAIT_MS = 1500;
 const REPLY_WAIT_MS = 3000;
 
+// Leaves a command line time to start up within those 5 s.
+const CONNECT_WAIT_MS = 2500;
+
 const RECONNECTING: RedisOptions = {
   connectTimeout: REPLY_WAIT_MS,
   disconnectTimeout: 0,
@@ -56,7 +59,7 @@ export class Connection {
 
   /** Resolves once connected. Rejects at the first failure, or after a few seconds of silence. */
   async open(): Promise<void> {
-    if (!this.isReady && !this.#fault) await this.#nextChange(AbortSignal.timeout(REPLY_WAIT_MS));
+    if (!this.isReady && !this.#fault) await this.#nextChange(AbortSignal.timeout(CONNECT_WAIT_MS));
     if (!this.isReady) throw this.unavailable();
   }
 

@@ -90,7 +90,7 @@ export class Consumer {
   }
 
   #deliveryOf(job: Job): Delivery {
-    const hold = { ticket: `${this.queue}:${job.id}`, token: randomUUID() };
+    const hold = { ticket: `${this.queue}:${String(job.id)}`, token: randomUUID() };
     if (OURS in job.opts) return hold;
     const work = { job: job.name, payload: job.data as unknown };
     return { ...hold, foreign: runTemplate(work, { queue: this.queue }) };

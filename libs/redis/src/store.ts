@@ -142,7 +142,7 @@ export function isUnavailable(error: unknown): boolean {
 }
 
 function explainFormat(error: unknown): never {
-  const [, version, partitions] = /: FORMAT (\S+) (\S+)/.exec(messageOf(error)) ?? [];
+  const [, version, partitions = ''] = /: FORMAT (\S+) (\S+)/.exec(messageOf(error)) ?? [];
   if (version === undefined) throw error;
   const found =
     version === String(FORMAT_VERSION) ? `${partitions} partitions` : `format version ${version}`;

@@ -42,5 +42,5 @@ export function isJob(value: unknown): value is Job {
 
 /** A job may be given by its name wherever a definition is accepted. */
 export function toJob<Input, Payload>(job: Job<Input, Payload> | string): Job<Input, Payload> {
-  return isJob(job) ? (job as Job<Input, Payload>) : defineJob(job as string);
+  return isJob(job) ? job : defineJob(job);
 }

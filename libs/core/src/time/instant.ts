@@ -26,11 +26,14 @@ export function parseInstant(text: string, zone: Zone): Instant {
         `2027-03-01T09:00:00+01:00, got ${quote(text)}`,
     );
   }
-  const [mm, dd, hh] = [month, day, hour].map((part) => part.padStart(2, '0'));
+  const pad = (part: string): string => part.padStart(2, '0');
   const suffix = offset?.toUpperCase().replace('UTC', 'Z') ?? '';
-  const parsed = DateTime.fromISO(`${year}-${mm}-${dd}T${hh}${rest}${suffix}`, {
-    zone: FixedOffsetZone.utcInstance,
-  });
+  const parsed = DateTime.fromISO(
+    `${year}-${pad(month)}-${pad(day)}T${pad(hour)}${rest}${suffix}`,
+    {
+      zone: FixedOffsetZone.utcInstance,
+    },
+  );
   if (!parsed.isValid) throw invalid(`${quote(text)} is not a date and time that exists`);
   const written = parsed.toMillis();
   if (offset !== undefined) return { at: written };

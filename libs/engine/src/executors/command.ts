@@ -49,7 +49,7 @@ export async function runCommand(
 
   const { exitCode, signalCode } = child;
   if (exitCode === 0) return { exitCode };
-  const ending = signalCode ? `killed by ${signalCode}` : `exit code ${exitCode}`;
+  const ending = signalCode ? `killed by ${signalCode}` : `exit code ${String(exitCode)}`;
   return {
     ...failure('ExitCode', output.tail ? `${ending}: ${output.tail}` : ending),
     exitCode: signalCode ? 128 + constants.signals[signalCode] : (exitCode ?? undefined),

@@ -1,0 +1,54 @@
+// Imports point one way, toward core.
+const MAY_IMPORT = {
+  core: [],
+  formats: ['core'],
+  redis: ['core'],
+  engine: ['core', 'redis'],
+  runtime: ['core', 'redis', 'engine'],
+};
+
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+export default {
+  forbidden: [
+    ...Object.entries(MAY_IMPORT).map(([library, allowed]) =>
+      forbid(
+        `layer-${library}`,
+        { path: `^libs/${library}/` },
+        { path: '^(apps|libs)/', pathNot: `^libs/(${[library, ...allowed].join('|')})/` },
+      ),
+    ),
+    forbid(
+      'only-the-cli-imports-apps',
+      { path: '^apps/(?!cli/)([^/]+)/' },
+      { path: '^apps/', pathNot: '^apps/$1/' },
+    ),
+    forbid(
+      'only-redis-knows-redis',
+      { pathNot: '^libs/redis/' },
+      { path: '^node_modules/(bullmq|ioredis)/' },
+    ),
+    forbid(
+      'nest-stays-in-applications',
+      { pathNot: '^(apps|libs/runtime)/' },
+      { path: '^node_modules/@nestjs/' },
+    ),
+    forbid(
+      'core-does-no-io',
+      { path: '^libs/core/' },
+      { dependencyTypes: ['core'], pathNot: '^(node:)?crypto$' },
+    ),
+    forbid('no-cycles', {}, { circular: true }),
+    forbid('declared-packages-only', {}, { dependencyTypes: ['npm-dev', 'npm-no-pkg'] }),
+    forbid('resolvable', {}, { couldNotResolve: true }),
+  ],
+  options: {
+    exclude: '^(apps|libs)/[^/]+/test/',
+    doNotFollow: 'node_modules',
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['cronledger-source', 'node', 'import', 'require', 'default', 'types'],
+    },
+  },
+};

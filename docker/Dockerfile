@@ -1,0 +1,19 @@
+# Build from the repository's root: docker build -f docker/Dockerfile -t cronledger .
+FROM node:22-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json tsconfig.build.json ./
+COPY apps apps
+COPY libs libs
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:22-slim
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+COPY libs/redis/lua libs/redis/lua
+COPY examples examples
+USER node
+ENTRYPOINT ["node", "dist/apps/cli/src/main.js"]

@@ -1,0 +1,38 @@
+# The example schedules, deployed apart: docker compose -f docker/compose.yaml up
+name: cronledger
+
+x-cronledger: &cronledger
+  build: { context: .., dockerfile: docker/Dockerfile }
+  init: true
+  environment: { REDIS_URL: 'redis://redis:6379' }
+  depends_on:
+    redis: { condition: service_healthy }
+
+services:
+  redis:
+    image: redis:7.4-alpine
+    command: [redis-server, --appendonly, 'yes', --appendfsync, always]
+    volumes: ['ledger:/data']
+    restart: unless-stopped
+    healthcheck: { test: [CMD, redis-cli, ping], interval: 2s }
+
+  apply:
+    <<: *cronledger
+    command: [apply, examples/schedules.yaml, --prune]
+
+  producer:
+    <<: *cronledger
+    command: [producer]
+    restart: unless-stopped
+    deploy: { replicas: 2 }
+
+  worker:
+    <<: *cronledger
+    command: [worker, --handlers, examples/handlers.ts, --allow-commands]
+    restart: unless-stopped
+    deploy: { replicas: 2 }
+    # The drain's 25 s, then the 30 s that a stopped command is given.
+    stop_grace_period: 60s
+
+volumes:
+  ledger:
