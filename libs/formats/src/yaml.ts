@@ -14,6 +14,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { type FieldPath, InputError, messageOf, type Problem, quote } from '#core';
+import { explainSyntax } from './yaml-syntax.js';
 
 /** One document of a YAML or JSON file, and a way back from its values to their lines. */
 export interface YamlDocument {
@@ -26,10 +27,6 @@ export interface YamlDocument {
 export type TextFields = (path: FieldPath) => boolean;
 
 const MAX_ALIAS_EXPANSIONS = 10_000;
-
-// YAML takes a leading * for an alias and reserves a leading @.
-const UNQUOTED_CRON =
-  /(?:\bcron\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
 
 /** Parses every document in `text`. JSON is YAML, so this reads both. */
 export function parseYaml(text: string, isText: TextFields): YamlDocument[] {
@@ -46,8 +43,12 @@ export function parseYaml(text: string, isText: TextFields): YamlDocument[] {
   const faults = new Map<number, Problem>();
   const syntaxFault = (offset: number, message: string): void => {
     const line = lineAt(offset);
-    const source = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).slice(0, 2000);
-    if (!faults.has(line)) faults.set(line, { line, ...explain(source.trimEnd(), message) });
+    const lineText = (number: number): string =>
+      text
+        .slice(lines.lineStarts[number - 1] ?? text.length, lines.lineStarts[number])
+        .slice(0, 2000);
+    const fault = explainSyntax(line, lineText, message);
+    if (!faults.has(fault.line)) faults.set(fault.line, fault);
   };
   const problems: Problem[] = [];
   for (const document of documents) {
@@ -63,15 +64,6 @@ export function parseYaml(text: string, isText: TextFields): YamlDocument[] {
     value: toValue(document),
     lineOf: locator(document, lineAt),
   }));
-}
-
-function explain(source: string, message: string): Problem {
-  const expression = UNQUOTED_CRON.exec(source)?.[1];
-  if (expression === undefined) return { path: [], message: `not valid YAML or JSON: ${message}` };
-  return {
-    path: ['cron'],
-    message: `YAML gives a leading ${expression.charAt(0)} its own meaning; put the expression in quotes: ${quote(expression)}`,
-  };
 }
 
 /** Finds what YAML would read without complaint but not as it was meant. */

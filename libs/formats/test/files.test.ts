@@ -55,6 +55,11 @@ test('names, arguments and variables keep their spelling; payloads keep their ty
   ]);
 });
 
+test('a number in quotes is that number', async () => {
+  const { schedules } = await read(one('job: x', 'every: 1h', 'activeDeadlineSeconds: "2.5"'));
+  expect(schedules.report.activeDeadlineSeconds).toBe(2.5);
+});
+
 test('anchors and merge keys share fields between schedules', async () => {
   const { schedules } = await read(`schedules:
   a: &base { every: 1h, job: x }
@@ -97,6 +102,8 @@ test.each([
   [`schedules:\n  ${'n'.repeat(201)}: { job: x, every: 1h }`, /1 to 200 characters/],
   ['schedules:\n  - name: a', /^a.yaml:1: schedules: expected a map .* got a list$/],
   ['schedules: {}\nshedules: {}', /^a.yaml:2: shedules: .*did you mean "schedules"\?$/],
+  [one('job: x', 'every: 1h').replace('    every', '\tevery'), /^a.yaml:4: .*replace the tab$/],
+  [one('job:\u00A0x', 'every: 1h'), /^a.yaml:3: .*no-break space/],
   ['# nothing yet\n', /^a.yaml: the file is empty/],
   [Buffer.from('\uFEFFschedules: {}', 'utf16le'), /^a.yaml: this is not UTF-8/],
 ])('refusal %#: %j', async (text, want) => {

@@ -39,17 +39,22 @@ export const queueName = name.refine(
   expected('a queue name without ":"'),
 );
 
-export function wholeNumber(min: number, max: number): z.ZodNumber {
-  const error = expected(`a whole number from ${min} to ${max}`);
-  return z.number(error).refine((n) => Number.isInteger(n) && n >= min && n <= max, error);
+export function wholeNumber(min: number, max: number): z.ZodType<number> {
+  const what = `a whole number from ${min} to ${max}`;
+  return number(what, (n) => Number.isInteger(n) && n >= min && n <= max);
 }
 
-export function seconds(least: 'zero' | 'positive'): z.ZodNumber {
-  const error = expected(`a number of seconds, ${least === 'zero' ? '0 or more' : 'above 0'}`);
-  return z
-    .number(error)
-    .refine((n) => (least === 'zero' ? n >= 0 : n > 0), error)
-    .max(MAX_DURATION / SECOND, expected('at most 100 years in seconds'));
+export function seconds(least: 'zero' | 'positive'): z.ZodType<number> {
+  const what = `a number of seconds, ${least === 'zero' ? 'from 0' : 'above 0 and'} up to 100 years`;
+  return number(what, (n) => (least === 'zero' ? n >= 0 : n > 0) && n <= MAX_DURATION / SECOND);
+}
+
+/** A number, also when a template has put it in quotes. */
+function number(what: string, fits: (value: number) => boolean): z.ZodType<number> {
+  return z.preprocess(
+    (input) => (typeof input === 'string' && /^\d+(\.\d+)?$/.test(input) ? Number(input) : input),
+    z.number(expected(what)).refine(fits, expected(what)),
+  );
 }
 
 /** `10m`, or a number of milliseconds. */

@@ -1,0 +1,34 @@
+import { type Problem, quote } from '#core';
+
+// YAML takes a leading * for an alias and reserves a leading @.
+const UNQUOTED_CRON =
+  /(?:\bcron\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
+
+const INVISIBLE: [RegExp, string][] = [
+  [/^ *\t/, 'YAML is indented with spaces; replace the tab'],
+  [/(?:^ *|:)\u00A0/, 'this line has a no-break space; replace it with a plain one'],
+];
+
+/** Names the usual causes behind the parser's message, which often points a line off. */
+export function explainSyntax(
+  line: number,
+  lineText: (line: number) => string,
+  message: string,
+): Problem & { line: number } {
+  const expression = UNQUOTED_CRON.exec(lineText(line).trimEnd())?.[1];
+  if (expression !== undefined) {
+    const cause = `YAML gives a leading ${expression.charAt(0)} its own meaning`;
+    return {
+      line,
+      path: ['cron'],
+      message: `${cause}; put the expression in quotes: ${quote(expression)}`,
+    };
+  }
+  // JSON may be indented with tabs.
+  const isJson = /^\s*[{[]/.test(lineText(1));
+  for (const near of isJson ? [] : [line, line - 1, line + 1]) {
+    const cause = INVISIBLE.find(([pattern]) => pattern.test(lineText(near)))?.[1];
+    if (cause) return { line: near, path: [], message: cause };
+  }
+  return { line, path: [], message: `not valid YAML or JSON: ${message}` };
+}
