@@ -11,5 +11,6 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000, interval: 50 } },
     // Most of the time goes on waiting for real seconds to pass.
     maxWorkers: 3,
+    silent: 'passed-only',
   },
 });

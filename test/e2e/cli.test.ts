@@ -65,6 +65,11 @@ describe('without Redis', () => {
     [['next', '@daily', '--tz', 'Europe/Berln'], 'did you mean "Europe/Berlin"?'],
     [['next', '@daily', '--count', '2x'], 'whole number'],
     [['runs', '--reddis=redis://:hunter2@127.0.0.1'], "'--reddis=redis://***@127.0.0.1'"],
+    [['apply', 'redis://:hunter2@127.0.0.1'], 'redis://***@127.0.0.1: no such file'],
+    [['run', '--redis', ''], '--redis: expected a URL'],
+    [['run', 'good.yaml', '--once'], 'no "jobs:" to wait for'],
+    [['worker', '--allow-http', '--capacity', 'cpu=2,memroy=4Gi'], 'did you mean "memory"?'],
+    [['retry'], 'name one run'],
     [['runs'], 'no Redis is named'],
     [['worker'], 'could run nothing'],
     [['shedules'], 'Did you mean schedules?'],
@@ -90,7 +95,10 @@ test('apply, schedules and remove', async () => {
   expect((await command('apply', 'good.yaml', 'never.json')).stdout).toBe(
     'created  report\ncreated  日報\ncreated  never\n3 created, 0 updated, 0 removed, 0 unchanged\n',
   );
-  expect(await command('apply', 'good.yaml', '--owner', 'other')).toMatchObject({ status: 2 });
+  expect(await command('apply', 'good.yaml', '--owner', 'other')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^error: good.yaml:2: schedules.report: owned by "default"/),
+  });
   expect(
     JSON.parse((await command('apply', 'good.yaml', '--prune', '--json')).stdout),
   ).toMatchObject({

@@ -1,20 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { consecutive, project } from '../support/journal.js';
-import { mainOf, startNode, storeFlags } from '../support/processes.js';
-import { createWorld } from '../support/world.js';
-
-async function cluster() {
-  const world = await createWorld();
-  const folder = project();
-  const start = (app, ...flags) => startNode([mainOf(app), ...storeFlags(world), ...flags], folder);
-  const startWorker = async (...flags) => {
-    const worker = start('worker', '--handlers', 'handlers.ts', ...flags);
-    await worker.logged('working');
-    return worker;
-  };
-  return { world, ...folder, start, startWorker };
-}
+import { cluster } from '../support/cluster.js';
+import { consecutive } from '../support/journal.js';
 
 test('producers killed and frozen past their lease: every tick runs exactly once', async () => {
   const { world, journal, start, startWorker } = await cluster();
@@ -136,4 +123,15 @@ test('a command that outlasts the drain is stopped and handed back', async () =>
   expect(await world.runs('a')).toMatchObject([
     { state: 'waiting', attemptHistory: [{ cause: 'Shutdown' }] },
   ]);
+});
+
+test('a stray rejection in an inline handler drains the worker, which then fails', async () => {
+  const { world, file, startWorker } = await cluster();
+  const worker = await startWorker('--shutdown-timeout-seconds', '1');
+  const bystander = await world.ledger.enqueue('hold');
+  await world.reaches(bystander.id, { state: 'running' });
+  await world.ledger.enqueue('die', 'crash');
+  writeFileSync(file('release'), '');
+  expect(await worker.ended).toMatchObject({ status: 1, stderr: expect.stringContaining('stray') });
+  expect(await world.ledger.runs.get(bystander.id)).toMatchObject({ state: 'succeeded' });
 });

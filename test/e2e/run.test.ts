@@ -109,8 +109,8 @@ test('it owns by file and prunes, and says what it cannot run', async () => {
   );
   const second = startRun(folder, 'more.yaml', '--port', '0');
   await second.logged('1 created, 1 updated, 1 removed');
-  await second.logged('commands will wait .* --allow-commands');
-  await second.logged('runs of "other" will wait');
+  await second.logged('will wait .* --allow-commands');
+  await second.logged('will wait for a handler for "other"');
   expect((await second.logged('working')).queues).toEqual(['default', 'q']);
   const { port } = await second.logged('health');
   await expect.poll(async () => (await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200);

@@ -6,24 +6,48 @@ import { scratchFolder } from './scratch.js';
 const HANDLERS = `
 import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { handle, type RunContext } from 'cronledger';
+import { defineJob, handle, NonRetryableError, type RunContext } from 'cronledger';
 
 function note({ id, attempt, scheduledAt }: RunContext): void {
   const entry = { id, attempt, second: scheduledAt.getTime() / 1000, pid: process.pid };
-  appendFileSync('journal', JSON.stringify(entry) + '\\n');
+  appendFileSync(new URL('journal', import.meta.url), JSON.stringify(entry) + '\\n');
 }
 
 export default [
   handle('note', note),
   handle('hold', async (run: RunContext) => {
     note(run);
-    while (!existsSync('release')) await sleep(20, undefined, { signal: run.signal });
+    while (!existsSync(new URL('release', import.meta.url))) await sleep(20, undefined, { signal: run.signal });
     return process.pid;
+  }),
+  handle('spin', (run: RunContext) => {
+    note(run);
+    for (;;);
+  }),
+  handle('hang', (run: RunContext) => new Promise(() => note(run))),
+  handle('chat', (run: RunContext) => {
+    console.log('printed');
+    run.log.warn('logged', { n: 1 });
+    run.progress({ done: 1 });
+    return { pid: process.pid, payload: run.payload, at: run.scheduledAt };
+  }),
+  handle('die', async ({ attempt, payload }: RunContext) => {
+    if (attempt > 1) return;
+    if (payload === 'exit') process.exit(0);
+    if (payload === 'signal') process.kill(process.pid, 'SIGKILL');
+    if (payload === 'refuse') throw new NonRetryableError('no');
+    void Promise.reject(new Error('stray'));
+    await sleep(60_000);
+  }),
+  handle(defineJob('hog', { resources: { limits: { memory: '200Mi' } } }), async () => {
+    const held = Buffer.alloc(300e6, 1);
+    await sleep(60_000);
+    return held.length;
   }),
 ];
 `;
 
-/** A project folder with handlers.ts, whose jobs `note` and `hold` write to a journal. */
+/** A project folder with handlers.ts, some of whose jobs write to a journal. */
 export function project(files = {}) {
   const cwd = scratchFolder({ 'handlers.ts': HANDLERS, ...files });
   const path = join(cwd, 'journal');

@@ -90,6 +90,13 @@ export async function createWorld({ startAt, redis = inject('redis') } = {}) {
       return run;
     },
 
+    /** The text of the lines that a run's attempts have kept. */
+    async output(id, options) {
+      const texts = [];
+      for await (const { text } of ledger.runs.logs(id, options)) texts.push(text);
+      return texts;
+    },
+
     /** The queue as a dashboard sees it. */
     queue(name = 'default') {
       const queue = new Queue(name, { connection: raw, prefix: keys.queues });
@@ -104,13 +111,6 @@ export async function createWorld({ startAt, redis = inject('redis') } = {}) {
     },
   };
   return world;
-}
-
-/** A promise that the test resolves, to hold a handler for as long as it needs. */
-export function gate() {
-  let open;
-  const opened = new Promise((resolve) => (open = resolve));
-  return { opened, open };
 }
 
 export const tickId = (name, iso) => `${name}-${Date.parse(iso) / 1000}`;

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { Ledger } from '#engine';
-import { between, type StoreFlags, tell, withRedis } from '#runtime';
+import { addPair, between, type StoreFlags, tell, withRedis } from '#runtime';
 
 const quiet = (): void => undefined;
 
@@ -30,7 +30,7 @@ export interface ListFlags extends StoreFlags {
 export function withListFlags(command: Command, limit: number): Command {
   return command
     .option('--limit <count>', 'the most to show', between(1, 999_999), limit)
-    .option('--label <name=value>', 'only those with this label; may be repeated', addLabel);
+    .option('--label <name=value>', 'only those with this label; may be repeated', addPair);
 }
 
 /** Reads one more than the limit, to be able to say that the list is cut short. */
@@ -43,11 +43,4 @@ export async function readList<Item>(
   if (items.length > flags.limit)
     tell('notice', `showing the first ${flags.limit}; --limit shows more`);
   return items.slice(0, flags.limit);
-}
-
-function addLabel(text: string, earlier: ListFlags['label'] = {}): Record<string, string> {
-  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (name === undefined || value === undefined)
-    throw new InvalidArgumentError('Expected name=value.');
-  return { ...earlier, [name]: value };
 }

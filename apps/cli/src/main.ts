@@ -5,12 +5,18 @@ import { runProgram } from '#runtime';
 import { producerCommand } from '../../producer/src/command.js';
 import { workerCommand } from '../../worker/src/command.js';
 import { applyCommand } from './commands/apply.js';
+import { cancelCommand } from './commands/cancel.js';
+import { enqueueCommand } from './commands/enqueue.js';
+import { logsCommand } from './commands/logs.js';
 import { nextCommand } from './commands/next.js';
 import { previewCommand } from './commands/preview.js';
+import { queueCommand } from './commands/queue.js';
 import { removeCommand } from './commands/remove.js';
+import { retryCommand } from './commands/retry.js';
 import { runCommand } from './commands/run.js';
 import { runsCommand } from './commands/runs.js';
 import { schedulesCommand } from './commands/schedules.js';
+import { triggerCommand } from './commands/trigger.js';
 import { validateCommand } from './commands/validate.js';
 
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
@@ -29,7 +35,13 @@ for (const command of [
   previewCommand,
   schedulesCommand,
   runsCommand,
+  logsCommand,
+  enqueueCommand,
+  triggerCommand,
+  cancelCommand,
+  retryCommand,
   removeCommand,
+  queueCommand,
 ]) {
   program.addCommand(command());
 }

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { invalid } from '#core';
 import type { WorkerSettings } from '#engine';
-import { between, repeated, serviceCommand, type ServiceFlags } from '#runtime';
+import { addPair, between, repeated, serviceCommand, type ServiceFlags } from '#runtime';
 
 export interface WorkerFlags extends ServiceFlags {
   handlers?: string;
   allowCommands?: boolean;
+  allowHttp?: boolean;
+  capacity?: Record<string, string>;
   queue?: string[];
   concurrency?: number;
   shutdownTimeoutSeconds?: number;
@@ -16,8 +18,10 @@ export function workerCommand(): Command {
   return withWorkerFlags(serviceCommand('worker'))
     .description('execute runs')
     .action(async (flags: WorkerFlags) => {
-      if (flags.handlers === undefined && !flags.allowCommands) {
-        throw invalid('this worker could run nothing; pass --handlers MODULE or --allow-commands');
+      if (flags.handlers === undefined && !flags.allowCommands && !flags.allowHttp) {
+        throw invalid(
+          'this worker could run nothing; pass --handlers MODULE, --allow-commands or --allow-http',
+        );
       }
       const settings = await settingsFrom(flags);
       const { runApplication } = await import('#runtime/application');
@@ -29,7 +33,13 @@ export function workerCommand(): Command {
 export function withWorkerFlags(command: Command): Command {
   return command
     .option('--handlers <module>', 'a JavaScript or TypeScript module that exports the handlers')
-    .option('--allow-commands', 'execute schedules that have a command')
+    .option('--allow-commands', 'execute work that is a command')
+    .option('--allow-http', 'execute work that is an HTTP call')
+    .option(
+      '--capacity <amounts>',
+      'take only runs whose requests fit, as in cpu=2,memory=4Gi',
+      addAmounts,
+    )
     .option('--queue <name>', 'take runs from this queue only; may be repeated', repeated)
     .option(
       '--concurrency <count>',
@@ -50,14 +60,20 @@ export function withWorkerFlags(command: Command): Command {
 
 export async function settingsFrom(flags: WorkerFlags): Promise<WorkerSettings> {
   const { workerSettings } = await import('#engine');
-  const { handlers, allowCommands, queue, concurrency, shutdownTimeoutSeconds, leaseSeconds } =
-    flags;
+  const { handlers, allowCommands, allowHttp, queue: queues, concurrency, capacity } = flags;
+  const { shutdownTimeoutSeconds, leaseSeconds } = flags;
   return workerSettings({
     handlers,
     allowCommands,
-    queues: queue,
+    allowHttp,
+    queues,
     concurrency,
+    capacity,
     shutdownTimeoutSeconds,
     leaseSeconds,
   });
+}
+
+function addAmounts(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  return text.split(',').reduce((amounts, pair) => addPair(pair.trim(), amounts), earlier);
 }

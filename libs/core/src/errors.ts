@@ -3,6 +3,8 @@ export type ErrorCode =
   | 'InvalidPayload'
   | 'OwnerConflict'
   | 'NotFound'
+  | 'WrongState'
+  | 'JobFailed'
   | 'Contended'
   | 'Closed'
   | 'RedisUnavailable'

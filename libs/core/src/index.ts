@@ -1,11 +1,17 @@
+export * from './definitions/failure-policy.js';
+export * from './definitions/http.js';
 export * from './definitions/job.js';
 export * from './definitions/options.js';
 export * from './definitions/payload.js';
+export * from './definitions/resources.js';
 export * from './definitions/schedule.js';
 export * as is from './definitions/schema.js';
-export type * from './definitions/work.js';
+export * from './definitions/secret.js';
+export * from './definitions/set.js';
+export * from './definitions/work.js';
 export * from './errors.js';
 export type * from './logger.js';
+export * from './non-retryable.js';
 export * from './run.js';
 export * from './spelling.js';
 export * from './template.js';

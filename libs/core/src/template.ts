@@ -1,4 +1,9 @@
-import { DEFAULT_QUEUE, policyOf, type RunOptions, type RunPolicy } from './definitions/options.js';
+import {
+  DEFAULT_QUEUE,
+  policyOf,
+  type RunOptions,
+  type StoredPolicy,
+} from './definitions/options.js';
 import { catchUpCount, type ConcurrencyPolicy, type Schedule } from './definitions/schedule.js';
 import { type Work, workOf } from './definitions/work.js';
 
@@ -8,7 +13,7 @@ export interface Template {
   queue: string;
   priority?: number;
   labels?: Record<string, string>;
-  policy: RunPolicy;
+  policy: StoredPolicy;
   concurrencyPolicy?: ConcurrencyPolicy;
   /** A tick is superseded once this many newer ones are due. */
   keep?: number;

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { DAY, HOUR, LOOKAHEAD, planTicks, Rule, SECOND, ticksAfter } from '#core';
 
 const T = Date.parse('2027-01-01T00:00:00Z');
@@ -94,4 +94,19 @@ test('however a producer is interrupted, its plans cover every tick exactly once
     expect(seen).toEqual(ticksAfter(rule, start, Infinity, now + LOOKAHEAD));
   });
   fc.assert(covered, { seed: 20_271_031, numRuns: 300 });
+});
+
+test('finding the newest ticks of a long outage takes few steps, however they are spread', () => {
+  const schedule = { cron: ['* * * * * MON', '0 0 31 2 *'], catchUp: 'all' };
+  const rule = new Rule(schedule, { name: 'test', since: T });
+  const next = vi.spyOn(rule, 'next');
+  const now = Date.parse('2027-12-26T12:00Z');
+  const [stretch, ...runs] = planTicks(schedule, rule, { cursor: T }, now, now).steps;
+  const lastTick = Date.parse('2027-12-20T23:59:59Z');
+  expect([stretch.through, runs.length, runs.at(-1).at]).toEqual([
+    lastTick - 1000 * SECOND,
+    1000,
+    lastTick,
+  ]);
+  expect(next.mock.calls.length).toBeLessThan(20_000);
 });

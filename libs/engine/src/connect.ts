@@ -1,9 +1,6 @@
-import { destination, pino } from 'pino';
 import { z } from 'zod';
 import { invalid, is, type Logger } from '#core';
-import { Store, type StoreOptions } from '#redis';
-import { Ledger } from './ledger.js';
-import { logOutcome } from './outcomes.js';
+import type { Ledger } from './ledger.js';
 
 export interface ConnectOptions {
   /** `redis://`, `rediss://` or the path of a socket. `REDIS_URL` by default. */
@@ -24,21 +21,9 @@ const connectOptions = is.strict({
 });
 
 export async function connect(options: ConnectOptions = {}): Promise<Ledger> {
-  const {
-    redis = process.env.REDIS_URL,
-    logger = pino({ name: 'cronledger', level: 'warn' }, destination({ fd: 2, sync: true })),
-    ...rest
-  } = is.parse(connectOptions, options);
+  const { redis = process.env.REDIS_URL, ...rest } = is.parse(connectOptions, options);
   if (!redis) throw invalid('no server is named; pass a URL here, or set REDIS_URL', ['redis']);
-  return openLedger({ ...rest, redis, logger });
-}
-
-export async function openLedger(options: Omit<StoreOptions, 'onOutcome'>): Promise<Ledger> {
-  const store = await Store.open({
-    ...options,
-    onOutcome: (outcome) => {
-      logOutcome(options.logger, outcome);
-    },
-  });
-  return new Ledger(store);
+  // Loaded late, so that a process that only defines handlers never pays for BullMQ.
+  const { openLedger } = await import('./open.js');
+  return openLedger({ ...rest, redis });
 }

@@ -31,7 +31,7 @@ export interface EnqueueOptions extends RunOptions {
 const enqueueOptions = is.strict({
   ...optionFields,
   key: z.optional(is.text.regex(/^\P{Cs}{1,1000}$/u, is.expected('a key of 1 to 1000 characters'))),
-  keyTtl: z.optional(is.duration.refine((ms) => ms > 0, 'expected a duration above 0')),
+  keyTtl: z.optional(is.positiveDuration),
   delay: z.optional(is.duration),
   at: z.optional(z.union([is.date, is.text], is.expected('a date'))),
 });

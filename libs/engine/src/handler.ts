@@ -1,14 +1,15 @@
 import { type Job, toJob } from '#core';
 
-type Log = (message: string, fields?: object) => void;
+type Log = ((message: string, fields?: object) => void) &
+  ((fields: object, message?: string) => void);
 
-/** Call it to log at `info`, or pick a level. Lines carry the run's id. */
+/** Call it to log at `info`, or pick a level. Lines go to the worker's log and stay with the attempt. */
 export type RunLog = Log & Record<'debug' | 'info' | 'warn' | 'error', Log>;
 
 /** What a handler is given for one attempt. */
 export interface RunContext<Payload = unknown> {
   id: string;
-  /** The same on every attempt. Pass it to whatever must not happen twice. */
+  /** The same on every attempt and retry. Pass it to whatever must not happen twice. */
   idempotencyKey: string;
   payload: Payload;
   schedule: string | null;
@@ -20,7 +21,7 @@ export interface RunContext<Payload = unknown> {
   attempt: number;
   /** Null unless the run has indexed completions. */
   index: number | null;
-  /** Aborted at the deadline, at the end of a shutdown's drain, and when the lease is lost. */
+  /** Aborted when the attempt must stop. `signal.reason.code` is the cause. */
   signal: AbortSignal;
   log: RunLog;
   /** Shows a small JSON value on the run. */

@@ -2,6 +2,7 @@ import { CronledgerError, type Job, toJob } from '#core';
 import { type Enqueued, riskySettings, type Store } from '#redis';
 import { enqueue, type EnqueueOptions } from './enqueue.js';
 import { Producer } from './producer.js';
+import { Queues } from './queues.js';
 import { Runs } from './runs.js';
 import { Schedules } from './schedules/schedules.js';
 import type { Service } from './service.js';
@@ -12,6 +13,7 @@ import { Worker } from './worker/worker.js';
 export class Ledger {
   readonly schedules: Schedules;
   readonly runs: Runs;
+  readonly queues: Queues;
   readonly #store: Store;
   readonly #services = new Set<Service>();
   #settingsChecked: Promise<void> | undefined;
@@ -22,6 +24,7 @@ export class Ledger {
     this.#store = store;
     this.schedules = new Schedules(store);
     this.runs = new Runs(store);
+    this.queues = new Queues(store);
   }
 
   /** Makes one run of a job. While Redis is away it rejects within 5 s, and is not sent later. */

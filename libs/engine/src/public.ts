@@ -1,24 +1,28 @@
 // What `import … from 'cronledger'` gives. Every name here is a promise to users.
-export { CronledgerError, defineJob } from '#core';
+export { CronledgerError, defineJob, NonRetryableError } from '#core';
 export type {
   Attempt,
   ErrorCode,
   Job,
   JobOptions,
   Logger,
+  LogLine,
+  OneOffInput,
   Run,
   RunOptions,
   RunReason,
   RunState,
   ScheduleInput,
 } from '#core';
-export type { Enqueued } from '#redis';
+export type { Enqueued, QueueLimits } from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
 export type { EnqueueOptions } from './enqueue.js';
 export { handle, type Handler, type Handlers, type RunContext } from './handler.js';
 export type { Ledger } from './ledger.js';
 export { nextTicks } from './next-ticks.js';
-export type { RunQuery } from './runs.js';
+export type { QueueLimitChanges } from './queues.js';
+export type { Retried, RetryOptions } from './retry.js';
+export type { LogOptions, RetryReport, RunQuery } from './runs.js';
 export type {
   ApplyOptions,
   ApplyResult,

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '#core';
 import { defineJob } from '#engine';
-import { createWorld, gate, tickId } from '../../../test/support/world.js';
+import { gate } from '../../../test/support/handlers.js';
+import { createWorld, tickId } from '../../../test/support/world.js';
 
 const hourly = { cron: '@hourly', job: 'work' };
 const names = async ({ schedules }, query) => (await schedules.list(query)).map(({ name }) => name);

@@ -101,13 +101,59 @@ test('what a command leaves in the background ends with it', async () => {
   expect(isRunning(readFileSync(file('pid'), 'utf8'))).toBe(false);
 });
 
-test('a flood of output is cut short in the log', async () => {
+test('of a flood of output, only the end is kept, and little is logged', async () => {
   const { world, id, output } = await start({
-    command: 'head -c 30000000 /dev/zero; yes | head -n 1000000',
+    command: 'head -c 50000000 /dev/zero; yes | head -n 5000000; seq 3',
   });
   await world.reaches(id, { state: 'succeeded' });
-  expect(output().join('').length).toBeLessThan(300_000);
+  const kept = await world.output(id);
+  expect(kept.slice(-4)).toEqual(['y', '1', '2', '3']);
   expect(
-    world.logs.filter(({ message }) => message === 'further output is not logged'),
-  ).toHaveLength(1);
+    await world.raw.memory('USAGE', `${world.keys.base}output:1:${id}`, 'SAMPLES', 0),
+  ).toBeLessThan(200_000);
+  expect(output().join('').length).toBeLessThan(300_000);
+});
+
+test.each([
+  ['FailJob', 42, { state: 'failed', reason: 'FailurePolicy', attempts: 1 }],
+  ['Ignore', 7, { state: 'succeeded', attempts: 4 }],
+  ['Count', 1, { state: 'failed', reason: 'BackoffLimitExceeded', attempts: 2 }],
+])('failurePolicy: the first rule that matches says %s', async (_, code, outcome) => {
+  const rules = [
+    { action: 'Ignore', onExitCodes: { operator: 'In', values: [7] } },
+    { action: 'FailJob', onExitCodes: { operator: 'NotIn', values: [1] } },
+  ];
+  const command = `[ $CRONLEDGER_ATTEMPT = 4 ] || exit ${code}`;
+  const { world, id } = await start({
+    command,
+    failurePolicy: { rules },
+    backoffLimit: 1,
+    backoff: { seconds: 0 },
+  });
+  await world.reaches(id, outcome);
+});
+
+test('attemptTimeoutSeconds ends one attempt, which is retried whatever its exit code', async () => {
+  const { world, id } = await start({
+    command: '[ $CRONLEDGER_ATTEMPT = 2 ] || exec sleep 60',
+    attemptTimeoutSeconds: 1,
+    failurePolicy: [{ action: 'FailJob', onExitCodes: [143] }],
+    backoffLimit: 1,
+    backoff: { seconds: 0 },
+  });
+  await world.reaches(id, {
+    state: 'succeeded',
+    attemptHistory: [{ cause: 'Timeout', exitCode: 143 }, { cause: null }],
+  });
+});
+
+test('a group past its memory limit is killed as OOMKilled', async () => {
+  const hog = 'const held = Buffer.alloc(80e6, 1); setInterval(() => held, 1000)';
+  // Each of the two would fit alone.
+  const command = `for n in 1 2; do "${process.execPath}" -e "${hog}" & done; wait`;
+  const { world, id } = await start({ command, resources: { limits: { memory: '140Mi' } } });
+  await world.reaches(id, {
+    state: 'failed',
+    attemptHistory: [{ cause: 'OOMKilled', exitCode: 137 }],
+  });
 });

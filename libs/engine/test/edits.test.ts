@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { HOUR, MINUTE } from '#core';
 import { createWorld, tickId } from '../../../test/support/world.js';
@@ -139,4 +140,64 @@ test('edits racing with a per-second schedule lose no tick and repeat none', asy
   expect(world.calls.slice(0, 4).map(({ id }) => id)).toEqual(
     [1, 2, 3, 4].map((n) => `a-${created + n}`),
   );
+});
+
+test('resuming after the clock was set back gives no tick a second outcome', async () => {
+  const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
+  const schedule = { ...work, cron: '* * * * *' };
+  await world.ledger.schedules.apply({ a: { ...schedule, suspend: true } });
+  world.freeze('2025-01-01T00:10Z');
+  await Promise.all([world.ledger.startProducer(), world.produced()]);
+  world.freeze('2025-01-01T00:09:58Z');
+  await world.ledger.schedules.apply({ a: schedule });
+  world.freeze('2025-01-01T00:11Z');
+  await world.produced();
+  expect(await world.story('a')).toEqual([
+    '01-01 00:01:00 skipped Suspended x10',
+    '01-01 00:11:00 waiting',
+  ]);
+});
+
+test('after an edit from catchUp: all to latest, each tick keeps the rule it had', async () => {
+  const world = await createWorld({ startAt: '2025-01-01T00:10Z' });
+  await world.ledger.schedules.apply({ a: { ...work, cron: '@hourly', catchUp: 'all' } });
+  world.travel(2 * HOUR);
+  await world.ledger.schedules.apply({ a: { ...work, cron: '@hourly' } });
+  await world.ledger.startProducer();
+  for (let hour = 3; hour <= 5; hour++) {
+    world.travel(HOUR);
+    await world.produced();
+  }
+  expect(await world.story('a')).toEqual([
+    '01-01 01:00:00 waiting',
+    '01-01 02:00:00 waiting',
+    '01-01 03:00:00 skipped Superseded x2',
+    '01-01 05:00:00 waiting',
+  ]);
+});
+
+test.each([
+  ['job', { job: 'old' }],
+  ['queue', { job: 'work', queue: 'old' }],
+])('runs left behind when a deploy renames the %s do not block the schedule', async (_, old) => {
+  const world = await createWorld({ startAt: '2025-01-01T00:10Z' });
+  const schedule = { cron: '@hourly', catchUp: 'all' };
+  await world.ledger.schedules.apply({ a: { ...schedule, ...old } });
+  world.travel(2 * HOUR);
+  await world.ledger.startProducer();
+  const oldRelease = {
+    handlers: { [old.job]: (run) => run.attempt > 1 || once(run.signal, 'abort') },
+    queues: [old.queue ?? 'default'],
+  };
+  const worker = await world.startWorker(oldRelease);
+  await world.reaches(tickId('a', '2025-01-01T02:00Z'), { reason: 'AlreadyActive' });
+  await worker.stop();
+
+  await world.ledger.schedules.apply({ a: { ...schedule, ...work } });
+  await world.startWorker();
+  world.travel(2 * HOUR);
+  await world.reaches(tickId('a', '2025-01-01T04:00Z'), { state: 'succeeded' });
+
+  await world.startWorker(oldRelease);
+  await world.reaches(tickId('a', '2025-01-01T01:00Z'), { state: 'succeeded', attempts: 2 });
 });

@@ -1,14 +1,9 @@
-import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { HOUR } from '#core';
-import { defineJob, handle } from '#engine';
-import { createWorld, gate, tickId } from '../../../test/support/world.js';
-
-const fail = () => Promise.reject(new Error('no luck'));
-const hang = () => new Promise(() => {});
-const untilAborted = ({ signal }) => once(signal, 'abort');
-const causes = (run) => run.attemptHistory.map(({ cause }) => cause);
+import { defineJob, handle, NonRetryableError } from '#engine';
+import { causes, fail, gate, hang, untilAborted } from '../../../test/support/handlers.js';
+import { createWorld, tickId } from '../../../test/support/world.js';
 
 test('a handler gets its run, and the ledger gets its result', async () => {
   const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
@@ -106,6 +101,17 @@ describe('retries', () => {
     expect(world.calls).toEqual([]);
   });
 
+  test('a NonRetryableError, or a subclass of it, ends the run at once', async () => {
+    class CardDeclined extends NonRetryableError {
+      name = 'CardDeclined';
+    }
+    const world = await createWorld();
+    await world.startWorker({ then: () => Promise.reject(new CardDeclined('no funds')) });
+    const { id } = await world.ledger.enqueue('work');
+    const attemptHistory = [{ cause: 'Error', error: expect.stringContaining('no funds') }];
+    await world.reaches(id, { state: 'failed', reason: 'FailurePolicy', attemptHistory });
+  });
+
   test.each([null, 'half \ud83d', { code: 1 }])(
     'throwing %j is a failed attempt',
     async (thrown) => {
@@ -159,68 +165,6 @@ describe('activeDeadlineSeconds', () => {
   });
 });
 
-describe('overlap', () => {
-  async function twoWorkersOn(schedule, then) {
-    const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
-    await world.ledger.schedules.apply({ a: { cron: '@hourly', job: 'work', ...schedule } });
-    await world.ledger.startProducer();
-    for (const on of [world.ledger, await world.open()]) {
-      await world.startWorker({ on, then, leaseSeconds: 86_400 });
-    }
-    world.travel(HOUR);
-    await expect.poll(() => world.calls.length).toBe(1);
-    return world;
-  }
-
-  test('Forbid waits for the unfinished run, then catch-up decides', async () => {
-    const { opened, open } = gate();
-    const world = await twoWorkersOn({}, () => opened);
-    for (const hour of [2, 3]) {
-      world.travel(HOUR);
-      await world.reaches(tickId('a', `2025-01-01T0${hour}:00Z`), { reason: 'AlreadyActive' });
-    }
-    open();
-    await expect
-      .poll(() => world.story('a'))
-      .toEqual([
-        '01-01 01:00:00 succeeded',
-        '01-01 02:00:00 skipped Superseded x1',
-        '01-01 03:00:00 succeeded',
-      ]);
-  });
-
-  test('Forbid holds through a back-off wait', async () => {
-    const schedule = { backoffLimit: 1, backoff: { seconds: 5000 } };
-    const world = await twoWorkersOn(schedule, () => world.calls.length === 1 && fail());
-    await world.reaches(tickId('a', '2025-01-01T01:00Z'), { reason: 'Backoff' });
-    world.travel('2025-01-01T02:00Z');
-    await world.reaches(tickId('a', '2025-01-01T02:00Z'), { reason: 'AlreadyActive' });
-    world.travel('2025-01-01T02:59Z');
-    await expect
-      .poll(() => world.calls.map((run) => `${run.scheduledAt.getUTCHours()}#${run.attempt}`))
-      .toEqual(['1#1', '1#2', '2#1']);
-  });
-
-  test('Allow runs ticks side by side', async () => {
-    const world = await twoWorkersOn({ concurrencyPolicy: 'Allow' }, untilAborted);
-    world.travel(HOUR);
-    await expect
-      .poll(() => world.story('a'))
-      .toEqual(['01-01 01:00:00 running', '01-01 02:00:00 running']);
-  });
-});
-
-test('a run that no worker can take waits, spends no attempt, and starts when one can', async () => {
-  const world = await createWorld();
-  await world.startWorker();
-  const late = await world.ledger.enqueue('late');
-  await world.reaches(late.id, { state: 'waiting', reason: 'HandlerNotFound', attempts: 0 });
-  await world.reaches((await world.ledger.enqueue('work')).id, { state: 'succeeded' });
-
-  await world.startWorker({ on: await world.open(), handlers: { late: () => 'here' } });
-  await world.reaches(late.id, { state: 'succeeded', attempts: 1, result: 'here' });
-});
-
 describe('stopping a worker', () => {
   test('lets its attempt finish, and takes no other', async () => {
     const world = await createWorld();
@@ -258,6 +202,7 @@ test.each([
   [{ handlers: [() => {}] }, 'got a function in the list'],
   [{ handlers: [handle('a', fail), handle('a', fail)] }, 'two handlers for "a"'],
   [{ handlers: 'missing.ts' }, 'missing.ts: no such file'],
+  [{ handlers: [handle(defineJob('a', { isolation: 'process' }), fail)] }, 'from a module'],
   [{ concurency: 2 }, 'did you mean "concurrency"?'],
 ])('startWorker refuses %j', async (options, message) => {
   const { ledger } = await createWorld();

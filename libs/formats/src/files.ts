@@ -14,6 +14,8 @@ export interface ScheduleFile {
 export interface ScheduleFiles {
   files: ScheduleFile[];
   notices: Problem[];
+  /** Where each name is defined. */
+  places: Map<string, { file: string; line: number }>;
 }
 
 const MAX_FILE_BYTES = 20 * 1024 * 1024;
@@ -27,9 +29,8 @@ const READ_FAILURES: Record<string, string> = {
 
 /** Reads and checks the files as one set. Any problem in any of them refuses them all. */
 export async function readScheduleFiles(paths: string[], now: number): Promise<ScheduleFiles> {
-  const result: ScheduleFiles = { files: [], notices: [] };
+  const result: ScheduleFiles = { files: [], notices: [], places: new Map() };
   const problems: Problem[] = [];
-  const firstUses = new Map<string, string>();
 
   for (const [path, file] of new Map(paths.map((given) => [resolve(given), given]))) {
     const reading = await read(path);
@@ -37,10 +38,10 @@ export async function readScheduleFiles(paths: string[], now: number): Promise<S
 
     const schedules = new Map<string, Schedule>();
     for (const { name, schedule, place } of reading.schedules) {
-      const first = firstUses.get(name);
-      if (first === undefined) firstUses.set(name, `${file}:${place([]).line}`);
+      const first = result.places.get(name);
+      if (first === undefined) result.places.set(name, { file, line: place([]).line });
       else {
-        const message = `duplicate name, first used at ${first}; rename or remove one`;
+        const message = `duplicate name, first used at ${first.file}:${first.line}; rename or remove one`;
         problems.push({ file, ...place([]), message });
       }
       for (const { path: field, message } of noticesFor(name, schedule, now)) {

@@ -1,4 +1,4 @@
-import { collect, is, parseSchedule, type Problem } from '#core';
+import { type FieldPath, parseSet, type Problem, sectionOf } from '#core';
 import type { Reading, ScheduleInFile } from './reading.js';
 import { parseYaml } from './yaml.js';
 
@@ -7,18 +7,17 @@ const TEXT_FIELDS = new Set<unknown>([
   'command',
   'env',
   'workingDir',
+  'stdin',
+  'http',
   'queue',
   'labels',
-  'stdin',
 ]);
 
-const nativeFile = is.strict({ schedules: is.entries('a map of schedule names to schedules') });
+const isText = (path: FieldPath): boolean => TEXT_FIELDS.has(path[2]);
 
 /** Reads cronledger's own schedule file, in YAML or JSON. */
 export function readNative(text: string): Reading {
-  const documents = parseYaml(text, (path) => TEXT_FIELDS.has(path[2])).filter(
-    ({ value }) => value !== null,
-  );
+  const documents = parseYaml(text, isText).filter(({ value }) => value !== null);
   const reading: Reading = { schedules: [], problems: [] };
   // Most likely a file caught half written, and reading it as "no schedules" would prune them all.
   if (documents.length === 0) {
@@ -28,18 +27,16 @@ export function readNative(text: string): Reading {
 
   for (const { value, lineOf } of documents) {
     const problems: Problem[] = [];
-    const entries = collect(problems, [], () => is.parse(nativeFile, value).schedules) ?? [];
-    for (const [name, input] of entries) {
-      const path = ['schedules', name];
-      const schedule = collect(problems, path, () => parseSchedule(name, input));
-      const place: ScheduleInFile['place'] = (field) => ({
-        path: [...path, ...field],
-        line: lineOf([...path, ...field]),
-      });
-      if (schedule) reading.schedules.push({ name, schedule, place });
+    for (const [name, schedule] of parseSet(value, problems)) {
+      const place: ScheduleInFile['place'] = (field) => {
+        const path = [sectionOf(schedule), name, ...field];
+        return { path, line: lineOf(path) };
+      };
+      reading.schedules.push({ name, schedule, place });
     }
-    for (const problem of problems)
+    for (const problem of problems) {
       reading.problems.push({ ...problem, line: lineOf(problem.path) });
+    }
   }
   return reading;
 }

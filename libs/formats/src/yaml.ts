@@ -94,7 +94,9 @@ function inspect(
         }
       }
     } else if (isScalar(node) && isTyped(node)) {
-      if (key === 'key' || isText(path())) node.value = node.source;
+      // Only an argument in a list can mean the word "null".
+      const typedAsText = isText(path()) && (node.value !== null || typeof key === 'number');
+      if (key === 'key' || typedAsText) node.value = node.source;
       else if (/^-?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value)) {
         const message = 'this number is too long to keep all its digits; put it in quotes';
         problems.push({ line: lineAt(startOf(node)), path: path(), message });

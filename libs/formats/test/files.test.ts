@@ -104,6 +104,41 @@ test.each([
   ['schedules: {}\nshedules: {}', /^a.yaml:2: shedules: .*did you mean "schedules"\?$/],
   [one('job: x', 'every: 1h').replace('    every', '\tevery'), /^a.yaml:4: .*replace the tab$/],
   [one('job:\u00A0x', 'every: 1h'), /^a.yaml:3: .*no-break space/],
+  [one('job: x', 'every: 1h', 'queue: null'), /:5: .*queue: expected text, got nothing$/],
+  [one('job: x', 'cron: ["@daily", 5]'), /:4: .*cron\[1\]: expected text, got 5$/],
+  [
+    one('command: x', 'every: 1h', 'env: { A: { fromEnv: B, form: C } }'),
+    /env.A.form: unknown key/,
+  ],
+  [one('every: 1h', 'http: { url: example.com }'), /:4: .*http.url: .*begins with http/],
+  [
+    one('every: 1h', 'http: { url: "http://a:hunter2@b" }'),
+    /http.url: credentials in a URL [^2]*$/,
+  ],
+  [
+    one('every: 1h', 'http: { url: "http://b", headers: { X: "a\\nb" } }'),
+    /headers.X: expected one line/,
+  ],
+  [one('every: 1h', 'http: { url: "http://b", method: get }', 'payload: 1'), /:5: .*has no body/],
+  [
+    one('job: x', 'every: 1h', 'resources: { limits: { memory: 128m } }'),
+    /limits.memory: .* got "128m"$/,
+  ],
+  [
+    one('job: x', 'every: 1h', 'resources: { requests: { cpu: 2 }, limits: { cpu: 500m } }'),
+    /requests.cpu: the request is above/,
+  ],
+  [
+    one('job: x', 'every: 1h', 'failurePolicy: [{ action: Ignore, onExitCodes: [0] }]'),
+    /exit code 0 is a success/,
+  ],
+  [one('job: x', 'every: 1h', 'completions: 0'), /completions: expected a whole number from 1/],
+  ['jobs:\n  a: { job: x, every: 1h }', /^a.yaml:2: jobs.a.every: unknown key/],
+  [
+    `${one('job: x', 'every: 1h')}jobs:\n  report: { job: x }`,
+    /^a.yaml:6: jobs.report: a schedule has this name/,
+  ],
+  ['{}', /^a.yaml:1: nothing is defined/],
   ['# nothing yet\n', /^a.yaml: the file is empty/],
   [Buffer.from('\uFEFFschedules: {}', 'utf16le'), /^a.yaml: this is not UTF-8/],
 ])('refusal %#: %j', async (text, want) => {

@@ -1,10 +1,13 @@
 -- Decides, for each job that BullMQ has delivered, whether an attempt starts. Safe to repeat.
 --
---   in   worker      { id, leaseMs, can: { [need]: the job's policy } }
---        deliveries  [{ ticket, token, foreign?: { id, template } }]
---   out  for each, { verdict: start, ... }, { verdict: wait, ms? } or { verdict: done, run? }
+--   in   worker      see fit.lua; with leaseMs
+--        free        what is left of the worker's capacity
+--        processes   how many warm ones it has idle
+--        deliveries  [{ ticket, token, warmed?, foreign?: { id, template } }]
+--   out  for each, { verdict: start, ... }, { verdict: wait, ms? }, { verdict: done, run? }, or
+--        { verdict: warm }: ask again with a process ready, so that no deadline pays for its start
 
-local worker = input.worker
+local worker, free, processes = input.worker, input.free, input.processes
 
 -- Makes a run of a job that a plain BullMQ Queue added, unless it poses as one of our runs or has
 -- been adopted before. The mark is on the job, so that it outlasts the run's history.
@@ -19,61 +22,74 @@ local function adopt(id, foreign)
   end
 end
 
-local function grant(run)
-  local schedule = run.schedule and Schedule.get(run.schedule)
+local function grant(run, ticket)
+  local policy, schedule = run.policy, run.schedule and Schedule.get(run.schedule)
+  local requests, isolated = Fit.requests(policy), Fit.isolated(run, policy, worker)
+  Fit.subtract(requests, free)
+  processes = processes - (isolated and 1 or 0)
   return {
     verdict = 'start',
     id = run.id,
+    idempotencyKey = run.origin or run.id,
     schedule = run.schedule,
     scheduledAt = run.scheduledAt,
     lastSuccess = schedule and schedule.lastSuccess,
-    attempt = run.attempts,
+    attempt = ticket.lease.attempt,
+    index = Attempt.index(run, ticket),
     work = Run.work(run.id),
     deadlineMs = run.deadlineAt and run.deadlineAt - now,
+    timeoutMs = policy.attemptTimeoutSeconds and millis(policy.attemptTimeoutSeconds),
     graceMs = millis(Run.option(run, 'terminationGracePeriodSeconds')),
+    failurePolicy = policy.failurePolicy,
+    requests = requests,
+    memoryLimit = Fit.memoryLimit(policy),
+    isolated = isolated,
   }
 end
 
-local function waitFor(run, reason)
-  run.reason = reason
-  Run.save(run)
-end
-
-local function tryToStart(ticket, run, token)
+-- Returns a verdict, or nothing if the run does not start now.
+local function tryToStart(ticket, run, delivery)
   if not Run.enforce(run) then
-    Line.advance(run.schedule)
+    return Line.advance(run.schedule)
   elseif ticket.readyAt and ticket.readyAt > now then
-    return false
-  elseif not worker.can[Run.need(run)] then
-    Ticket.park(ticket, run, 'need:' .. run.queue .. ':' .. Run.need(run))
-    waitFor(run, run.job and 'HandlerNotFound' or 'NotAllowed')
-    Line.advance(run.schedule)
-  elseif run.schedule and run.attempts == 0 and not Line.enter(run, ticket) then
-    waitFor(run, 'AlreadyActive')
-  else
-    Attempt.start(run, ticket, token, worker)
-    return true
+    return nil
+  elseif Fit.refusal(run, worker) then
+    Fit.park(ticket, run)
+    Run.waitFor(run, Fit.reason(run, worker))
+    return Line.advance(run.schedule)
+  elseif run.schedule and not Line.admits(run, ticket) then
+    return nil
   end
-  return false
+
+  local policy = Fit.policy(run, worker)
+  if not Fit.within(Fit.requests(policy), free) then
+    Fit.park(ticket, run)
+    return Run.waitFor(run, nil)
+  elseif processes <= 0 and not delivery.warmed and Fit.isolated(run, policy, worker) then
+    return { verdict = 'warm' }
+  end
+  Attempt.start(run, ticket, delivery.token, worker)
+  return grant(run, ticket)
 end
 
-local function admit(id, token, foreign)
+local function admit(delivery)
+  local id = delivery.ticket
   local ticket = Ticket.get(id)
   if ticket and ticket.schedule then
     Line.catchUp(ticket.schedule)
-  elseif not ticket and foreign then
-    adopt(id, foreign)
+  elseif not ticket and delivery.foreign then
+    adopt(id, delivery.foreign)
   end
   ticket = Ticket.get(id)
 
   local run = Run.get(ticket and ticket.run or Ticket.ownRunId(id))
-  if ticket and not ticket.lease and tryToStart(ticket, run, token) then
-    return grant(run)
-  elseif ticket and ticket.lease and ticket.lease.token == token then
+  if ticket and not ticket.lease then
+    return tryToStart(ticket, run, delivery) or Attempt.disposition(id, run)
+  elseif ticket and ticket.lease.token == delivery.token then
     -- The reply to this same request was lost.
-    if Attempt.openRun(ticket) then
+    if not Attempt.check(ticket) then
       Attempt.extend(ticket, worker.leaseMs)
-      return grant(run)
+      return grant(run, ticket)
     end
     run = Attempt.finish(ticket, {})
   end
@@ -85,7 +101,7 @@ for _, delivery in ipairs(input.deliveries) do
 end
 local verdicts = {}
 for index, delivery in ipairs(input.deliveries) do
-  verdicts[index] = admit(delivery.ticket, delivery.token, delivery.foreign)
+  verdicts[index] = admit(delivery)
   -- A later delivery may change this ticket again, and the outbox must then see to its job.
   inHand[delivery.ticket] = nil
   if verdicts[index].verdict ~= 'start' then

@@ -28,8 +28,8 @@ for _, change in ipairs(input.changes) do
 end
 
 -- Draws the line between two definitions: every tick up to it is in the ledger under the old one,
--- and no later tick is. It is never drawn below `floor`, the latest tick to have started, so an
--- edit cannot repeat a run even after the clock was set back.
+-- and no later tick is. It is never drawn below `floor`, the latest tick started or skipped, so an
+-- edit cannot repeat a tick even after the clock was set back.
 local function endDefinition(schedule, arrears)
   if behind(schedule) then
     Schedule.follow(schedule, arrears.plan, arrears.template)
@@ -47,23 +47,30 @@ local function endDefinition(schedule, arrears)
   Line.catchUp(schedule.name)
 end
 
+local function openStartRun(schedule, startRun)
+  local run = Run.new(startRun.id, input.at, startRun.template, schedule.name)
+  if startRun.oneOff then
+    run.oneOff, schedule.oneOff = true, { run = run.id }
+  end
+  if startRun.suspended then
+    History.record(run, 'skipped', 'Suspended')
+  else
+    Run.open(run, startRun.template.work)
+  end
+end
+
 local function define(schedule, to)
   schedule.anchors, schedule.next, schedule.updatedAt = to.anchors, to.next, input.at
   schedule.wallClocks, schedule.halted = nil, nil
   call('HSET', key('definitions'), schedule.name, to.definition)
   Schedule.wakeAt(schedule.name, to.wakeAt)
+  if to.startRun then
+    openStartRun(schedule, to.startRun)
+  end
 end
 
-local function create(name, startRun)
+local function create(name)
   call('ZADD', key('names'), 0, name)
-  if startRun then
-    local run = Run.new(startRun.id, input.at, startRun.template, name)
-    if startRun.suspended then
-      History.record(run, 'skipped', 'Suspended')
-    else
-      Run.open(run, startRun.template.work)
-    end
-  end
   return { name = name, createdAt = input.at, cursor = input.at, floor = input.at }
 end
 
@@ -84,7 +91,7 @@ for _, change in ipairs(input.changes) do
       endDefinition(schedule, change.arrears)
     end
   else
-    schedule = create(change.name, change.to.startRun)
+    schedule = create(change.name)
   end
 
   if change.owner then

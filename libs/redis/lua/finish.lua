@@ -1,6 +1,7 @@
 -- Records how attempts ended. A report from a worker that has lost the lease is dropped.
 --
---   in   reports  [{ ticket, token, cause?, error?, exitCode?, result?, progress? }]
+--   in   reports  [{ ticket, token, cause?, action?, error?, exitCode?, httpStatus?, result?,
+--                   progress?, output? }]
 --   out  for each, { verdict: wait, ms? } or { verdict: done, run? }
 
 local dispositions = {}

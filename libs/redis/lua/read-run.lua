@@ -1,6 +1,6 @@
 -- Reads one run, as stored.
 --
 --   in   id
---   out  { record, work? }, or nothing
+--   out  { record, work?, attempts }, or nothing
 
 return Run.read(input.id)

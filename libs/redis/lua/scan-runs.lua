@@ -1,7 +1,7 @@
 -- Reads one page of runs, newest first.
 --
 --   in   buckets, schedule?, limit, before? { at, id } (the last run of the previous page)
---   out  [{ record, work? }]: up to `limit` of the newest runs before that one
+--   out  [{ record, work?, attempts }]: up to `limit` of the newest runs before that one
 
 local PAGE_BYTES = 4 * 1024 * 1024
 
@@ -57,6 +57,9 @@ local page, bytes = {}, 0
 for position = 1, math.min(#candidates, input.limit) do
   page[position] = Run.read(candidates[position].id)
   bytes = bytes + #page[position].record + #(page[position].work or '')
+  for _, attempt in ipairs(page[position].attempts) do
+    bytes = bytes + #attempt
+  end
   if bytes > PAGE_BYTES then
     break
   end

@@ -24,11 +24,19 @@ for _, id in take('timers') do
     Line.catchUp(schedule)
     run = Run.get(id)
   end
-  if Run.enforce(run) then
-    Run.setTimer(run)
+  local open = Run.enforce(run)
+  if open and schedule and run.attempts == 0 and run.scheduledAt <= now then
+    open = Line.resolveOverlap(run)
+  end
+  if open then
+    Run.setTimer(run, 'swept')
   else
     Line.advance(schedule)
   end
+end
+
+for _, id in take('workers:expiry') do
+  Fit.unregister(id)
 end
 
 for _, id in take('expiry') do
@@ -38,6 +46,9 @@ end
 for _, id in take('outbox') do
   Outbox.post(id)
 end
-Outbox.audit()
+Outbox.audit(function(ticket)
+  Fit.review(ticket)
+  Line.review(ticket)
+end)
 
 return more

@@ -5,12 +5,16 @@ export interface Address {
   target: string;
   /** The host and port, or the socket's path. */
   shown: string;
+  /** Whether a variable's value would give this server, or its password, to a command. */
+  isRevealedBy: (value: string) => boolean;
 }
 
 /** Reads `redis://`, `rediss://`, `unix://` or the absolute path of a socket. */
 export function parseAddress(given: string): Address {
   const text = given.trim().replace(/^unix:\/\/(?=\/)/i, '');
-  if (/^\/(?!\/)/.test(text)) return { target: text, shown: text.replace(/\?.*/s, '') };
+  const isSame = (value: string): boolean => [given.trim(), text].includes(value.trim());
+  if (/^\/(?!\/)/.test(text))
+    return { target: text, shown: text.replace(/\?.*/s, ''), isRevealedBy: isSame };
 
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !isSound(url)) {
@@ -19,7 +23,19 @@ export function parseAddress(given: string): Address {
         'rediss://… or the path of a socket, with any symbols in the password percent-encoded',
     );
   }
-  return { target: url.href, shown: `${url.hostname}:${url.port || 6379}` };
+  const passwords = [
+    url.password,
+    decodeURIComponent(url.password),
+    url.searchParams.get('password') ?? '',
+  ].filter(Boolean);
+  const holdsPassword = (value: string): boolean =>
+    passwords.some((password) => value === password || value.includes(`:${password}@`));
+  return {
+    target: url.href,
+    shown: `${url.hostname}:${url.port || 6379}`,
+    isRevealedBy: (value) =>
+      isSame(value) || holdsPassword(value) || (passwords.length > 0 && value.includes(text)),
+  };
 }
 
 // A raw / ? or # in a password makes its first half the port and its second half the path.

@@ -1,21 +1,31 @@
 import {
+  type Amounts,
   type AttemptCause,
-  type RunPolicy,
+  type FailureAction,
+  type FailurePolicy,
   type RunReason,
   type RunState,
+  type StopCause,
+  type StoredPolicy,
   type Template,
   type Work,
+  type WorkKind,
 } from '#core';
 import { listOf, type LuaList } from './scripts.js';
 import type { Store } from './store.js';
 import { encodeTemplate, newRunId } from './template.js';
 
+/** What a worker can do. It does not change while the worker lives. */
 export interface WorkerProfile {
   id: string;
   leaseMs: number;
+  queues: string[];
   /** The jobs it has handlers for, each with the policy from its definition. */
-  jobs: Map<string, RunPolicy>;
-  commands: boolean;
+  jobs: Map<string, StoredPolicy>;
+  allowed: Exclude<WorkKind, 'job'>[];
+  capacity?: Amounts;
+  /** Whether it can run a handler in a process of its own. */
+  isolates?: boolean;
 }
 
 /** A worker's hold on one delivered job. The token becomes the lease's, if an attempt starts. */
@@ -27,20 +37,29 @@ export interface Hold {
 export interface Delivery extends Hold {
   /** Set for a job that a plain BullMQ `Queue` added. */
   foreign?: Template;
+  /** Set once a process has been started for it. */
+  warmed?: boolean;
 }
 
 /** Leave to start an attempt. */
 export interface Grant {
   verdict: 'start';
   id: string;
+  idempotencyKey: string;
   schedule?: string;
   scheduledAt: number;
   lastSuccess?: number;
   attempt: number;
+  index?: number;
   work: Work;
   /** What is left of `activeDeadlineSeconds`. */
   deadlineMs?: number;
+  timeoutMs?: number;
   graceMs: number;
+  failurePolicy?: FailurePolicy;
+  requests: Amounts;
+  memoryLimit?: number;
+  isolated: boolean;
 }
 
 /** What becomes of the BullMQ job. A wait without `ms` lasts until the job is called back. */
@@ -48,63 +67,83 @@ export type Disposition =
   | { verdict: 'wait'; ms?: number }
   | { verdict: 'done'; run?: { id: string; state: RunState; reason?: RunReason } };
 
+export type Verdict = Grant | Disposition | { verdict: 'warm' };
+
+/** New lines of an attempt's output, and the first line that is still to be kept. */
+export interface OutputUpdate {
+  lines: { number: number; json: string }[];
+  keepFrom: number;
+}
+
 /** How an attempt ended. One without a cause succeeded. `result` and `progress` are JSON. */
 export interface Report {
   cause?: AttemptCause;
+  action?: FailureAction;
   error?: string;
   exitCode?: number;
+  httpStatus?: number;
   result?: string;
   progress?: string;
+  output?: OutputUpdate;
 }
 
-export interface Pulse extends Hold {
-  stopping?: AttemptCause;
-  progress?: string;
+export interface Pulse extends Hold, Pick<Report, 'progress' | 'output'> {
+  stopping?: StopCause;
 }
-
-export type Standing = 'held' | 'lost' | 'closed';
 
 export async function admit(
   store: Store,
   worker: WorkerProfile,
   deliveries: Delivery[],
-): Promise<(Grant | Disposition)[]> {
-  type Encoded = Disposition | (Omit<Grant, 'work'> & { work: string });
+  { free, processes }: { free: Amounts; processes: number } = { free: {}, processes: 0 },
+): Promise<Verdict[]> {
+  type Encoded =
+    | Exclude<Verdict, Grant>
+    | (Omit<Grant, 'work' | 'failurePolicy'> & { work: string; failurePolicy?: string });
   const { result } = await store.call<Encoded[]>('admit', {
     worker: encodeWorker(worker),
-    deliveries: deliveries.map(({ foreign, ...hold }) => ({
-      ...hold,
+    free,
+    processes,
+    deliveries: deliveries.map(({ foreign, ...delivery }) => ({
+      ...delivery,
       foreign: foreign && { id: newRunId(), template: encodeTemplate(foreign) },
     })),
   });
-  return result.map((one) =>
-    one.verdict === 'start' ? { ...one, work: JSON.parse(one.work) as Work } : one,
-  );
+  return result.map((verdict) => {
+    if (verdict.verdict !== 'start') return verdict;
+    const { work, failurePolicy: rules } = verdict;
+    const failurePolicy = rules === undefined ? undefined : (JSON.parse(rules) as FailurePolicy);
+    return { ...verdict, work: JSON.parse(work) as Work, failurePolicy };
+  });
 }
 
 export async function finish(store: Store, reports: (Hold & Report)[]): Promise<Disposition[]> {
   return (await store.call<Disposition[]>('finish', { reports })).result;
 }
 
-/** `queues` are those on which the worker has room for more. */
+/** `offer` is what more the worker can take, and is absent once it takes no more. */
 export async function heartbeat(
   store: Store,
   worker: WorkerProfile,
   attempts: Pulse[],
-  queues: string[],
-): Promise<Standing[]> {
+  offer?: { room: { queue: string; slots: number }[]; free: Amounts },
+): Promise<{ standings: ('held' | StopCause)[]; called: string[] }> {
   const { now, result } = await store.call<{
-    standings: LuaList<Standing>;
+    standings: LuaList<'held' | StopCause>;
+    called: LuaList<string>;
     overdue: LuaList<string>;
-  }>('heartbeat', { worker: encodeWorker(worker), attempts, queues, clock: Date.now() });
+  }>('heartbeat', { worker: encodeWorker(worker), attempts, ...offer, clock: Date.now() });
   await store.repair(
     listOf(result.overdue).map((ticket) => ({ action: 'promote', ticket })),
     now,
   );
-  return listOf(result.standings);
+  return { standings: listOf(result.standings), called: listOf(result.called) };
 }
 
-function encodeWorker({ id, leaseMs, jobs, commands }: WorkerProfile): object {
-  const can = Object.fromEntries([...jobs].map(([job, policy]) => [`job:${job}`, policy]));
-  return { id, leaseMs, can: commands ? { ...can, command: {} } : can };
+function encodeWorker({ jobs, allowed, ...worker }: WorkerProfile): object {
+  const can = [
+    ...[...jobs].map(([job, policy]) => [`job:${job}`, policy] as const),
+    ...allowed.map((kind) => [kind, {}] as const),
+  ];
+  return { ...worker, can: Object.fromEntries(can) };
 }

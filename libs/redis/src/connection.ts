@@ -88,9 +88,7 @@ export class Connection {
 
   /** A connection for BullMQ's workers, which expect commands to wait through an outage. */
   openPatient(): Redis {
-    const client = new Redis(this.address.target, { ...RECONNECTING, maxRetriesPerRequest: null });
-    // The main connection reports the same outage.
-    return client.on('error', () => undefined);
+    return quiet(new Redis(this.address.target, { ...RECONNECTING, maxRetriesPerRequest: null }));
   }
 
   unavailable(fault = this.#fault ?? 'no answer'): CronledgerError {
@@ -112,4 +110,12 @@ export class Connection {
     this.#reported = this.#fault;
     this.#logger.warn({}, `${this.unavailable().message}; retrying`);
   }
+}
+
+/** The main connection reports an outage. Without a listener, ioredis would print it for this one too. */
+function quiet(client: Redis): Redis {
+  // BullMQ blocks on a duplicate, and stops listening to it before it has finished closing.
+  const duplicate = client.duplicate.bind(client) as (options?: object) => Redis;
+  Object.assign(client, { duplicate: (options?: object) => quiet(duplicate(options)) });
+  return client.on('error', () => undefined);
 }

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DelayedError, type Job, UnrecoverableError, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { HOUR, runTemplate, SECOND } from '#core';
 import type { Delivery, Disposition } from './attempts.js';
-import { OURS } from './queues.js';
+import { OURS, splitTicket } from './queues.js';
 import type { Store } from './store.js';
 
 export interface ConsumerOptions {
@@ -25,25 +26,33 @@ export class Consumer {
   readonly #client: Redis;
   readonly #worker: Worker;
   readonly #inHand = new Set<Promise<unknown>>();
+  // BullMQ does not count the jobs that `fetch` takes, so concurrency is held here.
+  readonly #inSlot: LimitFunction;
+  #turnedOver = false;
 
   constructor(
     store: Store,
     private readonly options: ConsumerOptions,
   ) {
     const { queue, concurrency, leaseMs } = options;
+    this.#inSlot = pLimit(concurrency);
     this.#client = store.connection.openPatient();
-    this.#worker = new Worker(queue, (job, token) => this.#track(this.#process(job, token)), {
-      connection: this.#client,
-      prefix: store.keys.queues,
-      concurrency,
-      lockDuration: leaseMs,
-      stalledInterval: SECOND,
-      // The ledger counts lost attempts against backoffLimit; BullMQ must not end a run.
-      maxStalledCount: Number.MAX_SAFE_INTEGER,
-      runRetryDelay: SECOND / 2,
-      removeOnComplete: FINISHED_JOBS_KEPT,
-      removeOnFail: FINISHED_JOBS_KEPT,
-    });
+    this.#worker = new Worker(
+      queue,
+      (job, token) => this.#track(this.#inSlot(() => this.#process(job, token))),
+      {
+        connection: this.#client,
+        prefix: store.keys.queues,
+        concurrency,
+        lockDuration: leaseMs,
+        stalledInterval: SECOND,
+        // The ledger counts lost attempts against backoffLimit; BullMQ must not end a run.
+        maxStalledCount: Number.MAX_SAFE_INTEGER,
+        runRetryDelay: SECOND / 2,
+        removeOnComplete: FINISHED_JOBS_KEPT,
+        removeOnFail: FINISHED_JOBS_KEPT,
+      },
+    );
     // A lost lock or connection. The outbox mends the first, and the store reports the second.
     this.#worker.on('error', ({ message }) => {
       store.logger.debug({ queue, error: message }, 'BullMQ reported an error');
@@ -54,8 +63,36 @@ export class Consumer {
     return this.options.queue;
   }
 
-  get hasRoom(): boolean {
-    return this.#inHand.size < this.options.concurrency && !this.#worker.isPaused();
+  /**
+   * How many parked runs to call back. A busy consumer asks for one whenever a job has ended, or
+   * a steady stream of new jobs would keep the parked ones out for ever.
+   */
+  offer(): { queue: string; slots: number } {
+    const free = this.options.concurrency - this.#inHand.size;
+    const slots = free === 0 && this.#turnedOver ? 1 : free;
+    this.#turnedOver = false;
+    return { queue: this.queue, slots };
+  }
+
+  /**
+   * Promotes parked jobs, and fetches as many in the same breath. Left to the queue, they would as
+   * likely go back to an idle worker that cannot run them.
+   */
+  async fetch(tickets: string[]): Promise<void> {
+    const own = tickets.map(splitTicket).filter(([queue]) => queue === this.queue);
+    if (own.length === 0) return;
+    // The outbox sees to a job that cannot be promoted.
+    for (const [, jobId] of own)
+      this.#worker
+        .getBackend()
+        .promote(jobId)
+        .catch(() => undefined);
+    const fetches = own.map(async () => {
+      const token = randomUUID();
+      const job = (await this.#worker.getNextJob(token, { block: false })) as Job | undefined;
+      if (job) this.#worker.processJob(job, token, () => false).catch(() => undefined);
+    });
+    await briefly(Promise.allSettled(fetches));
   }
 
   /** Takes no more jobs, and resolves once those in hand have been dealt with. */
@@ -98,7 +135,10 @@ export class Consumer {
 
   #track<T>(processing: Promise<T>): Promise<T> {
     this.#inHand.add(processing);
-    return processing.finally(() => this.#inHand.delete(processing));
+    return processing.finally(() => {
+      this.#inHand.delete(processing);
+      this.#turnedOver = true;
+    });
   }
 }
 

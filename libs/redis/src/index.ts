@@ -1,9 +1,12 @@
+export type { Address } from './address.js';
 export * from './attempts.js';
 export * from './consumer.js';
+export * from './control.js';
 export * from './keys.js';
 export * from './private/data-dir.js';
 export * from './private/server.js';
 export * from './production.js';
+export type { QueueLimits } from './queues.js';
 export { timeOrNull } from './run-record.js';
 export * from './runs.js';
 export * from './schedules.js';

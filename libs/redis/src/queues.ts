@@ -1,5 +1,5 @@
 import { type JobsOptions, Queue } from 'bullmq';
-import type { Work } from '#core';
+import { describeWork, type Work } from '#core';
 import type { Connection } from './connection.js';
 
 /** A difference between the ledger and BullMQ, as found by outbox.lua. */
@@ -17,6 +17,18 @@ interface Addition {
 /** The job option that tells our jobs from those added by a plain BullMQ `Queue`. */
 export const OURS = 'cronledger';
 
+/** BullMQ's limits on a queue, across all workers. Null is no limit. */
+export interface QueueLimits {
+  concurrency: number | null;
+  /** At most `max` deliveries in each `duration` of milliseconds. */
+  rateLimit: { max: number; duration: number } | null;
+}
+
+export function splitTicket(ticket: string): [queue: string, jobId: string] {
+  const colon = ticket.indexOf(':');
+  return [ticket.slice(0, colon), ticket.slice(colon + 1)];
+}
+
 /** The BullMQ queues of one store, kept in step with its ledger. */
 export class Queues {
   readonly #queues = new Map<string, Queue>();
@@ -31,9 +43,8 @@ export class Queues {
     const moves: Promise<unknown>[] = [];
     const additions = new Map<Queue, Parameters<Queue['addBulk']>[0]>();
     for (const repair of repairs) {
-      const colon = repair.ticket.indexOf(':');
-      const queue = this.#queue(repair.ticket.slice(0, colon));
-      const jobId = repair.ticket.slice(colon + 1);
+      const [name, jobId] = splitTicket(repair.ticket);
+      const queue = this.#queue(name);
       if (repair.action === 'promote') moves.push(queue.getBackend().promote(jobId));
       else if (repair.action !== 'add') moves.push(queue.getBackend().remove(jobId, false));
       if ('work' in repair) {
@@ -51,6 +62,21 @@ export class Queues {
     );
   }
 
+  /** Sets the limits that are given, and returns all of them. */
+  limit(name: string, { concurrency, rateLimit }: Partial<QueueLimits>): Promise<QueueLimits> {
+    return this.connection.send(async () => {
+      const queue = this.#queue(name);
+      if (concurrency) await queue.setGlobalConcurrency(concurrency);
+      else if (concurrency === null) await queue.removeGlobalConcurrency();
+      if (rateLimit) await queue.setGlobalRateLimit(rateLimit.max, rateLimit.duration);
+      else if (rateLimit === null) await queue.removeGlobalRateLimit();
+      return {
+        concurrency: await queue.getGlobalConcurrency(),
+        rateLimit: await queue.getGlobalRateLimit(),
+      };
+    });
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
   }
@@ -58,8 +84,6 @@ export class Queues {
   #queue(name: string): Queue {
     let queue = this.#queues.get(name);
     if (!queue) {
-      // Each queue listens on the shared connection.
-      this.connection.client.setMaxListeners(0);
       queue = new Queue(name, {
         connection: this.connection.client,
         prefix: this.prefix,
@@ -76,7 +100,7 @@ export class Queues {
 /** For people looking at a dashboard. Workers take their work from the ledger, never from here. */
 function dataOf(addition: Addition): unknown {
   const work = JSON.parse(addition.work) as Work;
-  return 'job' in work ? (work.payload ?? {}) : { command: work.command };
+  return 'job' in work ? (work.payload ?? {}) : { run: describeWork(work) };
 }
 
 function optionsOf(

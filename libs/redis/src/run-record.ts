@@ -1,4 +1,5 @@
 import {
+  type Attempt,
   type AttemptCause,
   type JobWork,
   type Run,
@@ -6,6 +7,7 @@ import {
   type RunState,
   toIso,
 } from '#core';
+import { listOf, type LuaList } from './scripts.js';
 
 /** A run as the scripts store it: times in milliseconds, and no nulls. */
 interface RunRecord {
@@ -23,21 +25,38 @@ interface RunRecord {
   /** `until` is a keyword in Lua. */
   through?: number;
   count?: number;
-  result?: string;
   progress?: string;
-  history?: {
-    attempt: number;
-    worker: string;
-    startedAt: number;
-    finishedAt?: number;
-    cause?: AttemptCause;
-    error?: string;
-    exitCode?: number;
-  }[];
+  /** The first run of the family, if there has been a retry. */
+  origin?: string;
+  retryOf?: string;
+  completions?: { succeeded: number; needed: number };
 }
 
-export function toRun(json: string, work: string | undefined, now: number): Run {
-  const record = JSON.parse(json) as RunRecord;
+interface AttemptRecord {
+  attempt: number;
+  index?: number;
+  worker: string;
+  startedAt: number;
+  finishedAt?: number;
+  cause?: AttemptCause;
+  error?: string;
+  exitCode?: number;
+  httpStatus?: number;
+  result?: string;
+}
+
+/** A run's parts as the scripts return them, each still JSON. */
+export interface StoredRun {
+  record: string;
+  work?: string;
+  attempts: LuaList<string>;
+}
+
+export function toRun(stored: StoredRun, now: number): Run {
+  const record = JSON.parse(stored.record) as RunRecord;
+  const attemptHistory = listOf(stored.attempts)
+    .map(toAttempt)
+    .sort((a, b) => a.attempt - b.attempt);
   const { id, state, scheduledAt, attempts } = record;
   return {
     id,
@@ -52,21 +71,32 @@ export function toRun(json: string, work: string | undefined, now: number): Run 
     finishedAt: timeOrNull(record.finishedAt),
     until: timeOrNull(record.through),
     count: record.count ?? null,
-    idempotencyKey: id,
+    idempotencyKey: record.origin ?? id,
+    retryOf: record.retryOf ?? null,
+    completions: record.completions ?? null,
     queue: record.queue,
     labels: record.labels ?? {},
-    payload: (valueOrNull(work) as JobWork | null)?.payload ?? null,
-    result: valueOrNull(record.result),
+    payload: (valueOrNull(stored.work) as JobWork | null)?.payload ?? null,
+    result:
+      attemptHistory.findLast(({ finishedAt, cause }) => finishedAt && !cause)?.result ?? null,
     progress: valueOrNull(record.progress),
-    attemptHistory: (record.history ?? []).map((attempt) => ({
-      attempt: attempt.attempt,
-      worker: attempt.worker,
-      startedAt: toIso(attempt.startedAt),
-      finishedAt: timeOrNull(attempt.finishedAt),
-      cause: attempt.cause ?? null,
-      error: attempt.error ?? null,
-      exitCode: attempt.exitCode ?? null,
-    })),
+    attemptHistory,
+  };
+}
+
+function toAttempt(json: string): Attempt {
+  const attempt = JSON.parse(json) as AttemptRecord;
+  return {
+    attempt: attempt.attempt,
+    index: attempt.index ?? null,
+    worker: attempt.worker,
+    startedAt: toIso(attempt.startedAt),
+    finishedAt: timeOrNull(attempt.finishedAt),
+    cause: attempt.cause ?? null,
+    error: attempt.error ?? null,
+    exitCode: attempt.exitCode ?? null,
+    httpStatus: attempt.httpStatus ?? null,
+    result: valueOrNull(attempt.result),
   };
 }
 

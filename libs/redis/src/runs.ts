@@ -1,5 +1,5 @@
-import type { Run, RunState, Template } from '#core';
-import { toRun } from './run-record.js';
+import { type LogLine, type Run, type RunState, type Template, toIso } from '#core';
+import { type StoredRun, toRun } from './run-record.js';
 import { listOf, type LuaList } from './scripts.js';
 import type { Store } from './store.js';
 import { encodeTemplate, newRunId } from './template.js';
@@ -9,6 +9,8 @@ export interface Enqueued {
   /** False when the key was taken; `id` is then that of the run which took it. */
   created: boolean;
 }
+
+export type StoredLine = [line: number, at: number, source: LogLine['source'], text: string];
 
 export interface RunQuery {
   schedule?: string;
@@ -41,12 +43,28 @@ export async function enqueueRun(
 
 export async function readRun(store: Store, id: string): Promise<Run | undefined> {
   const { now, result } = await store.call<StoredRun | undefined>('read-run', { id });
-  return result && toRun(result.record, result.work, now);
+  return result && toRun(result, now);
 }
 
-interface StoredRun {
-  record: string;
-  work?: string;
+/** The lines after those in `after`, by attempt. Nothing if there is no such run. */
+export async function readOutput(
+  store: Store,
+  id: string,
+  after: Record<number, number>,
+): Promise<{ lines: LogLine[]; ended: boolean } | undefined> {
+  const { result } = await store.call<
+    { ended: boolean; attempts: LuaList<{ attempt: number; lines: LuaList<string> }> } | undefined
+  >('read-output', { id, after });
+  if (!result) return undefined;
+  const lines = listOf(result.attempts)
+    .sort((a, b) => a.attempt - b.attempt)
+    .flatMap(({ attempt, lines: stored }) =>
+      listOf(stored).map((json): LogLine => {
+        const [line, at, source, text] = JSON.parse(json) as StoredLine;
+        return { attempt, line, at: toIso(at), source, text };
+      }),
+    );
+  return { lines, ended: result.ended };
 }
 
 /** Newest first. Reads a page at a time, so a long search never holds Redis up. */
@@ -58,7 +76,7 @@ export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
   while (found.length < limit) {
     const input = { buckets, schedule, before, limit: Math.min(PAGE, Math.max(limit, 50)) };
     const { now, result } = await store.call<LuaList<StoredRun>>('scan-runs', input);
-    const page = listOf(result).map(({ record, work }) => toRun(record, work, now));
+    const page = listOf(result).map((stored) => toRun(stored, now));
     const last = page.at(-1);
     if (!last) break;
     found.push(...page.filter((run) => run.state === (state ?? run.state) && matches(run)));

@@ -1,4 +1,13 @@
-import type { Anchors, Outlook, Plan, Position, Schedule, Template } from '#core';
+import type {
+  Anchors,
+  Outlook,
+  Plan,
+  Position,
+  RunReason,
+  RunState,
+  Schedule,
+  Template,
+} from '#core';
 import { listOf, type LuaList } from './scripts.js';
 import type { Reply, Store } from './store.js';
 import { encodeTemplate, newRunId } from './template.js';
@@ -14,6 +23,8 @@ export interface StoredSchedule extends Position {
   anchors: Anchors;
   next?: number;
   lastSuccess?: number;
+  /** A one-off job's run, and its outcome once it has one. */
+  oneOff?: { run: string; state?: RunState; reason?: RunReason };
   /** Why no producer can work on it. */
   halted?: string;
 }
@@ -64,6 +75,7 @@ export async function changeSchedules(
         id: newRunId(),
         template: encodeTemplate(to.startRun),
         suspended: to.definition.suspend,
+        oneOff: to.definition.oneOff,
       },
     },
   }));

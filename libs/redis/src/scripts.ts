@@ -6,20 +6,36 @@ import { FORMAT_VERSION } from './keys.js';
 
 export type ScriptName =
   | 'admit'
+  | 'cancel'
   | 'change'
   | 'claim'
   | 'enqueue'
   | 'finish'
   | 'heartbeat'
   | 'produce'
+  | 'read-output'
   | 'read-owned'
   | 'read-run'
   | 'read-schedules'
   | 'resign'
+  | 'retry'
   | 'scan-runs'
-  | 'sweep';
+  | 'sweep'
+  | 'trigger';
 
-const LIBRARY = ['prelude', 'ticket', 'outbox', 'history', 'run', 'line', 'schedule', 'attempt'];
+const LIBRARY = [
+  'prelude',
+  'ticket',
+  'outbox',
+  'history',
+  'run',
+  'line',
+  'schedule',
+  'attempt',
+  'journal',
+  'family',
+  'fit',
+];
 
 /** A list from a script. Lua has one empty table for lists and maps, and it arrives as `{}`. */
 export type LuaList<Item> = Item[] | Record<string, never>;

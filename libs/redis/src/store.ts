@@ -46,7 +46,7 @@ const RETRY_MS = 250;
 export class Store {
   readonly keys: Keys;
   readonly connection: Connection;
-  readonly #queues: Queues;
+  readonly queues: Queues;
   readonly #calls = new Set<Promise<unknown>>();
   #createdAt: string | undefined;
   #closed = false;
@@ -54,7 +54,7 @@ export class Store {
   private constructor(private readonly options: StoreOptions) {
     this.keys = keysOf(options.prefix ?? DEFAULT_PREFIX);
     this.connection = new Connection(parseAddress(options.redis));
-    this.#queues = new Queues(this.connection, this.keys.queues);
+    this.queues = new Queues(this.connection, this.keys.queues);
   }
 
   /** Connects, and refuses a store whose format this release does not know. */
@@ -87,7 +87,7 @@ export class Store {
 
   async repair(repairs: Repair[], now: number): Promise<void> {
     if (repairs.length === 0) return;
-    const [fault] = await this.#queues.repair(repairs, now);
+    const [fault] = await this.queues.repair(repairs, now);
     if (fault)
       this.logger.debug({ error: messageOf(fault) }, 'a change to a queue will be retried');
   }
@@ -96,8 +96,7 @@ export class Store {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled(this.#calls);
-    await this.#queues.close();
-    this.connection.close();
+    await this.queues.close().finally(() => this.connection.close());
   }
 
   async #reach(): Promise<void> {

@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import type { Template } from '#core';
+import { kindOf, type Template } from '#core';
 
 /** Scripts never look inside the work: Lua's JSON would round its numbers and lose empty lists. */
 export function encodeTemplate({ work, ...template }: Template): object {
-  return { ...template, job: 'job' in work ? work.job : undefined, work: JSON.stringify(work) };
+  const need = 'job' in work ? { job: work.job } : { kind: kindOf(work) };
+  return { ...template, ...need, work: JSON.stringify(work) };
 }
 
 /** The id of a run that is not a tick's own. It has no hyphen, so it cannot be taken for one. */

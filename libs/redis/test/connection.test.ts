@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { connect } from '#engine';
 import { ownRedis } from '../../../test/support/own-redis.js';
 import { createWorld } from '../../../test/support/world.js';
+import { parseAddress } from '../src/address.js';
 
 async function worldOnOwnRedis(settings) {
   const server = await ownRedis(settings);
@@ -104,4 +105,27 @@ test('a full Redis refuses an enqueue whole, and takes it once there is room', a
   });
   await world.raw.config('SET', 'maxmemory', '0');
   expect(await enqueue()).toMatchObject({ created: true });
+});
+
+test('a ledger that has used many queues closes cleanly', async () => {
+  const { ledger } = await createWorld();
+  const warnings = [];
+  const note = (warning) => warnings.push(warning.message);
+  process.on('warning', note);
+  for (let queue = 0; queue < 15; queue++)
+    await ledger.enqueue('work', null, { queue: `q${queue}` });
+  await ledger.close();
+  process.off('warning', note);
+  expect(warnings).toEqual([]);
+});
+
+test.each([
+  ['redis://:c2VjcmV0=@127.0.0.1', 'redis://:c2VjcmV0=@127.0.0.1', true],
+  ['redis://:c2VjcmV0=@127.0.0.1', 'rediss://other:c2VjcmV0%3D@127.0.0.2/3', true],
+  ['redis://:c2VjcmV0=@127.0.0.1', 'c2VjcmV0=', true],
+  ['redis://127.0.0.1', 'redis://127.0.0.1', true],
+  ['redis://127.0.0.1', 'redis://127.0.0.1/3', false],
+  ['redis://:bin@127.0.0.1', '/usr/bin', false],
+])('with %s, a variable holding %s is withheld: %s', (url, value, withheld) => {
+  expect(parseAddress(url).isRevealedBy(value)).toBe(withheld);
 });

@@ -8,7 +8,13 @@ import { planFor } from '../../engine/src/schedules/rule.js';
 const hourly = { cron: '@hourly', job: 'work', backoff: { seconds: 0 } };
 const id = tickId('a', '2025-01-01T01:00Z');
 const ticket = `default:${id}`;
-const worker = { id: 'w', leaseMs: 60_000, jobs: new Map([['work', {}]]), commands: false };
+const worker = {
+  id: 'w',
+  leaseMs: 60_000,
+  jobs: new Map([['work', {}]]),
+  queues: ['default'],
+  allowed: [],
+};
 
 async function withTickDue() {
   const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
@@ -89,7 +95,9 @@ test('a worker that has lost its lease is told so, and cannot write its result',
   await sweep(store);
   await admit(store, worker, [fresh]);
 
-  expect(await heartbeat(store, worker, [stale, fresh], [])).toEqual(['lost', 'held']);
+  expect(await heartbeat(store, worker, [stale, fresh])).toMatchObject({
+    standings: ['WorkerLost', 'held'],
+  });
   await finish(store, [{ ...stale, result: '"stale"' }]);
   await finish(store, [{ ...fresh, result: '"fresh"' }]);
   expect(await world.ledger.runs.get(id)).toMatchObject({
@@ -104,7 +112,7 @@ test('a worker killed while handing a run back costs it no failure', async () =>
     await prepare('first')
   )();
   await admit(store, worker, [{ ticket, token: 't' }]);
-  await heartbeat(store, worker, [{ ticket, token: 't', stopping: 'Shutdown' }], []);
+  await heartbeat(store, worker, [{ ticket, token: 't', stopping: 'Shutdown' }]);
   world.travel(worker.leaseMs);
   await sweep(store);
   await world.reaches(id, {

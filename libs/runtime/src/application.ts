@@ -17,6 +17,8 @@ export interface Application {
   role?: Role;
   /** Runs once Redis answers, before the modules start. */
   prepare?: (ledger: Ledger, logger: Logger) => Promise<void>;
+  /** Work whose end stops the application. It must itself end when `stop` is aborted. */
+  task?: (ledger: Ledger, logger: Logger, stop: AbortSignal) => Promise<void>;
 }
 
 /** Provides `Ledger`, `Health` and `Shutdown` to an application's modules. */
@@ -26,7 +28,7 @@ class RuntimeModule {}
 /** Runs a Nest application on a ledger until SIGTERM or SIGINT, then lets it drain. */
 export async function runApplication(flags: ServiceFlags, application: Application): Promise<void> {
   const logger = createLogger(flags.logLevel, flags.json);
-  const shutdown = new Shutdown();
+  const shutdown = new Shutdown(logger);
   const stopRequested = once(shutdown.requested, 'abort').then(() => undefined);
   const health = new Health();
   if (flags.port !== undefined) {
@@ -54,17 +56,23 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
         rootModule(application, { ledger, health, shutdown }),
         { logger: false, abortOnError: false },
       );
-      const lastWords = await Promise.race([stopRequested, ownServer?.ended ?? stopRequested]);
-      logger.info({}, 'stopping');
-      await context.close();
-      if (lastWords !== undefined) {
-        throw new CronledgerError('RedisUnavailable', `the private Redis has ended:\n${lastWords}`);
+      const served = application.task?.(ledger, logger, signal) ?? stopRequested;
+      try {
+        await Promise.race([served, ownServer?.ended.then(reportEnd) ?? served]);
+      } finally {
+        logger.info({}, 'stopping');
+        await context.close();
       }
     } finally {
       await ledger.close();
     }
   });
   health.close();
+  if (shutdown.fault) throw shutdown.fault;
+}
+
+function reportEnd(lastWords: string): never {
+  throw new CronledgerError('RedisUnavailable', `the private Redis has ended:\n${lastWords}`);
 }
 
 function rootModule(

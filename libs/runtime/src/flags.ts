@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { invalid } from '#core';
 
 export interface StoreFlags {
   redis?: string;
@@ -17,6 +18,7 @@ export interface ServiceFlags extends StoreFlags {
 export function storeCommand(name: string, json = 'print JSON'): Command {
   return new Command(name)
     .addOption(new Option('--redis <url>', 'the Redis server').env('REDIS_URL'))
+    .hook('preAction', refuseEmptyUrl)
     .option('--prefix <prefix>', 'what every key begins with (default: "cronledger")')
     .option(
       '--data-dir <folder>',
@@ -24,6 +26,13 @@ export function storeCommand(name: string, json = 'print JSON'): Command {
       '.cronledger',
     )
     .option('--json', json);
+}
+
+// An unset shell variable must not turn a deployment into one with a private Redis.
+function refuseEmptyUrl(command: Command): void {
+  if (command.getOptionValueSource('redis') === 'cli' && command.getOptionValue('redis') === '') {
+    throw invalid('expected a URL, got ""', ['--redis']);
+  }
 }
 
 /** A command that runs until it is told to stop. */
@@ -50,4 +59,14 @@ export function between(min: number, max: number): (text: string) => number {
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function addPair(
+  text: string,
+  earlier: Record<string, string> = {},
+): Record<string, string> {
+  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined)
+    throw new InvalidArgumentError('Expected name=value.');
+  return { ...earlier, [name]: value };
 }

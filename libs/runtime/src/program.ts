@@ -1,6 +1,6 @@
 import { type Command, CommanderError } from 'commander';
 import { CronledgerError, InputError, messageOf } from '#core';
-import { printable, tell } from './terminal.js';
+import { hidePasswords, printable, tell } from './terminal.js';
 
 const FAILURE = 1;
 const BAD_INPUT = 2;
@@ -9,16 +9,8 @@ const BAD_INPUT = 2;
 export async function runProgram(program: Command): Promise<never> {
   for (const command of [program, ...program.commands]) {
     command.exitOverride().configureOutput({
-      // A mistyped option is echoed whole, and may hold a URL with a password.
-      outputError: (text, write) => {
-        write(
-          text
-            .replace(/:\/\/.*@/g, '://***@')
-            .split('\n')
-            .map(printable)
-            .join('\n'),
-        );
-      },
+      outputError: (text, write) =>
+        write(hidePasswords(text).split('\n').map(printable).join('\n')),
     });
   }
   // The reader of a pipe, such as head, may leave before the output ends.

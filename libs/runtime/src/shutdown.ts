@@ -1,4 +1,4 @@
-import { SECOND } from '#core';
+import { type Logger, messageOf, SECOND } from '#core';
 
 /** The requests to stop that this process has had: the first to drain, the second to hurry. */
 export class Shutdown {
@@ -6,13 +6,24 @@ export class Shutdown {
   readonly #hurried = new AbortController();
   readonly requested: AbortSignal = this.#requested.signal;
   readonly hurried: AbortSignal = this.#hurried.signal;
+  /** The error that nothing caught, if that is why the process is stopping. */
+  fault: Error | undefined;
   #requestedAt = Infinity;
 
-  constructor() {
-    for (const signal of ['SIGTERM', 'SIGINT'])
-      process.on(signal, () => {
-        this.#onSignal();
-      });
+  constructor(logger: Logger) {
+    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
+      process.on(signal, () => this.#onSignal());
+    // After SIGHUP the terminal is gone, and the drain must go on without it.
+    process.stderr.on('error', () => undefined);
+    // Most likely an inline handler's stray promise. The other attempts should not pay for it.
+    process.on('uncaughtException', (error: unknown) => {
+      this.fault ??= error instanceof Error ? error : new Error(messageOf(error));
+      logger.error(
+        { error: messageOf(error) },
+        'an error was not caught, so this process will stop',
+      );
+      this.#requested.abort();
+    });
   }
 
   #onSignal(): void {

@@ -25,5 +25,13 @@ export function paint(
 /** Writes a message to standard error, each of its lines under the label. */
 export function tell(label: 'error' | 'notice', message: string): void {
   const heading = paint(process.stderr, label === 'error' ? 'red' : 'yellow', `${label}:`);
-  for (const line of message.split('\n')) process.stderr.write(`${heading} ${printable(line)}\n`);
+  for (const line of hidePasswords(message).split('\n'))
+    process.stderr.write(`${heading} ${printable(line)}\n`);
+}
+
+/** A URL typed in the wrong place is echoed in the error about it. */
+export function hidePasswords(text: string): string {
+  return text
+    .replace(/(rediss?:\/{1,2})(?!\[user)\S*@/gi, '$1***@')
+    .replace(/(password=)[^\s&'"]+/gi, '$1***');
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { describeProblem, invalid } from '#core';
-import type { Applied } from '#engine';
-import { readScheduleFiles } from '#formats';
+import { describeProblem, InputError, invalid } from '#core';
+import type { Applied, ApplyMode, Ledger } from '#engine';
+import { readScheduleFiles, type ScheduleFiles } from '#formats';
 import { storeCommand, type StoreFlags } from '#runtime';
 import { withLedger } from '../ledger.js';
 import { print, printJson, printNotices } from '../output.js';
@@ -27,15 +27,15 @@ export function applyCommand(): Command {
 }
 
 async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
-  const { files, notices } = await readScheduleFiles(paths, Date.now());
+  const read = await readScheduleFiles(paths, Date.now());
   const { DEFAULT_OWNER } = await import('#engine');
   const { owner = DEFAULT_OWNER, prune, adopt, dryRun } = flags;
   if (owner === '') throw invalid('expected a name, got ""', ['--owner']);
-  const sets = files.map(({ schedules }) => ({ owner, schedules }));
   const applied = await withLedger(flags, (ledger) =>
-    ledger.schedules.applyChecked(sets, { prune, adopt, dryRun }),
+    applyFiles(ledger, read, () => owner, { prune, adopt, dryRun }),
   );
 
+  const { notices } = read;
   printNotices(notices);
   if (flags.json) {
     printJson({ ...applied, notices: notices.map(describeProblem) });
@@ -43,6 +43,25 @@ async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
   }
   for (const change of CHANGES) for (const name of applied[change]) print(`${change}  ${name}`);
   print(countChanges(applied) + (dryRun ? ' (dry run: nothing was changed)' : ''));
+}
+
+export async function applyFiles(
+  ledger: Ledger,
+  { files, places }: ScheduleFiles,
+  ownerOf: (path: string) => string,
+  mode: ApplyMode,
+): Promise<Applied> {
+  const sets = files.map(({ path, schedules }) => ({ owner: ownerOf(path), schedules }));
+  try {
+    return await ledger.schedules.applyChecked(sets, mode);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const placed = error.problems.map((problem) => ({
+      ...problem,
+      ...places.get(String(problem.path[1])),
+    }));
+    throw new InputError(placed, error.code);
+  }
 }
 
 export function countChanges(applied: Applied): string {

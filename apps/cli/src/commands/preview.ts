@@ -21,8 +21,10 @@ export function previewCommand(): Command {
 async function preview(paths: string[], { count, ...flags }: PreviewFlags): Promise<void> {
   const from = readFrom(flags.from);
   const { files, notices } = await readScheduleFiles(paths, from.getTime());
-  const schedules = files
-    .flatMap((file) => [...file.schedules])
+  const all = files.flatMap((file) => [...file.schedules]);
+  const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));
+  const schedules = all
+    .filter(([, { oneOff }]) => !oneOff)
     .map(([name, schedule]) => ({
       name,
       timeZone: new Rule(schedule, { name, since: 0 }).timeZone,
@@ -31,7 +33,7 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
 
   printNotices(notices);
   if (flags.json) {
-    printJson({ schedules, windows: [], jobs: [], notices: notices.map(describeProblem) });
+    printJson({ schedules, windows: [], jobs, notices: notices.map(describeProblem) });
     return;
   }
   const rows = schedules.flatMap(({ name, timeZone, next }): Cell[][] =>
@@ -43,5 +45,6 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
           showUtc(tick),
         ]),
   );
+  for (const { name } of jobs) rows.push([name, '', 'once, when first applied']);
   printTable(['SCHEDULE', 'ZONE', 'LOCAL', 'UTC'], rows);
 }

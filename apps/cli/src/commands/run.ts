@@ -1,30 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { DEFAULT_QUEUE, describeProblem, type Schedule } from '#core';
-import type { WorkerSettings } from '#engine';
+import {
+  CronledgerError,
+  DEFAULT_QUEUE,
+  describeProblem,
+  invalid,
+  type Logger,
+  quote,
+  type Schedule,
+} from '#core';
+import type { Ledger, WorkerSettings } from '#engine';
 import { readScheduleFiles } from '#formats';
 import { serviceCommand } from '#runtime';
 import { settingsFrom, withWorkerFlags, type WorkerFlags } from '../../../worker/src/command.js';
-import { countChanges } from './apply.js';
+import { applyFiles, countChanges } from './apply.js';
 
 interface RunFlags extends WorkerFlags {
   adopt?: boolean;
+  once?: boolean;
 }
+
+const POLL_MS = 100;
 
 export function runCommand(): Command {
   return withWorkerFlags(serviceCommand('run'))
     .description('apply, produce and work in one process; with no Redis named, start a private one')
     .argument('[files...]', 'schedule files; what a file no longer names is removed')
     .option('--adopt', 'take over schedules that another owner holds')
+    .option('--once', 'exit when the one-off jobs in the files have ended, with their status')
     .action(run);
 }
 
 async function run(paths: string[], flags: RunFlags): Promise<void> {
-  const { files, notices } = await readScheduleFiles(paths, Date.now());
-  const schedules = files.flatMap((file) => [...file.schedules.values()]);
+  const read = await readScheduleFiles(paths, Date.now());
+  const all = new Map(read.files.flatMap((file) => [...file.schedules]));
+  const oneOffs = new Map([...all].filter(([, { oneOff }]) => oneOff));
   const settings = await settingsFrom(flags);
   if (!flags.queue) {
-    const queues = schedules.map(({ queue = DEFAULT_QUEUE }) => queue);
+    const queues = [...all.values()].map(({ queue = DEFAULT_QUEUE }) => queue);
     settings.queues = [...new Set([...settings.queues, ...queues])];
+  }
+  if (flags.once) {
+    if (oneOffs.size === 0) throw invalid('the files have no "jobs:" to wait for', ['--once']);
+    // No other worker is likely to come to a private Redis, so the wait would never end.
+    const [lack] = flags.redis ? [] : lacks(oneOffs, settings);
+    if (lack) throw invalid(`the jobs need ${lack}`, ['--once']);
   }
 
   const { runApplication } = await import('#runtime/application');
@@ -34,28 +54,64 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
     role: 'host',
     modules: [ProducerModule, WorkerModule.register(settings)],
     prepare: async (ledger, logger) => {
-      const sets = files.map((file) => ({ owner: `file:${file.path}`, schedules: file.schedules }));
-      const applied = await ledger.schedules.applyChecked(sets, {
+      const applied = await applyFiles(ledger, read, (path) => `file:${path}`, {
         prune: true,
         adopt: flags.adopt,
       });
-      if (files.length > 0) logger.info({}, `applied the schedules: ${countChanges(applied)}`);
-      for (const notice of [...notices.map(describeProblem), ...unserved(schedules, settings)]) {
-        logger.warn({}, notice);
-      }
+      if (paths.length > 0) logger.info({}, `applied the schedules: ${countChanges(applied)}`);
+      for (const notice of read.notices) logger.warn({}, describeProblem(notice));
+      for (const lack of lacks(all, settings)) logger.warn({}, `some runs will wait for ${lack}`);
     },
+    task: flags.once
+      ? (ledger, logger, stop): Promise<void> =>
+          awaitJobs(ledger, [...oneOffs.keys()], logger, stop)
+      : undefined,
   });
 }
 
-/** What the files ask for that this process cannot do. Another worker may, so it is no error. */
-function unserved(schedules: Schedule[], { handlers, allowCommands }: WorkerSettings): Set<string> {
+/** What the files ask for that this process cannot do. */
+function lacks(
+  schedules: Map<string, Schedule>,
+  { handlers, allowed }: WorkerSettings,
+): Set<string> {
   return new Set(
-    schedules.flatMap((schedule) => {
-      if ('command' in schedule) {
-        return allowCommands ? [] : 'commands will wait for a worker started with --allow-commands';
-      }
-      const { job } = schedule;
-      return handlers.has(job) ? [] : `runs of "${job}" will wait for a handler; see --handlers`;
+    [...schedules.values()].flatMap((work) => {
+      if ('job' in work)
+        return handlers.has(work.job) ? [] : `a handler for ${quote(work.job)}; see --handlers`;
+      if ('http' in work)
+        return allowed.includes('http') ? [] : 'a worker started with --allow-http';
+      return allowed.includes('command') ? [] : 'a worker started with --allow-commands';
     }),
   );
+}
+
+/** Throws unless every job succeeds, now or in an earlier start. */
+async function awaitJobs(
+  ledger: Ledger,
+  names: string[],
+  logger: Logger,
+  stop: AbortSignal,
+): Promise<void> {
+  const failures: string[] = [];
+  for (const name of names) {
+    const { state, reason } = await outcomeOf(ledger, name, stop);
+    if (state === 'succeeded') logger.info({ schedule: name }, 'the job has succeeded');
+    else failures.push(`job ${quote(name)} ${state}${reason ? `: ${reason}` : ''}`);
+  }
+  if (failures.length > 0) throw new CronledgerError('JobFailed', failures.join('\n'));
+}
+
+async function outcomeOf(
+  ledger: Ledger,
+  name: string,
+  stop: AbortSignal,
+): Promise<{ state: string; reason?: string | null }> {
+  for (; !stop.aborted; await sleep(POLL_MS)) {
+    const status = await ledger.schedules.get(name).catch((error: unknown) => {
+      if ((error as CronledgerError).code !== 'RedisUnavailable') throw error;
+    });
+    if (status === null) return { state: 'was removed' };
+    if (status?.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };
+  }
+  return { state: 'had not ended' };
 }

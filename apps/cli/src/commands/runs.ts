@@ -33,12 +33,16 @@ export function runsCommand(): Command {
 }
 
 function toRow(run: Run): Cell[] {
-  const { id, schedule, job, scheduledAt, state, startedAt, finishedAt, attempts } = run;
+  const { id, schedule, job, scheduledAt, state, startedAt, finishedAt, attempts, completions } =
+    run;
   return [
     schedule === null || id.startsWith(`${schedule}-`) ? id : `${id} (${schedule})`,
-    job ?? '(command)',
+    job ?? '',
     showUtc(scheduledAt),
-    { text: state, colour: COLOURS[state] },
+    {
+      text: state + (completions ? ` ${completions.succeeded}/${completions.needed}` : ''),
+      colour: COLOURS[state],
+    },
     showSpan(scheduledAt, startedAt),
     showSpan(startedAt, finishedAt),
     attempts > 0 ? String(attempts) : '',
@@ -46,10 +50,14 @@ function toRow(run: Run): Cell[] {
   ];
 }
 
-function why({ reason, until, count, attemptHistory }: Run): string {
-  if (reason === null) return '';
+function why({ state, reason, until, count, attemptHistory, progress, retryOf }: Run): string {
+  if (state === 'running' && progress !== null)
+    return `progress: ${clip(JSON.stringify(progress), 60)}`;
+  if (reason === null) return retryOf === null ? '' : `retry of ${retryOf}`;
   if (until !== null && count !== 1)
     return `${reason}: ${count ?? 'all'} ticks to ${showUtc(until)}`;
-  const error = reason === 'DeadlineExceeded' ? null : attemptHistory.at(-1)?.error;
-  return error ? `${reason}: ${clip(error, 60)}` : reason;
+  const failed = attemptHistory.findLast(({ cause }) => cause !== null && cause !== 'RunFailed');
+  return failed?.error && (failed.cause !== reason || reason === 'InvalidPayload')
+    ? `${reason}: ${clip(failed.error, 60)}`
+    : reason;
 }

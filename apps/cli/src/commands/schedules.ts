@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Schedule } from '#core';
+import { describeWork, type Schedule } from '#core';
 import type { ScheduleStatus } from '#engine';
 import { storeCommand } from '#runtime';
 import { type ListFlags, readList, withListFlags } from '../ledger.js';
@@ -20,24 +20,25 @@ export function schedulesCommand(): Command {
 
 function toRow(status: ScheduleStatus): Cell[] {
   const { name, definition, lastSuccessfulScheduledAt, owner } = status;
-  const work = 'job' in definition ? definition.job : `$ ${[definition.command].flat().join(' ')}`;
   return [
     name,
     when(definition),
-    clip(work, 30),
+    clip(describeWork(definition), 30),
     next(status),
     showUtc(lastSuccessfulScheduledAt),
     owner,
   ];
 }
 
-function when({ cron, every, at, timeZone }: Schedule): string {
+function when({ cron, every, at, timeZone, oneOff }: Schedule): string {
+  if (oneOff) return 'once';
   if (every !== undefined) return `every ${every}`;
   const rule = clip([cron ?? at ?? 'on start'].flat().join('; '), 40);
   return timeZone === undefined ? rule : `${rule} (${timeZone})`;
 }
 
-function next({ halted, definition, next: tick }: ScheduleStatus): Cell {
+function next({ halted, definition, oneOff, next: tick }: ScheduleStatus): Cell {
+  if (oneOff) return { text: oneOff.state ?? 'unfinished', colour: 'dim' };
   if (halted !== null) return { text: `halted: ${halted}`, colour: 'red' };
   if (definition.suspend) return { text: 'suspended', colour: 'yellow' };
   return showUtc(tick) || { text: 'none', colour: 'dim' };

@@ -10,9 +10,15 @@ export function validateCommand(): Command {
     .option('--json', 'print JSON')
     .action(async (paths: string[], flags: { json?: boolean }) => {
       const { files, notices } = await readScheduleFiles(paths, Date.now());
-      const names = files.flatMap(({ schedules }) => [...schedules.keys()]);
+      const all = files.flatMap((file) => [...file.schedules]);
+      const schedules = all.filter(([, { oneOff }]) => !oneOff).map(([name]) => name);
+      const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => name);
+      const andJobs = jobs.length > 0 ? ` and ${plural(jobs.length, 'job')}` : '';
       printNotices(notices);
-      if (flags.json) printJson({ schedules: names, notices: notices.map(describeProblem) });
-      else print(`valid: ${plural(names.length, 'schedule')} in ${plural(files.length, 'file')}`);
+      if (flags.json) printJson({ schedules, jobs, notices: notices.map(describeProblem) });
+      else
+        print(
+          `valid: ${plural(schedules.length, 'schedule')}${andJobs} in ${plural(files.length, 'file')}`,
+        );
     });
 }

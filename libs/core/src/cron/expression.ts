@@ -4,7 +4,7 @@ import { suggest } from '../spelling.js';
 import { parseInterval } from '../time/duration.js';
 import { type DayMatch, parseDays } from './days.js';
 import { fieldValues } from './field.js';
-import type { Pattern } from './pattern.js';
+import { firstMatch, type Pattern } from './pattern.js';
 
 export type Expression = { timeZone?: string } & (
   | { interval: number }
@@ -12,6 +12,7 @@ export type Expression = { timeZone?: string } & (
       pattern: Pattern;
       /** Whether it names times of day, rather than following the clock round. */
       fixedTime: boolean;
+      matchesEver: boolean;
     }
 );
 
@@ -67,14 +68,13 @@ function parseFields(fields: string[], dayMatch: DayMatch, seed: string): Expres
   }
   const [second = '', minute = '', hour = '', dates = '', month = '', weekdays = ''] =
     fields.length === 5 ? ['0', ...fields] : fields;
-  return {
-    fixedTime: ![minute, hour].some((field) => /^[*?]/.test(field)),
-    pattern: {
-      seconds: fieldValues('second', second, seed),
-      minutes: fieldValues('minute', minute, seed),
-      hours: fieldValues('hour', hour, seed),
-      months: fieldValues('month', month, seed),
-      days: parseDays(dates, weekdays, dayMatch, seed),
-    },
+  const pattern = {
+    seconds: fieldValues('second', second, seed),
+    minutes: fieldValues('minute', minute, seed),
+    hours: fieldValues('hour', hour, seed),
+    months: fieldValues('month', month, seed),
+    days: parseDays(dates, weekdays, dayMatch, seed),
   };
+  const fixedTime = ![minute, hour].some((field) => /^[*?]/.test(field));
+  return { pattern, fixedTime, matchesEver: firstMatch(pattern, 0) !== undefined };
 }

@@ -49,7 +49,8 @@ export function badItem(field: FieldName, item: string): InputError {
 }
 
 function expand(field: FieldName, item: string): number[] | undefined {
-  if (item === '' || /#|\bH/.test(item)) return undefined;
+  // cron-parser would draw any H that is left at random. The one in THU is a letter.
+  if (item === '' || /#|(?<!T)H/.test(item)) return undefined;
   const expression = Object.keys(FIELDS).map((name) => (name === field ? item : '*'));
   try {
     const { values } = CronExpressionParser.parse(expression.join(' ')).fields[field];
@@ -63,6 +64,7 @@ function expand(field: FieldName, item: string): number[] | undefined {
 /** Sunday is 0 at the start of a range and 7 at its end, and an open step stops at Saturday. */
 function placeSunday(item: string): string {
   return item
+    .replace(/^7-7\b/, '0-0')
     .replace(/^(?:7|SUN)(?=[-/])/, '0')
     .replace(/^(?!0-)(\w+)-(?:0|SUN)\b/, '$1-7')
     .replace(/^(\w+)\//, '$1-6/');

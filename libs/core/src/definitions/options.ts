@@ -1,17 +1,41 @@
 import { z } from 'zod';
 import { DAY, SECOND } from '../time/duration.js';
-import { defined, mapOf, name, queueName, seconds, strict, text, wholeNumber } from './schema.js';
+import { type FailurePolicy, failurePolicy } from './failure-policy.js';
+import { type Amounts, type Resources, resources, toAmounts } from './resources.js';
+import {
+  defined,
+  mapOf,
+  name,
+  oneOf,
+  queueName,
+  seconds,
+  strict,
+  text,
+  wholeNumber,
+} from './schema.js';
 
 /** How a run is executed and kept. A schedule or `enqueue` wins over the worker's `defineJob`. */
 export interface RunPolicy {
-  /** One budget from the first attempt's start, across attempts and back-off waits. */
+  /** One budget from the first attempt's start, across attempts, back-off waits and completions. */
   activeDeadlineSeconds?: number;
+  /** A limit on each attempt, which may then be retried. */
+  attemptTimeoutSeconds?: number;
   /** From SIGTERM to SIGKILL. 30 by default. */
   terminationGracePeriodSeconds?: number;
   /** Retries after the first attempt. 6 by default. */
   backoffLimit?: number;
   /** The wait before a retry, doubling each time. From 10 s up to 600 s by default. */
   backoff?: { seconds?: number; maxSeconds?: number };
+  failurePolicy?: FailurePolicy;
+  /** How many attempts must succeed. 1 by default. */
+  completions?: number;
+  /** How many of them may be under way at once, on any workers. 1 by default. */
+  parallelism?: number;
+  /** `Indexed` gives each completion its own index, from 0. */
+  completionMode?: 'NonIndexed' | 'Indexed';
+  resources?: Resources;
+  /** Handlers from a module default to `process` if they have a deadline, timeout or memory limit. */
+  isolation?: 'process' | 'inline';
   successfulJobsHistoryLimit?: number;
   failedJobsHistoryLimit?: number;
   /** 30 days by default. */
@@ -34,6 +58,8 @@ export const DEFAULT_QUEUE = 'default';
 export const DEFAULTS = {
   terminationGracePeriodSeconds: 30,
   backoffLimit: 6,
+  completions: 1,
+  parallelism: 1,
   backoff: { seconds: 10, maxSeconds: 600 },
   ttlSecondsAfterFinished: (30 * DAY) / SECOND,
   history: {
@@ -47,11 +73,18 @@ const MAX_PRIORITY = 2 ** 21 - 1;
 
 const policyFields = {
   activeDeadlineSeconds: z.optional(seconds('positive')),
+  attemptTimeoutSeconds: z.optional(seconds('positive')),
   terminationGracePeriodSeconds: z.optional(seconds('zero')),
   backoffLimit: z.optional(wholeNumber(0, MAX_INT32)),
   backoff: z.optional(
     strict({ seconds: z.optional(seconds('zero')), maxSeconds: z.optional(seconds('zero')) }),
   ),
+  failurePolicy: z.optional(failurePolicy),
+  completions: z.optional(wholeNumber(1, 100_000)),
+  parallelism: z.optional(wholeNumber(1, 1000)),
+  completionMode: z.optional(oneOf(['NonIndexed', 'Indexed'])),
+  resources: z.optional(resources),
+  isolation: z.optional(oneOf(['process', 'inline'])),
   successfulJobsHistoryLimit: z.optional(wholeNumber(0, MAX_INT32)),
   failedJobsHistoryLimit: z.optional(wholeNumber(0, MAX_INT32)),
   ttlSecondsAfterFinished: z.optional(seconds('zero')),
@@ -69,9 +102,20 @@ export const optionFields = {
   labels: z.optional(labels),
 };
 
-export function policyOf(options: RunPolicy): RunPolicy {
+/** A policy as the scripts take it: amounts as numbers, and failure rules as text to pass on. */
+export type StoredPolicy = Omit<RunPolicy, 'resources' | 'failurePolicy'> & {
+  resources?: { requests: Amounts; limits: Amounts };
+  failurePolicy?: string;
+};
+
+export function policyOf(options: RunPolicy): StoredPolicy {
   const keys = Object.keys(policyFields) as (keyof RunPolicy)[];
-  return defined(Object.fromEntries(keys.map((key) => [key, options[key]])));
+  const { resources: given, failurePolicy: rules } = options;
+  return defined({
+    ...Object.fromEntries(keys.map((key) => [key, options[key]])),
+    resources: given && { requests: toAmounts(given.requests), limits: toAmounts(given.limits) },
+    failurePolicy: rules && JSON.stringify(rules),
+  });
 }
 
 /** A run's placement: what was given for it, then what its job's definition says. */

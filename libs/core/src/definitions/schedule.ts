@@ -4,9 +4,9 @@ import { Rule, type When } from '../ticks/rule.js';
 import { isJob, type Job } from './job.js';
 import { optionFields, placementOf, type RunOptions } from './options.js';
 import * as is from './schema.js';
-import { type CommandWork, type Work, workFields, workOf } from './work.js';
+import { type Work, type WorkFields, workFields, workOf } from './work.js';
 
-export type ConcurrencyPolicy = 'Allow' | 'Forbid';
+export type ConcurrencyPolicy = 'Allow' | 'Forbid' | 'Skip' | 'Replace';
 
 interface TickPolicy {
   /** One extra run when the schedule is first created. */
@@ -24,23 +24,34 @@ interface TickPolicy {
 }
 
 /** A checked definition, holding only what was given. This is what is stored. */
-export type Schedule = When & TickPolicy & RunOptions & Work;
+export type Schedule = When &
+  TickPolicy &
+  RunOptions &
+  Work & {
+    /** A one-off job is stored as a schedule with no rule, whose start run is the job. */
+    oneOff?: true;
+  };
 
-/** A schedule as users write it. */
-export interface ScheduleInput
-  extends Omit<When, 'at' | 'cron'>, TickPolicy, RunOptions, Partial<CommandWork> {
-  cron?: string | readonly string[];
-  at?: string | Date | readonly (string | Date)[];
+/** A one-off job as users write it. */
+export interface OneOffInput extends RunOptions, Omit<WorkFields, 'job'> {
   job?: string | Job;
-  payload?: unknown;
 }
 
-const instant = z.union([is.text, is.date.transform((date) => date.toISOString())]);
+/** A schedule as users write it. */
+export interface ScheduleInput extends Omit<When, 'at' | 'cron'>, TickPolicy, OneOffInput {
+  cron?: string | readonly string[];
+  at?: string | Date | readonly (string | Date)[];
+}
+
+const instant = z.union(
+  [is.text, is.date.transform((date) => date.toISOString())],
+  is.expected('a date and time'),
+);
 
 const fields = is.strict({
-  cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"')),
+  cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"', 100)),
   every: z.optional(z.string(is.expected('a duration with units, such as 90s or 1h30m'))),
-  at: z.optional(is.oneOrMore(instant, 'a date and time, such as 2027-03-01T09:00')),
+  at: z.optional(is.oneOrMore(instant, 'a date and time, such as 2027-03-01T09:00', 1000)),
   timeZone: z.optional(is.text.trim()),
   dst: z.optional(is.oneOf(['once', 'wall-clock'])),
   dayMatch: z.optional(is.oneOf(['any', 'all'])),
@@ -49,7 +60,7 @@ const fields = is.strict({
   catchUp: z.optional(is.oneOf(['latest', 'all'])),
   catchUpLimit: z.optional(is.wholeNumber(1, 10_000)),
   startingDeadlineSeconds: z.optional(is.seconds('positive')),
-  concurrencyPolicy: z.optional(is.oneOf(['Allow', 'Forbid'])),
+  concurrencyPolicy: z.optional(is.oneOf(['Allow', 'Forbid', 'Skip', 'Replace'])),
   ...workFields,
   ...optionFields,
 });
@@ -57,7 +68,7 @@ const fields = is.strict({
 /** Checks one schedule, and throws an InputError whose paths start inside it. */
 export function parseSchedule(name: string, input: unknown): Schedule {
   is.parse(is.name, name);
-  const given = parseFields(input);
+  const given = parseFields(fields, input);
   const problems: Problem[] = [];
   collect(problems, [], () => {
     checkKind(given);
@@ -68,17 +79,25 @@ export function parseSchedule(name: string, input: unknown): Schedule {
   return { ...given, ...work };
 }
 
+const oneOffFields = is.strict({ ...workFields, ...optionFields });
+
+export function parseOneOff(name: string, input: unknown): Schedule {
+  is.parse(is.name, name);
+  const given = parseFields(oneOffFields, input);
+  return { ...given, ...workOf(given), oneOff: true };
+}
+
 /** Checks a schedule for its ticks alone, so it need not say what to run. */
 export function parseWhen(input: unknown): When & TickPolicy {
-  const given = parseFields(input);
+  const given = parseFields(fields, input);
   checkKind(given);
   return given;
 }
 
-function parseFields(input: unknown): z.output<typeof fields> {
-  const job: unknown = (input as ScheduleInput | null | undefined)?.job;
-  if (!isJob(job)) return is.defined(is.parse(fields, input));
-  const given = is.parse(fields, { ...(input as ScheduleInput), job: job.name });
+function parseFields<Fields extends RunOptions>(schema: z.ZodType<Fields>, input: unknown): Fields {
+  const job: unknown = (input as OneOffInput | null | undefined)?.job;
+  if (!isJob(job)) return is.defined(is.parse(schema, input));
+  const given = is.parse(schema, { ...(input as OneOffInput), job: job.name });
   return is.defined({ ...given, ...placementOf(given, job.options) });
 }
 
@@ -111,6 +130,9 @@ export function noticesFor(name: string, schedule: Schedule, now: number): Probl
   }
   if (schedule.catchUpLimit !== undefined && schedule.catchUp !== 'all') {
     notices.push({ path: ['catchUpLimit'], message: 'this has no effect without "catchUp: all"' });
+  }
+  if (!('job' in schedule) && schedule.isolation !== undefined) {
+    notices.push({ path: ['isolation'], message: 'this has no effect without "job"' });
   }
   return notices;
 }

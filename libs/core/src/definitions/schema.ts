@@ -1,6 +1,6 @@
 // The pieces that definitions are made of. Each says in its error what it expected and what came.
 import { z } from 'zod';
-import { InputError, messageOf, type Problem, quote } from '../errors.js';
+import { InputError, messageOf, type Problem, quote, under } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { MAX_DURATION, parseDuration, SECOND } from '../time/duration.js';
 
@@ -69,6 +69,8 @@ export const duration = z
     }
   });
 
+export const positiveDuration = duration.refine((ms) => ms > 0, 'expected a duration above 0');
+
 /** One of a few words, in any letter case. */
 export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
   return z.preprocess(
@@ -82,9 +84,13 @@ function sameWord(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
-export function oneOrMore<Item>(item: z.ZodType<Item>, what: string): z.ZodType<Item | Item[]> {
-  const error = expected(`${what}, or a list of 1 to 1000 of them`);
-  return z.union([item, z.array(item).min(1, error).max(1000, error)], error);
+export function oneOrMore<Item>(
+  item: z.ZodType<Item>,
+  what: string,
+  most: number,
+): z.ZodType<Item | Item[]> {
+  const error = expected(`${what}, or a list of 1 to ${most} of them`);
+  return z.union([item, z.array(item).min(1, error).max(most, error)], error);
 }
 
 export function mapOf<Value>(
@@ -118,6 +124,13 @@ export function parse<Output>(schema: z.ZodType<Output>, input: unknown): Output
 
 function toProblems(issue: z.core.$ZodIssue): Problem[] {
   const path = issue.path.map((step) => (typeof step === 'number' ? step : String(step)));
+  // Where the input has the type of one alternative, that one knows best what is wrong.
+  const fitting =
+    issue.code === 'invalid_union' &&
+    issue.errors.find((issues) =>
+      issues.some((one) => one.path.length > 0 || one.code === 'unrecognized_keys'),
+    );
+  if (fitting) return under(path, fitting.flatMap(toProblems));
   if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
   const messages = issue.message.split('\n');
   return issue.keys.map((key, index) => ({ path: [...path, key], message: messages[index] ?? '' }));

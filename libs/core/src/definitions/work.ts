@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { invalid, within } from '../errors.js';
+import { type HttpCall, httpCall } from './http.js';
 import { MAX_PAYLOAD_BYTES, toStoredPayload } from './payload.js';
-import { argument, defined, expected, mapOf, name, strict, text } from './schema.js';
+import { argument, defined, expected, mapOf, name, text } from './schema.js';
+import { type Secret, secretOr, variableName } from './secret.js';
 
 export interface JobWork {
   job: string;
@@ -11,55 +13,81 @@ export interface JobWork {
 export interface CommandWork {
   /** An argument list, or a string for `sh -c`. */
   command: string | string[];
-  /** Values, or references to the worker's environment, which keep secrets out of Redis. */
-  env?: Record<string, string | { fromEnv: string }>;
+  env?: Record<string, string | Secret>;
   workingDir?: string;
   stdin?: string;
 }
 
-/** What a run does. */
-export type Work = JobWork | CommandWork;
+export interface HttpWork {
+  http: HttpCall;
+  payload?: unknown;
+}
 
-const variableName = text.regex(/^[^=\0]+$/, expected('a variable name'));
+/** What a run does. */
+export type Work = JobWork | CommandWork | HttpWork;
+
+export type WorkFields = Partial<JobWork & CommandWork & HttpWork>;
+
+/** Each kind of work, with the fields that may go with it. */
+const KINDS = {
+  job: ['payload'],
+  command: ['env', 'workingDir', 'stdin'],
+  http: ['payload'],
+} satisfies Record<string, (keyof WorkFields)[]>;
+
+export type WorkKind = keyof typeof KINDS;
+
+const KIND_NAMES = Object.keys(KINDS) as WorkKind[];
+
 const commandError = expected('a command line, or a list of the program and its arguments');
 
 export const workFields = {
   job: z.optional(name),
-  payload: z.optional(z.unknown()),
   command: z.optional(
     z
       .union([argument, z.array(argument)], commandError)
       .refine((command) => Boolean([command].flat()[0]?.trim()), commandError),
   ),
-  env: z.optional(
-    mapOf(
-      variableName,
-      // The value is not echoed, as it may be a secret.
-      z.union([argument, strict({ fromEnv: variableName })], 'expected text or { fromEnv: NAME }'),
-    ),
-  ),
+  http: z.optional(httpCall),
+  payload: z.optional(z.unknown()),
+  env: z.optional(mapOf(variableName, secretOr(argument))),
   workingDir: z.optional(argument),
   stdin: z.optional(text),
 };
 
+export function kindOf(fields: WorkFields): WorkKind {
+  const [kind, second] = KIND_NAMES.filter((one) => fields[one] !== undefined);
+  if (kind === undefined) throw invalid('nothing to run; set "job", "command" or "http"');
+  if (second) throw invalid(`"${kind}" and "${second}" are both set; keep one of them`, [second]);
+  return kind;
+}
+
 /** Picks the work out of a definition's fields: exactly one kind, with only its own companions. */
-export function workOf(fields: Partial<JobWork & CommandWork>): Work {
-  const { job, payload, command, env, workingDir, stdin } = fields;
-  if (job !== undefined && command !== undefined) {
-    throw invalid('"job" and "command" are both set; keep one of them', ['command']);
+export function workOf(fields: WorkFields): Work {
+  const kind = kindOf(fields);
+  const own: (keyof WorkFields)[] = [kind, ...KINDS[kind]];
+  for (const other of KIND_NAMES) {
+    const stray = KINDS[other].find((field) => !own.includes(field) && fields[field] !== undefined);
+    if (stray) throw invalid(`this goes with "${other}", not with "${kind}"`, [stray]);
   }
-  if (job !== undefined) {
-    const [stray] = Object.keys(defined({ env, workingDir, stdin }));
-    if (stray) throw invalid('this goes with "command"; a job takes "payload"', [stray]);
-    return defined({ job, payload: within(['payload'], () => toStoredPayload(payload)) });
+  const { payload, ...rest } = Object.fromEntries(own.map((field) => [field, fields[field]]));
+  if (Buffer.byteLength(JSON.stringify(rest)) > MAX_PAYLOAD_BYTES) {
+    throw invalid('with all that goes with it, this is at most 1 MiB', [kind]);
   }
-  if (command === undefined) throw invalid('nothing to run; set "job" or "command"');
-  if (payload !== undefined) {
-    throw invalid('this goes with "job"; a command takes "env" or "stdin"', ['payload']);
+  if (payload !== undefined && /^(GET|HEAD)$/.test(fields.http?.method ?? '')) {
+    throw invalid('this method has no body; use POST, or put the values in the URL', ['payload']);
   }
-  const work = defined({ command, env, workingDir, stdin });
-  if (Buffer.byteLength(JSON.stringify(work)) > MAX_PAYLOAD_BYTES) {
-    throw invalid('a command with its environment and input is at most 1 MiB', ['command']);
-  }
-  return work;
+  return defined({ ...rest, payload: within(['payload'], () => toStoredPayload(payload)) }) as Work;
+}
+
+/** A line for tables and dashboards. A URL's query is left out, as tokens often travel there. */
+export function describeWork(work: Work): string {
+  if ('job' in work) return work.job;
+  if ('command' in work) return `$ ${[work.command].flat().join(' ')}`;
+  const { url } = work.http;
+  return `${methodOf(work)} ${typeof url === 'string' ? url.replace(/[?#].*/s, '') : `$${url.fromEnv}`}`;
+}
+
+export function methodOf({ http, payload }: HttpWork): string {
+  return http.method ?? (payload === undefined ? 'GET' : 'POST');
 }

@@ -93,10 +93,14 @@ export class Rule {
     if (policy === 'once') this.zones.add(zone);
     const wanted = (earliest: number): number | undefined =>
       firstMatch(expression.pattern, earliest);
-    this.#sources.push((after) => {
-      const found = nextWallTime(zone, wanted, policy, after);
-      return found && localTick(found.at, zone, policy === 'once' ? found.wall : undefined);
-    });
+    this.#sources.push(
+      remembering((after) => {
+        const found = expression.matchesEver
+          ? nextWallTime(zone, wanted, policy, after)
+          : undefined;
+        return found && localTick(found.at, zone, policy === 'once' ? found.wall : undefined);
+      }),
+    );
     return zone;
   }
 
@@ -117,6 +121,17 @@ export class Rule {
     }).sort((a, b) => a.at - b.at);
     this.#sources.push((after) => ticks.find((tick) => tick.at > after));
   }
+}
+
+/** An answer holds until its tick, so walking a list of expressions asks each only when it fires. */
+function remembering(source: Source): Source {
+  let known: { after: number; tick: Tick | undefined } | undefined;
+  return (after) => {
+    if (!known || after < known.after || after >= (known.tick?.at ?? Infinity)) {
+      known = { after, tick: source(after) };
+    }
+    return known.tick;
+  };
 }
 
 function localTick(at: number, zone: Zone, wall: number | undefined): Tick {

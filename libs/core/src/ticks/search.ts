@@ -1,3 +1,4 @@
+import { MINUTE } from '../time/duration.js';
 import type { Rule } from './rule.js';
 
 /** Consecutive ticks, from `at` to `through`. `count` is absent where counting would be slow. */
@@ -8,6 +9,7 @@ export interface Stretch {
 }
 
 const MAX_COUNTED = 5000;
+const SPAN_TICKS = 256;
 
 /** Up to `count` ticks after `after` and no later than `until`. */
 export function ticksAfter(rule: Rule, after: number, count: number, until = Infinity): number[] {
@@ -37,11 +39,19 @@ export function lastSurplusTick(
   until: number,
   keep: number,
 ): number | undefined {
-  const [first, ...others] = ticksAfter(rule, after, keep + 1, until);
-  if (first === undefined || others.length < keep) return undefined;
-  let tick = lastTick(rule, first, until);
-  for (let kept = 0; kept < keep; kept++) tick = lastTick(rule, first, tick - 1);
-  return tick;
+  if (ticksAfter(rule, after, keep + 1, until).length <= keep) return undefined;
+  // Backwards a span at a time. The span adapts, so neither long gaps nor dense bursts are slow.
+  let [end, span, wanted] = [until, MINUTE, keep + 1];
+  for (;;) {
+    const ticks = ticksAfter(rule, end - span, SPAN_TICKS + 1, end);
+    if (ticks.length > SPAN_TICKS) span = Math.floor(span / 2);
+    else if (ticks.length >= wanted) return ticks.at(-wanted);
+    else {
+      end -= span;
+      wanted -= ticks.length;
+      if (ticks.length < SPAN_TICKS / 2) span *= 2;
+    }
+  }
 }
 
 /** Bisects on `next`, so that searching backwards needs no second set of rules. */

@@ -1,80 +1,60 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { constants } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type CommandWork, messageOf, quote } from '#core';
-import type { Report } from '#redis';
-import { after } from '../support/timer.js';
-import { environmentFor } from './environment.js';
+import { type CommandWork, messageOf, quote, toIso } from '#core';
+import type { Grant, Report } from '#redis';
+import { exitFailure, groupEnded, lifetimeOf } from '../processes/ending.js';
+import { Output } from '../processes/output.js';
 import { type Execution, failure } from './executor.js';
-import { Output } from './output.js';
-import { isGroupAlive, signalGroup } from './process-group.js';
-
-const POLL_MS = 25;
-
-// A process that left the group can hold the output pipes open for ever.
-const OUTPUT_WAIT_MS = 200;
+import type { Secrets } from './secrets.js';
 
 /** Runs a command in a process group of its own, and resolves only when the whole group is gone. */
 export async function runCommand(
   work: CommandWork,
   execution: Execution,
-  redisUrl: string,
+  secrets: Secrets,
 ): Promise<Report> {
   const [program = '', ...args] =
     typeof work.command === 'string' ? ['/bin/sh', '-c', work.command] : work.command;
   let child: ChildProcessWithoutNullStreams;
-  let output: Output;
   try {
-    const { variables, secrets } = environmentFor(work, execution.grant, redisUrl);
-    output = new Output(execution.log, secrets);
-    child = spawn(program, args, { cwd: work.workingDir, env: variables, detached: true });
-    await once(child, 'spawn');
+    const env = environmentFor(work, execution.grant, secrets);
+    child = spawn(program, args, { cwd: work.workingDir, env, detached: true });
+    if (child.pid === undefined) throw (await once(child, 'error'))[0];
   } catch (error) {
     return failure('Error', `cannot start ${quote(program)}: ${whyNot(error, work)}`);
   }
-  const closed = once(child, 'close');
-  output.follow(child.stdout, 'stdout');
-  output.follow(child.stderr, 'stderr');
+  const release = execution.guard(child.pid);
+  const output = new Output(execution.output, secrets.mask);
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text: string) => output.push(stream, text));
+  }
   // A command is free to exit without reading its input.
   child.stdin.on('error', () => undefined).end(work.stdin);
 
-  await superviseGroup(child, execution);
-  const stopWaiting = after(OUTPUT_WAIT_MS, () => {
-    child.stdout.destroy();
-    child.stderr.destroy();
-  });
-  await closed.finally(stopWaiting);
-
-  const { exitCode, signalCode } = child;
-  if (exitCode === 0) return { exitCode };
-  const ending = signalCode ? `killed by ${signalCode}` : `exit code ${String(exitCode)}`;
-  return {
-    ...failure('ExitCode', output.tail ? `${ending}: ${output.tail}` : ending),
-    exitCode: signalCode ? 128 + constants.signals[signalCode] : (exitCode ?? undefined),
-  };
+  await groupEnded(child, lifetimeOf(child), execution);
+  release();
+  const tail = output.end();
+  return child.exitCode === 0 ? { exitCode: 0 } : exitFailure(child, tail);
 }
 
-async function superviseGroup(
-  child: ChildProcessWithoutNullStreams,
-  { stop, kill, grant }: Execution,
-): Promise<void> {
-  const group = Number(child.pid);
-  const terminate = (): boolean => signalGroup(group, 'SIGTERM');
-  const destroy = (): boolean => signalGroup(group, 'SIGKILL');
-  stop.addEventListener('abort', terminate);
-  kill.addEventListener('abort', destroy);
-  await once(child, 'exit');
-
-  // As when a container's main process exits, what it left in the background ends with it.
-  if (!stop.aborted) terminate();
-  const cancel = after(grant.graceMs, destroy);
-  while (isGroupAlive(group)) await sleep(POLL_MS);
-  cancel();
-  // The group's id is free for reuse from here on.
-  stop.removeEventListener('abort', terminate);
-  kill.removeEventListener('abort', destroy);
+/** The worker's environment, then the command's `env`, then the run's own variables. */
+function environmentFor(
+  { env = {} }: CommandWork,
+  grant: Grant,
+  secrets: Secrets,
+): NodeJS.ProcessEnv {
+  const variables = secrets.environment;
+  // A worker may itself be running in an indexed Kubernetes Job.
+  variables.delete('JOB_COMPLETION_INDEX');
+  for (const [name, given] of Object.entries(env)) {
+    variables.set(name, secrets.resolve(`env ${quote(name)}`, given));
+  }
+  variables.set('CRONLEDGER_RUN_ID', grant.id);
+  variables.set('CRONLEDGER_SCHEDULED_AT', toIso(grant.scheduledAt));
+  variables.set('CRONLEDGER_ATTEMPT', String(grant.attempt));
+  if (grant.index !== undefined) variables.set('JOB_COMPLETION_INDEX', String(grant.index));
+  return Object.fromEntries(variables);
 }
 
 function whyNot(error: unknown, { workingDir }: CommandWork): string {

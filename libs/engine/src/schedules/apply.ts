@@ -1,4 +1,4 @@
-import { CronledgerError, InputError, type Problem, quote } from '#core';
+import { CronledgerError, InputError, type Problem, quote, sectionOf } from '#core';
 import {
   type Change,
   changeSchedules,
@@ -47,8 +47,8 @@ export async function apply(
     const ours = !stored || owners.includes(stored.owner);
     if (!declaration) return stored && ours ? removal(stored, now) : undefined;
     if (ours || adopt) return changeTo(name, declaration, stored, now);
-    const message = `owned by ${quote(stored.owner)}; rename it, or take it over with --adopt`;
-    conflicts.push({ path: ['schedules', name], message });
+    const message = `owned by ${quote(stored.owner)}; pass --adopt to take it over, or use another name`;
+    conflicts.push({ path: [sectionOf(declaration.schedule), name], message });
     return undefined;
   };
   const refuseConflicts = (): void => {

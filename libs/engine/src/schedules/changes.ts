@@ -22,7 +22,7 @@ export function changeTo(
   const to = {
     definition: schedule,
     anchors: rule.anchors,
-    startRun: !stored && schedule.runOnStart ? scheduleTemplate(schedule) : undefined,
+    startRun: hasStartRun(schedule, stored) ? scheduleTemplate(schedule) : undefined,
     ...outlook(schedule, rule, { cursor: now }),
   };
   return { ...(stored ? removal(stored, now) : { name }), owner, to };
@@ -32,6 +32,13 @@ export function changeTo(
 export function removal(stored: StoredSchedule, now: number): Change {
   const { name, revision, next = Infinity } = stored;
   return { name, revision, arrears: next <= now ? arrearsOf(stored, now) : undefined };
+}
+
+function hasStartRun(
+  { oneOff, runOnStart }: Schedule,
+  stored: StoredSchedule | undefined,
+): boolean {
+  return oneOff ? !stored?.oneOff : !stored && runOnStart === true;
 }
 
 function arrearsOf(stored: StoredSchedule, now: number): Change['arrears'] {

@@ -1,26 +1,36 @@
 import { z } from 'zod';
 import {
   collect,
+  CronledgerError,
   describeProblem,
   hasLabels,
   InputError,
   is,
   labels,
   noticesFor,
-  parseSchedule,
+  type OneOffInput,
+  parseSet,
   type Problem,
+  quote,
+  type RunReason,
+  type RunState,
   type Schedule,
   type ScheduleInput,
+  scheduleTemplate,
+  sectionOf,
+  suggest,
   toIso,
   under,
 } from '#core';
-import { readSchedules, type Store, type StoredSchedule, timeOrNull } from '#redis';
+import { readSchedules, type Store, type StoredSchedule, timeOrNull, triggerRun } from '#redis';
 import { type Applied, apply, type ApplyMode, remove } from './apply.js';
 import { ruleOf } from './rule.js';
 
 export interface ApplyOptions extends ApplyMode {
   /** Who holds these schedules. `default` by default. */
   owner?: string;
+  /** One-off jobs. Each runs once, however often it is applied, until it is removed. */
+  jobs?: Record<string, OneOffInput>;
 }
 
 export interface ApplyResult extends Applied {
@@ -39,6 +49,8 @@ export interface ScheduleStatus {
   lastSuccessfulScheduledAt: string | null;
   /** Why the producer cannot work on it, such as a zone that it cannot load. */
   halted: string | null;
+  /** For a one-off job: its run, and its outcome once it has one, which outlasts history. */
+  oneOff: { run: string; state: RunState | null; reason: RunReason | null } | null;
 }
 
 export interface ScheduleQuery {
@@ -56,6 +68,7 @@ const PAGE = 500;
 
 const applyOptions = is.strict({
   owner: z.optional(is.text.min(1, is.expected('a name'))),
+  jobs: z.optional(z.unknown()),
   prune: z.optional(is.flag),
   adopt: z.optional(is.flag),
   dryRun: z.optional(is.flag),
@@ -66,8 +79,6 @@ const scheduleQuery = is.strict({
   limit: z.optional(is.wholeNumber(1, 1_000_000)),
   after: z.optional(is.text),
 });
-
-const scheduleMap = is.entries('a map of schedule names to schedules');
 
 export class Schedules {
   readonly #store: Store;
@@ -82,18 +93,13 @@ export class Schedules {
     schedules: Record<string, ScheduleInput>,
     options: ApplyOptions = {},
   ): Promise<ApplyResult> {
-    const { owner = DEFAULT_OWNER, ...mode } = is.parse(applyOptions, options);
-    const checked = new Map<string, Schedule>();
+    const { owner = DEFAULT_OWNER, jobs, ...mode } = is.parse(applyOptions, options);
     const problems: Problem[] = [];
-    const notices: Problem[] = [];
-    for (const [name, input] of is.parse(scheduleMap, schedules)) {
-      const path = ['schedules', name];
-      const schedule = collect(problems, path, () => parseSchedule(name, input));
-      if (!schedule) continue;
-      checked.set(name, schedule);
-      notices.push(...under(path, noticesFor(name, schedule, Date.now())));
-    }
+    const checked = parseSet({ schedules, jobs }, problems);
     if (problems.length > 0) throw new InputError(problems);
+    const notices = [...checked].flatMap(([name, schedule]) =>
+      under([sectionOf(schedule), name], noticesFor(name, schedule, Date.now())),
+    );
     const applied = await this.applyChecked([{ owner, schedules: checked }], mode);
     return { ...applied, notices: notices.map(describeProblem) };
   }
@@ -132,9 +138,31 @@ export class Schedules {
     return found;
   }
 
+  /** Makes an extra run now, even of a suspended schedule. Its `concurrencyPolicy` applies. */
+  async trigger(name: string): Promise<{ id: string }> {
+    for (;;) {
+      const [stored] = (await readSchedules(this.#store, { names: [is.parse(is.name, name)] }))
+        .result;
+      if (!stored) throw await this.notFound(name);
+      const id = await triggerRun(this.#store, stored, scheduleTemplate(stored.definition));
+      if (id) return { id };
+    }
+  }
+
+  /** @internal */
+  async notFound(name: string): Promise<CronledgerError> {
+    const { result } = await readSchedules(this.#store, { limit: PAGE });
+    const fix = suggest(
+      name,
+      result.map((known) => known.name),
+      '"cronledger schedules" lists them',
+    );
+    return new CronledgerError('NotFound', `no schedule is named ${quote(name)}; ${fix}`);
+  }
+
   /**
-   * Takes back staged ticks and cancels waiting ones. A started run goes on, and history stays.
-   * Resolves to whether there was such a schedule.
+   * Takes back staged ticks and cancels waiting runs. An attempt under way goes on, and history
+   * stays. Resolves to whether there was such a schedule.
    */
   async remove(name: string): Promise<boolean> {
     return remove(this.#store, is.parse(is.name, name));
@@ -142,7 +170,7 @@ export class Schedules {
 }
 
 function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
-  const { name, owner, definition, halted } = stored;
+  const { name, owner, definition, halted, oneOff } = stored;
   // A host that cannot read the rule can still show the rest.
   const rule = definition.suspend || halted ? undefined : collect([], [], () => ruleOf(stored));
   return {
@@ -154,5 +182,6 @@ function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
     next: timeOrNull(rule?.next(now)?.at),
     lastSuccessfulScheduledAt: timeOrNull(stored.lastSuccess),
     halted: halted ?? null,
+    oneOff: definition.oneOff && oneOff ? { state: null, reason: null, ...oneOff } : null,
   };
 }

@@ -15,3 +15,8 @@ export function after(ms: number, action: () => void): () => void {
     clearTimeout(timer);
   };
 }
+
+/** Milliseconds on a clock that never steps, and that all processes on the host share. */
+export function monotonic(): number {
+  return Number(process.hrtime.bigint()) / 1e6;
+}

@@ -1,93 +1,167 @@
-import type { AttemptCause } from '#core';
+import { failureAction, type Logger, messageOf, type StopCause } from '#core';
 import type { Grant, Hold, Pulse, Report } from '#redis';
-import type { Execution } from '../executors/executor.js';
-import type { RunLog } from '../handler.js';
-import { toStoredJson } from '../support/stored-json.js';
-import { after } from '../support/timer.js';
+import { type Execution, failure, STOP_MESSAGES, stopError } from '../executors/executor.js';
+import { signalGroup } from '../processes/group.js';
+import type { MemoryWatch } from '../processes/memory-watch.js';
+import type { Watchdog } from '../processes/watchdog.js';
+import { after, monotonic } from '../support/timer.js';
+import { AttemptOutput } from './attempt-output.js';
 
-const STOP_MESSAGES = {
-  DeadlineExceeded: 'the run has passed its deadline',
-  Shutdown: 'the worker is shutting down',
-  WorkerLost: 'the worker has lost its lease on the run',
-} satisfies Partial<Record<AttemptCause, string>>;
+export interface Supervision {
+  logger: Logger;
+  watchdog: Watchdog;
+  memory: MemoryWatch;
+  /** Tells the ledger at once, as the work may take its whole grace period to end. */
+  onStop: () => void;
+}
 
-export type StopCause = keyof typeof STOP_MESSAGES;
+type TimedCause = 'DeadlineExceeded' | 'Timeout' | 'WorkerLost';
 
-const MAX_PROGRESS_BYTES = 4 * 1024;
+// The watchdog waits this much longer, so that it acts only when the worker has failed to.
+const WATCHDOG_LAG_MS = 250;
 
-/** Holds one attempt to its deadline and its lease, whatever kind of work it is. */
+/** Holds one attempt to its deadline, timeout, lease and memory limit, whatever its kind of work. */
 export class Attempt {
+  readonly output: AttemptOutput;
   readonly #stop = new AbortController();
   readonly #kill = new AbortController();
-  readonly #timers = new Map<'deadline' | 'grace' | 'lease', () => void>();
-  #cause: StopCause | undefined;
+  readonly #limits = new Map<TimedCause, { at: number; cancel: () => void }>();
+  #stopped: { cause: StopCause; at: number; cancelKill: () => void } | undefined;
+  #group: number | undefined;
   #progress: string | undefined;
   #ended = false;
 
   constructor(
     private readonly hold: Hold,
     private readonly grant: Grant,
-    private readonly log: RunLog,
-    /** Tells the ledger at once, as the work may take its whole grace period to end. */
-    private readonly onStop: () => void,
-  ) {}
+    private readonly supervision: Supervision,
+  ) {
+    this.output = new AttemptOutput(supervision.logger, grant);
+    if (grant.deadlineMs !== undefined)
+      this.#stopAt(monotonic() + grant.deadlineMs, 'DeadlineExceeded');
+    if (grant.timeoutMs !== undefined) this.#stopAt(monotonic() + grant.timeoutMs, 'Timeout');
+  }
 
   get pulse(): Pulse {
-    return { ...this.hold, stopping: this.#cause, progress: this.#progress };
+    return {
+      ...this.hold,
+      stopping: this.#stopped?.cause,
+      progress: this.#progress,
+      output: this.output.update,
+    };
   }
 
   /** `until` is on the monotonic clock, and earlier than Redis would let the lease run out. */
   trustLeaseUntil(until: number): void {
-    this.#stopAfter('lease', until - performance.now(), 'WorkerLost');
+    this.#stopAt(until, 'WorkerLost');
+    this.#instructWatchdog();
   }
 
-  async run(execute: (execution: Execution) => Promise<Report>): Promise<Report> {
-    const { grant, log } = this;
-    if (grant.deadlineMs !== undefined)
-      this.#stopAfter('deadline', grant.deadlineMs, 'DeadlineExceeded');
-    const progress = (value: unknown): void => {
-      this.#progress = toStoredJson('progress', value, MAX_PROGRESS_BYTES, log) ?? this.#progress;
-    };
-    const signals = { stop: this.#stop.signal, kill: this.#kill.signal };
-    const report = this.#cause ? {} : await execute({ grant, log, progress, ...signals });
-
+  async run(execute: (execution: Execution) => Promise<Report>): Promise<Hold & Report> {
+    const executed = this.#stopped
+      ? {}
+      : await execute(this.#execution()).catch((error: unknown) =>
+          failure('Error', messageOf(error)),
+        );
     this.#ended = true;
-    for (const cancel of this.#timers.values()) cancel();
-    // Work that was told to stop has not succeeded, however quietly it returns.
-    const cause = this.#cause;
-    const stopped = cause && { cause, error: STOP_MESSAGES[cause], exitCode: report.exitCode };
-    return { ...(stopped ?? report), progress: this.#progress };
+    this.#stopped?.cancelKill();
+    for (const { cancel } of this.#limits.values()) cancel();
+    const report = this.#judge(executed);
+    return { ...this.hold, ...report, progress: this.#progress, output: this.output.update };
   }
 
   stop(cause: StopCause): void {
     if (this.#ended) return;
-    if (!this.#cause) {
-      this.#cause = cause;
-      this.log.warn(`stopping: ${STOP_MESSAGES[cause]}`);
-      this.#stop.abort(
-        Object.assign(new Error(STOP_MESSAGES[cause]), { name: 'AbortError', code: cause }),
-      );
-      this.#timers.set(
-        'grace',
-        after(this.grant.graceMs, () => {
-          this.#kill.abort();
-        }),
-      );
-      this.onStop();
+    // Another worker may start at any moment, or the host's memory run out: there is no grace to give.
+    const atOnce = cause === 'WorkerLost' || cause === 'OOMKilled';
+    if (!this.#stopped) {
+      this.#stopped = {
+        cause,
+        at: monotonic(),
+        cancelKill: after(this.grant.graceMs, () => this.#destroy()),
+      };
+      this.#stop.abort(stopError(cause));
+      if (this.#group && !atOnce) signalGroup(this.#group, 'SIGTERM');
+      this.output.log('warn', `stopping: ${STOP_MESSAGES[cause]}`);
+      this.#instructWatchdog();
+      this.supervision.onStop();
     }
-    // Another worker may start at any moment, so there is no grace to give.
-    if (cause === 'WorkerLost') this.#kill.abort();
+    if (atOnce) this.#destroy();
   }
 
-  #stopAfter(timer: 'deadline' | 'lease', ms: number, cause: StopCause): void {
-    this.#timers.get(timer)?.();
-    if (ms <= 0) this.stop(cause);
-    else if (!this.#ended)
-      this.#timers.set(
-        timer,
-        after(ms, () => {
-          this.stop(cause);
-        }),
+  #execution(): Execution {
+    return {
+      grant: this.grant,
+      stop: this.#stop.signal,
+      kill: this.#kill.signal,
+      log: this.output.log,
+      output: this.output,
+      progress: (json) => (this.#progress = json),
+      guard: (group) => this.#guard(group),
+    };
+  }
+
+  /** Work that was told to stop, or ran past a limit unnoticed, has not succeeded. */
+  #judge(report: Report): Report {
+    const { exitCode } = report;
+    const overran = (cause: TimedCause): TimedCause | undefined =>
+      monotonic() >= (this.#limits.get(cause)?.at ?? Infinity) ? cause : undefined;
+    // A success stands if Redis has not yet given the lease away; a failure was the watchdog's kill.
+    const cause =
+      this.#stopped?.cause ??
+      overran('DeadlineExceeded') ??
+      overran('Timeout') ??
+      (report.cause && overran('WorkerLost'));
+    const judged: Report = cause ? { cause, error: STOP_MESSAGES[cause], exitCode } : report;
+
+    if (exitCode !== undefined && (judged.cause === 'ExitCode' || judged.cause === 'OOMKilled')) {
+      judged.action = failureAction(this.grant.failurePolicy, exitCode);
+    }
+    if (judged.cause && !this.#stopped) {
+      const { id: run, attempt } = this.grant;
+      this.supervision.logger.warn(
+        { run, attempt, cause: judged.cause, error: judged.error },
+        'attempt failed',
       );
+    }
+    return judged;
+  }
+
+  #guard(group: number): () => void {
+    const { watchdog, memory } = this.supervision;
+    const { memoryLimit } = this.grant;
+    this.#group = group;
+    this.#instructWatchdog();
+    if (memoryLimit) memory.watch(group, memoryLimit, () => this.stop('OOMKilled'));
+    return () => {
+      this.#group = undefined;
+      watchdog.release(group);
+      memory.release(group);
+    };
+  }
+
+  #instructWatchdog(): void {
+    if (!this.#group) return;
+    const limit = (cause: TimedCause): number => this.#limits.get(cause)?.at ?? Infinity;
+    const stopAt =
+      (this.#stopped?.at ?? Math.min(limit('DeadlineExceeded'), limit('Timeout'))) +
+      WATCHDOG_LAG_MS;
+    this.supervision.watchdog.watch({
+      group: this.#group,
+      terminateAt: this.#stopped || stopAt === Infinity ? undefined : stopAt,
+      killAt: Math.min(limit('WorkerLost'), stopAt + this.grant.graceMs),
+    });
+  }
+
+  #destroy(): void {
+    this.#kill.abort();
+    if (this.#group) signalGroup(this.#group, 'SIGKILL');
+  }
+
+  #stopAt(at: number, cause: TimedCause): void {
+    if (this.#ended) return;
+    this.#limits.get(cause)?.cancel();
+    this.#limits.set(cause, { at, cancel: after(at - monotonic(), () => this.stop(cause)) });
+    if (at <= monotonic()) this.stop(cause);
   }
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError, invalid, isJob, messageOf, quote } from '#core';
@@ -7,10 +8,9 @@ import { handle, type Handler, type HandlerFunction, type Handlers } from '../ha
 /** Checks handlers given as values, or loads them from the default export of a module. */
 export async function loadHandlers(source: Handlers | string | URL): Promise<Map<string, Handler>> {
   if (typeof source !== 'string' && !(source instanceof URL)) return byJob(source);
-  const isUrl = source instanceof URL || source.startsWith('file:');
-  const file = isUrl ? fileURLToPath(source) : source;
+  const file = String(source);
   try {
-    return byJob(await importDefault(resolve(file)));
+    return byJob(await importDefault(modulePath(source)));
   } catch (error) {
     const problems =
       error instanceof InputError
@@ -20,11 +20,17 @@ export async function loadHandlers(source: Handlers | string | URL): Promise<Map
   }
 }
 
+export function modulePath(source: string | URL): string {
+  return source instanceof URL || source.startsWith('file:')
+    ? fileURLToPath(source)
+    : resolve(source);
+}
+
 async function importDefault(path: string): Promise<unknown> {
   if (!existsSync(path)) throw invalid('no such file');
   const { createJiti } = await import('jiti');
   // The alias lets a module import this package without having installed it.
-  const alias = { cronledger: fileURLToPath(new URL('../public.js', import.meta.url)) };
+  const alias = { cronledger: createRequire(import.meta.url).resolve('cronledger') };
   return createJiti(import.meta.url, { alias }).import(path, { default: true });
 }
 

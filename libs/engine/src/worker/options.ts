@@ -1,17 +1,35 @@
 import { z } from 'zod';
-import { DEFAULT_QUEUE, is, SECOND } from '#core';
+import {
+  type Amounts,
+  DEFAULT_QUEUE,
+  invalid,
+  is,
+  type Quantities,
+  quantities,
+  quote,
+  SECOND,
+  toAmounts,
+} from '#core';
+import type { WorkerProfile } from '#redis';
 import type { Handler, Handlers } from '../handler.js';
-import { loadHandlers } from './load-handlers.js';
+import { loadHandlers, modulePath } from './load-handlers.js';
 
 export interface WorkerOptions {
-  /** The handlers, or the path of a JavaScript or TypeScript module that exports them as default. */
+  /**
+   * The handlers, or the path of a JavaScript or TypeScript module that exports them as default.
+   * Only handlers from a module can run with `isolation: process`.
+   */
   handlers?: Handlers | string | URL;
-  /** Whether to execute schedules that have a `command`. */
+  /** Whether to execute work that is a `command`. */
   allowCommands?: boolean;
+  /** Whether to execute work that is an `http` call. */
+  allowHttp?: boolean;
   /** By default, `default` and the queues that the handlers' jobs name. */
   queues?: readonly string[];
   /** Attempts at once, on each queue. 10 by default. */
   concurrency?: number;
+  /** What the `resources.requests` of its attempts may add up to. No limit by default. */
+  capacity?: Quantities;
   /** How long `stop` lets attempts finish before it stops them and hands them back. 25 by default. */
   shutdownTimeoutSeconds?: number;
   /** How long the worker may be silent before its attempts count as lost. 10 by default. */
@@ -20,9 +38,11 @@ export interface WorkerOptions {
 
 export interface WorkerSettings {
   handlers: Map<string, Handler>;
-  allowCommands: boolean;
+  module?: string;
+  allowed: WorkerProfile['allowed'];
   queues: string[];
   concurrency: number;
+  capacity?: Amounts;
   shutdownTimeoutMs: number;
   leaseMs: number;
 }
@@ -30,8 +50,10 @@ export interface WorkerSettings {
 const workerOptions = is.strict({
   handlers: z.optional(z.unknown()),
   allowCommands: z.optional(is.flag),
+  allowHttp: z.optional(is.flag),
   queues: z.optional(z.array(is.queueName, is.expected('a list')).min(1, is.expected('a queue'))),
   concurrency: z.optional(is.wholeNumber(1, 10_000)),
+  capacity: z.optional(quantities),
   shutdownTimeoutSeconds: z.optional(is.seconds('zero')),
   leaseSeconds: z.optional(is.wholeNumber(2, 86_400)),
 });
@@ -39,19 +61,32 @@ const workerOptions = is.strict({
 /** Checks the options and loads the handlers, without touching Redis. */
 export async function workerSettings(options: WorkerOptions): Promise<WorkerSettings> {
   const given = is.parse(workerOptions, options);
-  const {
-    allowCommands = false,
-    concurrency = 10,
-    shutdownTimeoutSeconds = 25,
-    leaseSeconds = 10,
-  } = given;
-  const handlers = await loadHandlers(options.handlers ?? []);
-  const named = [...handlers.values()].flatMap(({ job }) => job.options.queue ?? []);
+  const { concurrency = 10, shutdownTimeoutSeconds = 25, leaseSeconds = 10 } = given;
+  const source = options.handlers ?? [];
+  const handlers = await loadHandlers(source);
+  const module =
+    typeof source === 'string' || source instanceof URL ? modulePath(source) : undefined;
+
+  const jobs = [...handlers.values()].map(({ job }) => job);
+  const isolated = jobs.find((job) => job.options.isolation === 'process');
+  if (isolated && module === undefined) {
+    const fix = 'so its handler must come from a module: pass the path as "handlers"';
+    throw invalid(`${quote(isolated.name)} has "isolation: process", ${fix}`, ['handlers']);
+  }
   return {
     handlers,
-    allowCommands,
-    queues: [...new Set(given.queues ?? [DEFAULT_QUEUE, ...named])],
+    module,
+    allowed: [
+      given.allowCommands ? ('command' as const) : [],
+      given.allowHttp ? ('http' as const) : [],
+    ].flat(),
+    queues: [
+      ...new Set(
+        given.queues ?? [DEFAULT_QUEUE, ...jobs.flatMap((job) => job.options.queue ?? [])],
+      ),
+    ],
     concurrency,
+    capacity: given.capacity && toAmounts(given.capacity),
     shutdownTimeoutMs: shutdownTimeoutSeconds * SECOND,
     leaseMs: leaseSeconds * SECOND,
   };

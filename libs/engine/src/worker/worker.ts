@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, policyOf } from '#core';
 import {
-  admit,
   Consumer,
   type Delivery,
   type Disposition,
@@ -14,20 +13,20 @@ import {
   type Store,
   type WorkerProfile,
 } from '#redis';
-import { runCommand } from '../executors/command.js';
-import { type Execution, failure } from '../executors/executor.js';
-import { runInline } from '../executors/inline.js';
 import type { Service } from '../service.js';
 import { Batcher } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
-import { after } from '../support/timer.js';
+import { after, monotonic } from '../support/timer.js';
 import { startSweeper } from '../sweeper.js';
+import { Admissions } from './admissions.js';
 import { Attempt } from './attempt.js';
+import { Executors } from './executors.js';
 import type { WorkerSettings } from './options.js';
-import { runLog } from './run-log.js';
 
+// A cancellation reaches an attempt with the next heartbeat.
 const HEARTBEAT_MS = 400;
+const HEARTBEAT_WHILE_CALLING_MS = 20;
 const RETRY_MS = 250;
 
 // A lease is distrusted before it runs out, so the work has stopped by the time it is retried.
@@ -41,22 +40,33 @@ export class Worker implements Service {
   readonly #store: Store;
   readonly #settings: WorkerSettings;
   readonly #profile: WorkerProfile;
-  readonly #admissions: Batcher<Delivery, Grant | Disposition>;
+  readonly #executors: Executors;
+  readonly #admissions: Admissions;
   readonly #reports: Batcher<Hold & Report, Disposition>;
   readonly #attempts = new Set<Attempt>();
   readonly #consumers: Consumer[];
   readonly #heartbeat: Loop;
   readonly #sweeper: Loop;
   #phase: 'working' | 'draining' | 'handing back' = 'working';
+  #mayHaveParked = false;
   #stopping: Promise<void> | undefined;
 
   constructor(store: Store, settings: WorkerSettings) {
-    const { handlers, allowCommands, queues, concurrency, leaseMs } = settings;
+    const { handlers, module, allowed, queues, concurrency, capacity, leaseMs } = settings;
     const jobs = new Map([...handlers].map(([name, { job }]) => [name, policyOf(job.options)]));
     this.#store = store;
     this.#settings = settings;
-    this.#profile = { id: this.id, leaseMs, jobs, commands: allowCommands };
-    this.#admissions = new Batcher((deliveries) => admit(store, this.#profile, deliveries));
+    this.#profile = {
+      id: this.id,
+      leaseMs,
+      queues,
+      jobs,
+      allowed,
+      capacity,
+      isolates: module !== undefined,
+    };
+    this.#executors = new Executors(store, settings);
+    this.#admissions = new Admissions(store, this.#profile, this.#executors.pool);
     this.#reports = new Batcher((reports) => finish(store, reports));
     const process = (delivery: Delivery): Promise<Disposition> => this.#process(delivery);
     this.#consumers = queues.map(
@@ -85,67 +95,75 @@ export class Worker implements Service {
     if (this.#phase === 'working') this.#phase = 'draining';
     const running = this.#attempts.size;
     if (running > 0) this.#store.logger.info({ worker: this.id, running }, 'draining');
-    const cancel = after(this.#settings.shutdownTimeoutMs, () => {
-      this.handBack();
-    });
+    const cancel = after(this.#settings.shutdownTimeoutMs, () => this.handBack());
+    this.#executors.pool?.shed();
+    // Tells the ledger that this worker takes no more.
+    this.#heartbeat.wake();
     await Promise.all(this.#consumers.map((consumer) => consumer.close()));
     cancel();
-    await Promise.all([this.#heartbeat.stop(), this.#sweeper.stop()]);
+    await Promise.all([this.#heartbeat.stop(), this.#sweeper.stop(), this.#executors.close()]);
   }
 
   async #process(delivery: Delivery): Promise<Disposition> {
     let askedAt = 0;
     const verdict = await this.#persist('working', () => {
-      askedAt = performance.now();
+      askedAt = monotonic();
       return this.#admissions.ask(delivery);
     });
-    if (verdict.verdict !== 'start') return verdict;
+    if (verdict.verdict === 'warm') {
+      if (this.#phase === 'working') await this.#executors.pool?.warm();
+      return this.#phase === 'working' ? this.#process({ ...delivery, warmed: true }) : PUT_BACK;
+    }
+    if (verdict.verdict !== 'start') {
+      this.#mayHaveParked = true;
+      return verdict;
+    }
 
     const hold = { ticket: delivery.ticket, token: delivery.token };
-    const report = await this.#attempt(hold, verdict, askedAt);
-    return this.#persist('draining', () => this.#reports.ask({ ...hold, ...report }));
+    const report = await this.#admissions.use(verdict, () => this.#attempt(hold, verdict, askedAt));
+    const disposition = await this.#persist('draining', () => this.#reports.ask(report));
+    // There is room again, which a parked run may be waiting for.
+    if (this.#mayHaveParked) this.#heartbeat.wake();
+    return disposition;
   }
 
-  async #attempt(hold: Hold, grant: Grant, askedAt: number): Promise<Report> {
-    const log = runLog(this.#store.logger, grant.id, grant.attempt);
-    const attempt = new Attempt(hold, grant, log, () => {
-      this.#heartbeat.wake();
+  async #attempt(hold: Hold, grant: Grant, askedAt: number): Promise<Hold & Report> {
+    const { logger } = this.#store;
+    const { watchdog, memory, execute } = this.#executors;
+    const attempt = new Attempt(hold, grant, {
+      logger,
+      watchdog,
+      memory,
+      onStop: () => this.#heartbeat.wake(),
     });
-    log.debug('started');
+    logger.debug({ run: grant.id, attempt: grant.attempt }, 'started');
     this.#attempts.add(attempt);
     this.#trust(attempt, askedAt);
     if (this.#phase === 'handing back') attempt.stop('Shutdown');
-    const report = await attempt.run((execution) =>
-      this.#execute(execution).catch((error: unknown) => failure('Error', messageOf(error))),
-    );
+    const report = await attempt.run(execute);
     this.#attempts.delete(attempt);
-    if (report.cause && !attempt.pulse.stopping) {
-      log.warn('attempt failed', { cause: report.cause, error: report.error });
-    }
     return report;
   }
 
-  async #execute(execution: Execution): Promise<Report> {
-    const { work } = execution.grant;
-    if ('command' in work)
-      return runCommand(work, execution, this.#store.connection.address.target);
-    const handler = this.#settings.handlers.get(work.job);
-    if (!handler) throw new Error(`admitted without a handler for ${work.job}`);
-    return runInline(handler, work, execution);
-  }
-
   async #beat(): Promise<number> {
-    const attempts = [...this.#attempts];
-    const pulses = attempts.map((attempt) => attempt.pulse);
-    const queues = this.#consumers.filter(({ hasRoom }) => hasRoom).map(({ queue }) => queue);
-    const askedAt = performance.now();
-    const standings = await heartbeat(this.#store, this.#profile, pulses, queues);
-    for (const [index, attempt] of attempts.entries()) {
-      if (standings[index] === 'lost') attempt.stop('WorkerLost');
-      else this.#trust(attempt, askedAt);
-      if (standings[index] === 'closed') attempt.stop('DeadlineExceeded');
+    const beats = [...this.#attempts].map((attempt) => ({ attempt, pulse: attempt.pulse }));
+    const room = this.#consumers
+      .map((consumer) => consumer.offer())
+      .filter(({ slots }) => slots > 0);
+    const offer = this.#phase === 'working' ? { room, free: this.#admissions.free } : undefined;
+    const askedAt = monotonic();
+    const pulses = beats.map(({ pulse }) => pulse);
+    const { standings, called } = await heartbeat(this.#store, this.#profile, pulses, offer);
+
+    for (const [index, { attempt, pulse }] of beats.entries()) {
+      const standing = standings[index] ?? 'WorkerLost';
+      attempt.output.stored(pulse.output);
+      if (standing !== 'WorkerLost') this.#trust(attempt, askedAt);
+      if (standing !== 'held') attempt.stop(standing);
     }
-    return HEARTBEAT_MS;
+    await Promise.all(this.#consumers.map((consumer) => consumer.fetch(called)));
+    this.#mayHaveParked = called.length > 0 || this.#profile.capacity !== undefined;
+    return called.length > 0 ? HEARTBEAT_WHILE_CALLING_MS : HEARTBEAT_MS;
   }
 
   #trust(attempt: Attempt, renewedAt: number): void {

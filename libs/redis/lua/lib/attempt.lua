@@ -1,6 +1,5 @@
 -- An attempt lasts as long as its lease. Only the holder of the lease's token can report on it.
-
-local ATTEMPTS_KEPT = 20
+-- A run with parallel completions has several tickets, each making one attempt after another.
 
 function Attempt.extend(ticket, leaseMs)
   call('ZADD', key('leases'), now + leaseMs, ticket.id)
@@ -12,92 +11,136 @@ function Attempt.held(id, token)
   return ticket and ticket.lease and ticket.lease.token == token and ticket or nil
 end
 
--- Fills in what the run was not given from the worker's definition of its job.
-local function fixPolicy(policy, job)
-  for name, value in pairs(job) do
-    if policy[name] == nil then
-      policy[name] = value
-    elseif type(value) == 'table' then
-      fixPolicy(policy[name], value)
+local function beginRun(run, ticket, worker)
+  run.policy = Fit.policy(run, worker)
+  local deadline = run.policy.activeDeadlineSeconds
+  run.startedAt, run.deadlineAt = now, deadline and now + millis(deadline)
+  run.running, run.failures, run.streak = 0, 0, 0
+  if run.keep then
+    Schedule.mark(run, 'floor')
+  end
+  if run.schedule then
+    Line.leave(run)
+  end
+
+  ticket.index = 0
+  local needed = Run.option(run, 'completions')
+  if needed > 1 then
+    run.width = math.min(Run.option(run, 'parallelism'), needed)
+    run.completions = { needed = needed, succeeded = 0 }
+    for index = 1, run.width - 1 do
+      Line.hold(Ticket.issue(run, Ticket.idFor(run, index), now, index))
     end
   end
 end
 
+function Attempt.index(run, ticket)
+  return run.policy.completionMode == 'Indexed' and ticket.index or nil
+end
+
 function Attempt.start(run, ticket, token, worker)
   if run.attempts == 0 then
-    fixPolicy(run.policy, worker.can[Run.need(run)])
-    local deadline = run.policy.activeDeadlineSeconds
-    run.startedAt, run.deadlineAt = now, deadline and now + millis(deadline)
-    run.failures, run.history = 0, {}
-    Schedule.mark(run, 'floor')
+    beginRun(run, ticket, worker)
   end
-  run.state, run.reason, run.attempts = 'running', nil, run.attempts + 1
-  table.insert(run.history, { attempt = run.attempts, worker = worker.id, startedAt = now })
-  if #run.history > ATTEMPTS_KEPT then
-    table.remove(run.history, 1)
-  end
+  run.state, run.reason = 'running', nil
+  run.attempts, run.running = run.attempts + 1, run.running + 1
+  Journal.begin(run, worker, Attempt.index(run, ticket))
   Run.save(run)
   Run.setTimer(run)
 
+  Line.hold(ticket)
   Ticket.clear(ticket)
-  ticket.lease = { token = token }
+  ticket.lease = { token = token, attempt = run.attempts }
   Ticket.save(ticket)
   Attempt.extend(ticket, worker.leaseMs)
   call('ZREM', key('outbox'), ticket.id)
 end
 
-function Attempt.note(run, report)
-  local attempt = run.history[#run.history]
-  attempt.finishedAt, attempt.cause = now, report.cause
-  attempt.error, attempt.exitCode = report.error, report.exitCode
-end
-
+-- Doubles with each failure since the last success.
 local function backoffMs(run)
   local given = run.policy.backoff or {}
   local first = given.seconds or DEFAULTS.backoff.seconds
   local longest = given.maxSeconds or math.max(first, DEFAULTS.backoff.maxSeconds)
-  return millis(math.min(first * 2 ^ math.min(run.failures - 1, 60), longest))
+  return millis(math.min(first * 2 ^ math.min(run.streak - 1, 60), longest))
 end
 
-local function retry(run, ticket, reason, readyAt)
-  run.state, run.reason = 'waiting', reason
-  Run.save(run)
-  Ticket.makeReady(ticket, readyAt)
-end
-
-local function conclude(run, ticket, report)
-  Attempt.note(run, report)
-  run.progress = report.progress or run.progress
-  if not report.cause then
-    run.result = report.result
+local function succeed(run, ticket)
+  local completions = run.completions
+  if completions then
+    completions.succeeded, run.streak = completions.succeeded + 1, 0
+  end
+  if not completions or completions.succeeded == completions.needed then
     Schedule.mark(run, 'lastSuccess')
     return Run.close(run, 'succeeded')
-  elseif report.cause == 'Shutdown' then
-    return retry(run, ticket, nil, now)
-  elseif report.cause == 'InvalidPayload' or report.cause == 'DeadlineExceeded' then
-    return Run.close(run, 'failed', report.cause)
   end
-  run.failures = run.failures + 1
+  -- The first `width` indexes were handed out at the start, and each success hands out one more.
+  ticket.index = run.width + completions.succeeded - 1
+  if ticket.index < completions.needed then
+    Ticket.makeReady(ticket, now)
+  else
+    Ticket.discard(ticket)
+  end
+end
+
+local function fail(run, ticket, report)
+  if report.cause == 'InvalidPayload' or report.cause == 'DeadlineExceeded' then
+    return Run.close(run, 'failed', report.cause)
+  elseif report.action == 'FailJob' then
+    return Run.close(run, 'failed', 'FailurePolicy')
+  elseif report.action ~= 'Ignore' then
+    run.failures = run.failures + 1
+  end
   if run.failures > Run.option(run, 'backoffLimit') then
     return Run.close(run, 'failed', 'BackoffLimitExceeded')
   end
-  retry(run, ticket, 'Backoff', now + backoffMs(run))
+  run.streak, run.reason = run.streak + 1, 'Backoff'
+  Ticket.makeReady(ticket, now + backoffMs(run))
 end
 
--- The run that a leased ticket is for, unless it has been closed meanwhile.
-function Attempt.openRun(ticket)
-  local run = Run.get(ticket.run)
-  return Run.enforce(run) and run.ticket == ticket.id and run or nil, run
-end
-
--- Ends the lease. A report without a `cause` is a success. One for a closed run changes nothing.
-function Attempt.finish(ticket, report)
-  local open, run = Attempt.openRun(ticket)
-  if open then
-    conclude(run, ticket, report)
+local function conclude(run, ticket, report)
+  run.running, run.progress = run.running - 1, report.progress or run.progress
+  -- The lease ends first, so that closing the run does not ask this attempt to stop.
+  Ticket.clear(ticket)
+  Ticket.save(ticket)
+  if not report.cause then
+    succeed(run, ticket)
+  elseif report.cause == 'Shutdown' then
+    Ticket.makeReady(ticket, now)
+  else
+    fail(run, ticket, report)
   end
-  if ticket.lease then
+  if not run.finishedAt then
+    run.state = run.running > 0 and 'running' or 'waiting'
+    run.reason = run.running == 0 and run.reason or nil
+    Run.save(run)
+  end
+end
+
+-- Why a leased attempt must stop, if its run is over; and the run, if history still holds it.
+function Attempt.check(ticket)
+  local run = Run.get(ticket.run)
+  if not ticket.lease.stop and not Run.enforce(run) then
+    ticket.lease.stop = 'DeadlineExceeded'
+  end
+  return ticket.lease.stop, run
+end
+
+-- Ends the lease. A report without a `cause` is a success. One for a closed run decides nothing.
+function Attempt.finish(ticket, report)
+  local stopped, run = Attempt.check(ticket)
+  Journal.append(ticket, report.output)
+  Journal.note(ticket, {
+    finishedAt = now,
+    cause = stopped or report.cause,
+    error = report.error,
+    exitCode = report.exitCode,
+    httpStatus = report.httpStatus,
+    result = not stopped and report.result or nil,
+  })
+  if stopped then
     Ticket.discard(ticket)
+  else
+    conclude(run, ticket, report)
   end
   Line.advance(ticket.schedule)
   return run

@@ -32,11 +32,14 @@ function History.erase(run)
   call('ZREM', key('expiry'), run.id)
   call('HDEL', key('work'), run.id)
   call('DEL', key('run', run.id))
+  Journal.erase(run)
+  Family.leave(run)
 end
 
+-- A tick that has been retried keeps an entry of its own, for the retry to point at.
 local function follows(earlier, later)
   return earlier and later and earlier.through and earlier.through == later.previous
-    and earlier.reason == later.reason
+    and earlier.reason == later.reason and not (earlier.origin or later.origin)
 end
 
 local function absorb(earlier, later)
@@ -82,9 +85,15 @@ function History.record(run, state, reason)
     durationMs = run.startedAt and now - run.startedAt,
   }
 
-  -- Only an open run needs these.
-  run.policy, run.concurrencyPolicy, run.ticket, run.keep = nil, nil, nil, nil
-  run.startBy, run.deadlineAt, run.failures = nil, nil, nil
+  Family.closed(run)
+  if run.oneOff then
+    Schedule.noteOutcome(run)
+  end
+
+  -- Only an open run needs these. Its policy stays, for a retry.
+  run.ticket, run.width, run.keep, run.startBy, run.deadlineAt = nil, nil, nil, nil, nil
+  run.running, run.failures, run.streak = nil, nil, nil
+  run.policy = next(run.policy) and run.policy or nil
   if run.through then
     call('HDEL', key('work'), run.id)
     run = joinStretches(run)

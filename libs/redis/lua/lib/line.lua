@@ -19,7 +19,7 @@ end
 
 local function wakeNext(name)
   if not locked(name) then
-    Ticket.wake(lockOf(name), 1)
+    Ticket.wake(lockOf(name))
   end
 end
 
@@ -31,42 +31,67 @@ function Line.leave(run)
   call('ZREM', lineOf(run), run.id)
 end
 
-function Line.length(run)
-  return call('ZCARD', lineOf(run))
+function Line.hold(ticket)
+  if ticket.schedule then
+    call('SADD', key('active', ticket.schedule), ticket.id)
+  end
+end
+
+local function interrupts(run)
+  return run.concurrencyPolicy == 'Skip' or run.concurrencyPolicy == 'Replace'
+end
+
+-- Whether the run's falling due can settle it or another, with no worker free to take it.
+function Line.actsWhenDue(run)
+  return interrupts(run) or run.keep and call('ZCARD', lineOf(run)) > 1
 end
 
 function Line.ticksAfter(name, instant)
   return call('ZRANGEBYSCORE', key('line', 'ticks', name), '(' .. instant, '+inf')
 end
 
+-- Cancels the schedule's runs, but for those with an attempt under way.
 function Line.cancel(name)
-  for _, kind in ipairs(KINDS) do
-    for _, id in ipairs(call('ZRANGE', key('line', kind, name), 0, -1)) do
-      Run.close(Run.get(id), 'cancelled', 'Cancelled')
+  for _, id in ipairs(call('ZRANGE', key('runs', 'open', 'schedule', name), 0, -1)) do
+    local run = Run.get(id)
+    if run.state == 'waiting' then
+      Run.close(run, 'cancelled', 'Cancelled')
     end
   end
 end
 
--- Drops, oldest first, the due ticks that are too late or that catch-up does not keep.
+-- Drops the tick at `rank` among the `due` ones, if it is too late or catch-up does not keep it.
+local function drop(ticks, rank, due)
+  local ids = call('ZRANGE', ticks, rank, rank + 1)
+  local run = Run.get(ids[1])
+  local reason = Run.missedStart(run) and 'StartingDeadlineExceeded'
+    or due - rank > run.keep and 'Superseded'
+  if reason then
+    Ticket.handOn(run, Run.get(ids[2]))
+    Run.close(run, 'skipped', reason)
+  end
+  return reason
+end
+
 function Line.catchUp(name)
   local ticks = key('line', 'ticks', name)
-  local due = call('ZCOUNT', ticks, '-inf', now)
-  local dropped = false
-  while due > 1 do
-    local ids = call('ZRANGE', ticks, 0, 1)
-    local oldest = Run.get(ids[1])
-    local reason = Run.missedStart(oldest) and 'StartingDeadlineExceeded'
-      or due > oldest.keep and 'Superseded'
-    if not reason then
-      break
-    end
-    Ticket.handOn(oldest, Run.get(ids[2]))
-    Run.close(oldest, 'skipped', reason)
-    due, dropped = due - 1, true
+  local before = call('ZCOUNT', ticks, '-inf', now)
+  local due = before
+  while due > 1 and drop(ticks, 0, due) do
+    due = due - 1
   end
-  if dropped then
+  -- After an edit, the front of the line may keep more ticks than the newest definition does.
+  local keep = due > 2 and Run.get(call('ZRANGE', ticks, due - 1, due - 1)[1]).keep or due
+  while due > keep + 1 and drop(ticks, due - keep - 1, due) do
+    due = due - 1
+  end
+  if due < before then
     wakeNext(name)
   end
+end
+
+local function sameLane(a, b)
+  return a.queue == b.queue and a.job == b.job and a.kind == b.kind
 end
 
 -- An older run holds this one back only if the same workers can take both. Otherwise one left
@@ -76,22 +101,70 @@ local function behindAnother(run)
     local line = key('line', kind, run.schedule)
     local id = call('ZREVRANGEBYSCORE', line, '(' .. run.scheduledAt, '-inf', 'LIMIT', 0, 1)[1]
     local ahead = id and Run.get(id)
-    if ahead and ahead.queue == run.queue and ahead.job == run.job then
+    if ahead and sameLane(ahead, run) then
       return true
     end
   end
   return false
 end
 
--- Moves a run from the line into the lock, or parks it. Returns whether it may start.
-function Line.enter(run, ticket)
-  if run.concurrencyPolicy ~= 'Allow' and (locked(run.schedule) or behindAnother(run)) then
-    Ticket.park(ticket, run, lockOf(run.schedule))
+-- Whether another run holds the lock. One that was started under an earlier definition, and that
+-- no live worker can resume, is put out of it, and must wait its turn if such a worker comes back.
+local function lockedAgainst(run)
+  local blocked = false
+  for _, id in ipairs(call('SMEMBERS', key('active', run.schedule))) do
+    local ticket = Ticket.get(id)
+    local holder = not ticket.lease and Run.get(ticket.run)
+    if holder and holder.running == 0 and not sameLane(holder, run) and Fit.reason(holder) then
+      call('SREM', key('active', run.schedule), id)
+    elseif ticket.run ~= run.id then
+      blocked = true
+    end
+  end
+  return blocked
+end
+
+-- Applies Skip or Replace to a due, unstarted run. Returns whether it is still open.
+function Line.resolveOverlap(run)
+  if run.attempts > 0 or not interrupts(run) or not lockedAgainst(run) then
+    return true
+  elseif run.concurrencyPolicy == 'Skip' then
+    Run.close(run, 'skipped', 'AlreadyActive')
     return false
   end
-  Line.leave(run)
-  call('SADD', key('active', run.schedule), ticket.id)
+  for _, id in ipairs(call('SMEMBERS', key('active', run.schedule))) do
+    local ticket = Ticket.get(id)
+    local active = ticket and Run.get(ticket.run)
+    if Run.enforce(active) then
+      Run.close(active, 'cancelled', 'Replaced')
+    end
+  end
+  wakeNext(run.schedule)
   return true
+end
+
+-- Whether a run may start an attempt now. One that may not is parked, or skipped.
+function Line.admits(run, ticket)
+  if run.concurrencyPolicy == 'Allow' or call('SISMEMBER', key('active', run.schedule), ticket.id) == 1 then
+    return true
+  elseif not Line.resolveOverlap(run) then
+    return false
+  elseif lockedAgainst(run) or run.attempts == 0 and behindAnother(run) then
+    Ticket.park(Ticket.get(ticket.id), run, lockOf(run.schedule))
+    Run.waitFor(run, 'AlreadyActive')
+    return false
+  end
+  return true
+end
+
+-- The one wake-up that a freed lock gives may go to a run that no worker takes.
+function Line.review(ticket)
+  if ticket.schedule and ticket.parked == lockOf(ticket.schedule) then
+    local run = Run.get(ticket.run)
+    if not (run.attempts == 0 and behindAnother(run)) and not lockedAgainst(run) then
+      Ticket.makeReady(Ticket.get(ticket.id), now)
+    end
+  end
 end
 
 -- To be called whenever the lock may have come free, or the run at the front may have gone.

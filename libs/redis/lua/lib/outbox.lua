@@ -17,6 +17,12 @@ function Outbox.post(id, new)
   posted[id] = new or posted[id] or false
 end
 
+-- Leaves a ticket's job to the caller, and looks at it again in case the caller fails.
+function Outbox.entrust(id)
+  inHand[id] = true
+  call('ZADD', key('outbox'), now + RECHECK_MS, id)
+end
+
 function Outbox.jobKey(id)
   return key('queue', id)
 end
@@ -58,11 +64,12 @@ local function describe(action, id, ticket)
     return { action = action, ticket = id }
   end
   local run = Run.get(ticket.run)
-  if not run.schedule and id ~= Ticket.idFor(run) then
+  if not run.schedule and id == run.ticket and id ~= Ticket.idFor(run) then
     -- An adopted job's id may be one that only BullMQ itself can give out.
     local readyAt = ticket.readyAt or now
     Ticket.discard(ticket)
-    Ticket.issue(run, readyAt)
+    run.ticket = Ticket.idFor(run)
+    Ticket.issue(run, run.ticket, readyAt, ticket.index)
     Run.save(run)
     return nil
   end
@@ -97,7 +104,8 @@ function Outbox.flush()
 end
 
 -- Goes round all tickets, a batch a second, to find jobs that were removed or moved by hand.
-function Outbox.audit()
+-- It calls `review` with each ticket.
+function Outbox.audit(review)
   if call('EXISTS', key('tickets')) == 0 then
     return
   end
@@ -109,6 +117,7 @@ function Outbox.audit()
   call('HSET', key('audit'), 'at', now, 'cursor', scan[1])
   for index = 1, #scan[2], 2 do
     local id = scan[2][index]
+    review(decode(scan[2][index + 1]))
     local recheckAt = tonumber(call('ZSCORE', key('outbox'), id))
     -- A recheck that far off is left from before the clock was set back.
     if not recheckAt or recheckAt > now + RECHECK_MS then

@@ -25,7 +25,8 @@ elseif format[1] ~= FORMAT or format[2] ~= '1' then
   return redis.error_reply('FORMAT ' .. format[1] .. ' ' .. tostring(format[2]))
 end
 
-local Attempt, History, Line, Outbox, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}
+local Attempt, Family, Fit, History, Journal = {}, {}, {}, {}, {}
+local Line, Outbox, Run, Schedule, Ticket = {}, {}, {}, {}, {}
 
 -- Runs that reached their outcome in this call, for the caller's log.
 local outcomes = {}

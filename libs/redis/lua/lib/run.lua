@@ -16,7 +16,7 @@ end
 
 function Run.read(id)
   local record = call('GET', key('run', id))
-  return record and { record = record, work = Run.work(id) } or nil
+  return record and { record = record, work = Run.work(id), attempts = Journal.entries(id) } or nil
 end
 
 -- Scheduled and enqueued runs alike start from a template; see template.ts.
@@ -25,10 +25,11 @@ function Run.new(id, scheduledAt, template, schedule)
     id = id,
     schedule = schedule,
     job = template.job,
+    kind = template.kind,
     queue = template.queue,
     priority = template.priority,
     labels = template.labels,
-    policy = template.policy,
+    policy = template.policy or {},
     concurrencyPolicy = template.concurrencyPolicy,
     scheduledAt = scheduledAt,
     attempts = 0,
@@ -39,17 +40,21 @@ function Run.option(run, name)
   return run.policy[name] or DEFAULTS[name]
 end
 
--- What a worker must be able to do to take the run.
-function Run.need(run)
-  return run.job and 'job:' .. run.job or 'command'
+-- A run with an attempt under way is running, whatever its other completions wait for.
+function Run.waitFor(run, reason)
+  if run.state == 'waiting' and run.reason ~= reason then
+    run.reason = reason
+    Run.save(run)
+  end
 end
 
 -- Asks for a sweep at the next moment when the run can change with no worker's help.
-function Run.setTimer(run)
+-- `swept` says that the sweep for its falling due is the present one.
+function Run.setTimer(run, swept)
   local at = run.deadlineAt
-  if run.attempts == 0 and run.keep then
-    local maySupersede = run.scheduledAt > now and Line.length(run) > 1
-    at = maySupersede and run.scheduledAt or (run.startBy and run.startBy + 1)
+  if run.attempts == 0 then
+    local dueAhead = not swept or run.scheduledAt > now
+    at = dueAhead and Line.actsWhenDue(run) and run.scheduledAt or run.startBy and run.startBy + 1
   end
   if at then
     call('ZADD', key('timers'), at, run.id)
@@ -63,7 +68,8 @@ function Run.open(run, work, adopted)
   run.state = 'waiting'
   call('HSET', key('work'), run.id, work)
   History.index(run, 'open')
-  Ticket.issue(run, run.scheduledAt, adopted)
+  run.ticket = adopted or Ticket.idFor(run)
+  Ticket.issue(run, run.ticket, run.scheduledAt)
   if run.schedule then
     Line.join(run)
     Run.setTimer(run)
@@ -71,11 +77,18 @@ function Run.open(run, work, adopted)
   Run.save(run)
 end
 
--- Undoes `open`, but for the record itself. A ticket under lease stays until its process is gone.
-local function withdraw(run)
-  local ticket = Ticket.get(run.ticket)
-  if not ticket.lease then
-    Ticket.discard(ticket)
+-- Undoes `open`, but for the record itself. A ticket under lease stays until its process is gone,
+-- and carries the cause for which its worker must stop that process.
+local function withdraw(run, cause)
+  for index = 0, (run.width or 1) - 1 do
+    local ticket = Ticket.get(index == 0 and run.ticket or Ticket.idFor(run, index))
+    if ticket and ticket.lease then
+      ticket.lease.stop = cause
+      Ticket.save(ticket)
+      Journal.note(ticket, { cause = cause })
+    elseif ticket then
+      Ticket.discard(ticket)
+    end
   end
   if run.schedule then
     Line.leave(run)
@@ -87,11 +100,15 @@ end
 -- Removes a staged tick as if it had never been produced.
 function Run.takeBack(run)
   withdraw(run)
+  Family.closed(run)
   History.erase(run)
 end
 
 function Run.close(run, state, reason)
-  withdraw(run)
+  if run.keep and run.attempts == 0 and run.scheduledAt <= now then
+    Schedule.mark(run, 'floor')
+  end
+  withdraw(run, (state == 'cancelled' or reason == 'DeadlineExceeded') and reason or 'RunFailed')
   History.record(run, state, reason)
 end
 
@@ -99,19 +116,12 @@ function Run.missedStart(run)
   return run.attempts == 0 and run.startBy and now > run.startBy
 end
 
-function Run.failAtDeadline(run)
-  if run.state == 'running' then
-    Attempt.note(run, { cause = 'DeadlineExceeded' })
-  end
-  Run.close(run, 'failed', 'DeadlineExceeded')
-end
-
 -- Closes the run if one of its deadlines has passed. Returns whether it is still open.
 function Run.enforce(run)
   if not run or run.finishedAt then
     return false
   elseif run.deadlineAt and now >= run.deadlineAt then
-    Run.failAtDeadline(run)
+    Run.close(run, 'failed', 'DeadlineExceeded')
   elseif Run.missedStart(run) then
     Run.close(run, 'skipped', 'StartingDeadlineExceeded')
   end

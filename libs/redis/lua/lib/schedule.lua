@@ -28,12 +28,27 @@ function Schedule.wakeAt(name, at)
   end
 end
 
--- Raises one of the schedule's marks to a run's time. A run from before the schedule was removed
--- and made anew does not count.
-function Schedule.mark(run, field)
+-- A run from before its schedule was removed and made anew does not belong to the new one.
+local function scheduleOf(run)
   local schedule = run.schedule and Schedule.get(run.schedule)
-  if schedule and run.scheduledAt >= schedule.createdAt then
+  return schedule and run.scheduledAt >= schedule.createdAt and schedule
+end
+
+-- Raises one of the schedule's marks to a run's time.
+function Schedule.mark(run, field)
+  local schedule = scheduleOf(run)
+  if schedule then
     schedule[field] = math.max(schedule[field] or 0, run.scheduledAt)
+    Schedule.save(schedule)
+  end
+end
+
+-- A one-off job's outcome outlasts its run, as applying it again must still know that it is done.
+function Schedule.noteOutcome(run)
+  local schedule = scheduleOf(run)
+  local outcome = schedule and schedule.oneOff
+  if outcome and outcome.run == (run.origin or run.id) and outcome.state ~= 'succeeded' then
+    outcome.state, outcome.reason = run.state, run.reason
     Schedule.save(schedule)
   end
 end
@@ -49,6 +64,7 @@ function Schedule.follow(schedule, plan, template)
       run.keep, run.previous = template.keep, schedule.lastTick
       if step.skip then
         run.through, run.count = step.through, step.count
+        schedule.floor = math.max(schedule.floor, step.through)
         History.record(run, 'skipped', step.skip)
       else
         local deadline = template.startingDeadlineSeconds

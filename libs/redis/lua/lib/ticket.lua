@@ -16,20 +16,21 @@ function Ticket.save(ticket)
   call('HSET', key('tickets'), ticket.id, cjson.encode(ticket))
 end
 
--- BullMQ refuses colons in ids.
-function Ticket.idFor(run)
-  return run.queue .. ':' .. run.id:gsub('[%%:]', { ['%'] = '%25', [':'] = '%3A' })
+-- BullMQ refuses colons in ids. Each further ticket of a parallel run adds `%p` and its number.
+function Ticket.idFor(run, number)
+  local jobId = run.id:gsub('[%%:]', { ['%'] = '%25', [':'] = '%3A' })
+  return run.queue .. ':' .. jobId .. (number and '%p' .. number or '')
 end
 
 function Ticket.ownRunId(id)
-  return (id:match(':(.*)'):gsub('%%..', { ['%25'] = '%', ['%3A'] = ':' }))
+  return (id:match(':(.*)'):gsub('%%p%d+$', ''):gsub('%%..', { ['%25'] = '%', ['%3A'] = ':' }))
 end
 
-function Ticket.issue(run, readyAt, adopted)
-  run.ticket = adopted or Ticket.idFor(run)
-  local ticket = { id = run.ticket, run = run.id, schedule = run.schedule, readyAt = readyAt }
+-- `index` is the completion that the ticket is working on.
+function Ticket.issue(run, id, readyAt, index)
+  local ticket = { id = id, run = run.id, schedule = run.schedule, readyAt = readyAt, index = index }
   Ticket.save(ticket)
-  Outbox.post(ticket.id, 'new')
+  Outbox.post(id, 'new')
   return ticket
 end
 
@@ -57,13 +58,12 @@ function Ticket.park(ticket, run, waitingFor)
   call('ZADD', key('parked', waitingFor), run.scheduledAt, ticket.id)
 end
 
--- Readies the oldest tickets that wait for something, and returns how many there were.
-function Ticket.wake(waitingFor, limit)
-  local ids = call('ZRANGE', key('parked', waitingFor), 0, limit - 1)
-  for _, id in ipairs(ids) do
+-- Readies the oldest ticket that waits for something.
+function Ticket.wake(waitingFor)
+  local id = call('ZRANGE', key('parked', waitingFor), 0, 0)[1]
+  if id then
     Ticket.makeReady(Ticket.get(id), now)
   end
-  return #ids
 end
 
 function Ticket.discard(ticket)

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import { invalid, quote, SECOND } from '#core';
+import type { QueueLimitChanges } from '#engine';
+import { storeCommand, type StoreFlags } from '#runtime';
+import { withLedger } from '../ledger.js';
+import { printJson, printTable } from '../output.js';
+
+interface QueueFlags extends StoreFlags {
+  concurrency?: string;
+  rateLimit?: string;
+}
+
+export function queueCommand(): Command {
+  return storeCommand('queue')
+    .description("show or set a queue's limits, which hold across all workers")
+    .argument('[name]', 'the queue', 'default')
+    .option('--concurrency <count>', 'attempts at once, or "none"')
+    .option('--rate-limit <rate>', 'such as 100/1m, or "none"')
+    .action(async (name: string, flags: QueueFlags) => {
+      const changes = {
+        concurrency: readCount(flags.concurrency),
+        rateLimit: readRate(flags.rateLimit),
+      };
+      const limits = await withLedger(flags, (ledger) => ledger.queues.limits(name, changes));
+      const { concurrency, rateLimit } = limits;
+      const rate = rateLimit ? `${rateLimit.max}/${rateLimit.duration / SECOND}s` : 'none';
+      if (flags.json) printJson({ name, ...limits });
+      else
+        printTable(
+          ['QUEUE', 'CONCURRENCY', 'RATE LIMIT'],
+          [[name, String(concurrency ?? 'none'), rate]],
+        );
+    });
+}
+
+function readCount(text: string | undefined): QueueLimitChanges['concurrency'] {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text)) return Number(text);
+  if (text === 'none') return null;
+  throw invalid(`expected a number or "none", got ${quote(text)}`, ['--concurrency']);
+}
+
+function readRate(text: string | undefined): QueueLimitChanges['rateLimit'] {
+  if (text === undefined) return undefined;
+  const [, max, amount, unit = ''] = /^(\d+)\/(\d+)?(.+)$/.exec(text) ?? [];
+  if (max !== undefined) return { max: Number(max), duration: `${amount ?? 1}${unit}` };
+  if (text === 'none') return null;
+  throw invalid(`expected a rate such as 100/1m, or "none", got ${quote(text)}`, ['--rate-limit']);
+}

@@ -1,0 +1,66 @@
+import { spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from 'cronledger';
+import { ServerProcess } from '#redis';
+
+const quiet = () => {};
+
+export const HANDLERS = 'bench/handlers.js';
+
+/** A Redis of its own, without persistence. */
+export async function startRedis() {
+  const folder = mkdtempSync('/tmp/cronledger-bench-');
+  const server = await ServerProcess.start(folder, {
+    port: '0',
+    unixsocket: 'redis.sock',
+    save: '',
+  });
+  const stop = () => server.stop().then(() => rmSync(folder, { recursive: true }));
+  return { redis: join(folder, 'redis.sock'), stop };
+}
+
+/** Gives `measure` an empty ledger, and the means to start worker processes on it. */
+export async function withLedger(redis, prefix, measure) {
+  const ledger = await connect({
+    redis,
+    prefix,
+    logger: { debug: quiet, info: quiet, warn: quiet, error: quiet },
+  });
+  const workers = [];
+  const startWorker = () => {
+    const flags = [
+      '--redis',
+      redis,
+      '--prefix',
+      prefix,
+      '--handlers',
+      HANDLERS,
+      '--allow-commands',
+    ];
+    const worker = spawn(process.execPath, ['dist/apps/worker/src/main.js', ...flags], {
+      stdio: 'ignore',
+    });
+    workers.push(worker);
+    return worker;
+  };
+  try {
+    return await measure(ledger, startWorker);
+  } finally {
+    for (const worker of workers) worker.kill('SIGKILL');
+    await ledger.close();
+  }
+}
+
+export async function until(read, everyMs = 10) {
+  for (;;) {
+    const value = await read();
+    if (value) return value;
+    await sleep(everyMs);
+  }
+}
+
+export function percentile(values, part) {
+  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * part) - 1];
+}

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request as httpRequest } from 'node:http';
+import { request as httpsRequest } from 'node:https';
+import { type HttpWork, isHttpUrl, messageOf, methodOf, quote, toIso } from '#core';
+import type { Grant, Report } from '#redis';
+import { type Execution, failure } from './executor.js';
+import type { Secrets } from './secrets.js';
+
+const MAX_BODY = 8 * 1024;
+
+/**
+ * Makes one request. Redirects are not followed. Not `fetch`, which has time limits of its own and
+ * refuses some ports.
+ */
+export async function runHttp(
+  work: HttpWork,
+  { grant, stop }: Execution,
+  secrets: Secrets,
+): Promise<Report> {
+  try {
+    const url = secrets.resolve('the URL', work.http.url);
+    if (!isHttpUrl(url))
+      return failure('Error', 'the URL from the environment is not http:// or https://');
+    const target = new URL(url);
+    const headers = headersFor(work, grant, secrets);
+    const send = target.protocol === 'https:' ? httpsRequest : httpRequest;
+    // A connection of its own: one kept alive may have been closed, which would cost an attempt.
+    const request = send(target, { method: methodOf(work), headers, signal: stop, agent: false });
+    request.on('error', () => undefined).end(bodyOf(work, headers));
+    const [response] = (await once(request, 'response')) as [IncomingMessage];
+
+    const { statusCode: status = 0 } = response;
+    const body = secrets.mask(await startOf(response)).slice(0, MAX_BODY);
+    if (status >= 200 && status < 300)
+      return { httpStatus: status, result: JSON.stringify({ status, body }) };
+    return {
+      ...failure('HttpStatus', body ? `HTTP ${status}: ${body}` : `HTTP ${status}`),
+      httpStatus: status,
+    };
+  } catch (error) {
+    // With several addresses to try, Node's error has a code but no message.
+    const why = messageOf(error) || String((error as NodeJS.ErrnoException).code);
+    return failure('Error', `the request failed: ${secrets.mask(why)}`);
+  }
+}
+
+function headersFor(
+  { http, payload }: HttpWork,
+  grant: Grant,
+  secrets: Secrets,
+): Record<string, string> {
+  const headers = new Map([['user-agent', 'cronledger']]);
+  if (payload !== undefined) headers.set('content-type', 'application/json');
+  for (const [name, given] of Object.entries(http.headers ?? {})) {
+    headers.set(name.toLowerCase(), secrets.resolve(`header ${quote(name)}`, given).trim());
+  }
+  // A schedule's name may be in any script, and a header may not.
+  headers.set('idempotency-key', grant.idempotencyKey.replace(/[^!-$&-~]/gu, encodeURIComponent));
+  headers.set('cronledger-scheduled-at', toIso(grant.scheduledAt));
+  headers.set('cronledger-attempt', String(grant.attempt));
+  if (grant.index !== undefined) headers.set('cronledger-completion-index', String(grant.index));
+  return Object.fromEntries(headers);
+}
+
+/** JSON, but for text that is sent as another content type. */
+function bodyOf({ payload }: HttpWork, headers: Record<string, string>): string | undefined {
+  const raw = typeof payload === 'string' && !/json/i.test(headers['content-type'] ?? '');
+  return raw ? payload : JSON.stringify(payload);
+}
+
+/** Reads to the end, as the server may not be done until then, but keeps only the start. */
+async function startOf(response: IncomingMessage): Promise<string> {
+  let body = '';
+  for await (const chunk of response.setEncoding('utf8')) {
+    if (body.length < 2 * MAX_BODY) body += chunk as string;
+  }
+  return body;
+}

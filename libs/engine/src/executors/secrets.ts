@@ -1,0 +1,44 @@
+import { quote, type Secret } from '#core';
+import type { Address } from '#redis';
+
+const WITHHELD = new Set(['REDIS_URL', 'CRONLEDGER_TOKEN']);
+
+/** What one attempt may read of the worker's environment, and what it has read. */
+export class Secrets {
+  readonly #pieces: string[] = [];
+
+  constructor(private readonly redis: Address) {}
+
+  /** The worker's environment without its own credentials. */
+  get environment(): Map<string, string | undefined> {
+    return new Map(Object.entries(process.env).filter(([name]) => !this.#isWithheld(name)));
+  }
+
+  resolve(what: string, given: string | Secret): string {
+    if (typeof given === 'string') return given;
+    const { fromEnv } = given;
+    const secret = Object.hasOwn(process.env, fromEnv) ? process.env[fromEnv] : undefined;
+    if (secret === undefined || this.#isWithheld(fromEnv)) {
+      const why =
+        secret === undefined
+          ? "is not set in the worker's environment"
+          : "holds the worker's own credentials, which are never passed on";
+      throw new Error(`${what} refers to ${quote(fromEnv)}, which ${why}`);
+    }
+    // Line by line, as a key in PEM form is printed; and a token without its "Bearer".
+    const pieces = secret.replace(/^(?:Bearer|Basic) +/i, '').split(/\r?\n/);
+    this.#pieces.push(...pieces.filter((piece) => piece.trim() !== ''));
+    this.#pieces.sort((a, b) => b.length - a.length);
+    return secret;
+  }
+
+  readonly mask = (text: string): string =>
+    this.#pieces.reduce(
+      (masked, piece) => masked.replaceAll(piece, '*'.repeat(piece.length)),
+      text,
+    );
+
+  #isWithheld(name: string): boolean {
+    return WITHHELD.has(name) || this.redis.isRevealedBy(process.env[name] ?? '');
+  }
+}

@@ -1,0 +1,50 @@
+// A process that runs a worker's isolated handlers, one attempt at a time.
+import { type JobWork, messageOf, type StopCause } from '#core';
+import type { Grant } from '#redis';
+import { callHandler } from '../executors/call-handler.js';
+import { stopError } from '../executors/executor.js';
+import { callOf, type FromHost, type ToHost } from '../processes/messages.js';
+import { after } from '../support/timer.js';
+import { loadHandlers } from '../worker/load-handlers.js';
+
+// The worker signals the whole group, for what handlers have started. Handlers get an abort.
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => undefined);
+process.on('disconnect', () => process.exit());
+
+const handlers = await loadHandlers(process.argv[2] ?? '').catch((error: unknown) => {
+  console.error(messageOf(error));
+  process.exit(1);
+});
+let stop: (cause: StopCause) => void = () => undefined;
+
+function send(message: FromHost): void {
+  if (process.connected) process.send?.(message);
+}
+
+async function run(grant: Grant): Promise<void> {
+  const controller = new AbortController();
+  const call = callOf(grant);
+  stop = (cause): void => controller.abort(stopError(cause));
+  // The worker's word may never come, if it is frozen.
+  const timers = [
+    grant.deadlineMs === undefined ? [] : after(grant.deadlineMs, () => stop('DeadlineExceeded')),
+    grant.timeoutMs === undefined ? [] : after(grant.timeoutMs, () => stop('Timeout')),
+  ].flat();
+
+  const report = await callHandler(handlers, grant.work as JobWork, {
+    grant,
+    stop: controller.signal,
+    log: (level, message, fields) => send({ cronledger: 'log', call, level, message, fields }),
+    progress: (json) => send({ cronledger: 'progress', call, json }),
+  });
+  for (const cancel of timers) cancel();
+  // Work that was told to stop has not succeeded, however quietly it returns.
+  const cause = (controller.signal.reason as { code: StopCause } | undefined)?.code;
+  send({ cronledger: 'report', call, report: cause ? { cause } : report });
+}
+
+process.on('message', (message: ToHost) => {
+  if ('run' in message) void run(message.run);
+  else stop(message.stop);
+});
+send({ cronledger: 'ready' });

@@ -1,0 +1,42 @@
+import { CronledgerError, quote, type Run, scheduleTemplate } from '#core';
+import { readSchedules, type RetryRefusal, retryRun, type Store } from '#redis';
+
+export interface RetryOptions {
+  /** Retry even work that has succeeded or is unfinished. */
+  force?: boolean;
+}
+
+export interface Retried {
+  /** The new run. */
+  id: string;
+  retryOf: string;
+}
+
+const REFUSALS: Record<Exclude<RetryRefusal, 'missing'>, string> = {
+  succeeded: 'its work has succeeded, in it or in a retry; --force does it again',
+  unfinished: 'it or a retry of it is unfinished; --force starts another',
+  stretch: 'it stands for several skipped ticks',
+  removed: 'it was skipped, and its schedule has been removed',
+};
+
+export async function retry(store: Store, run: Run, { force }: RetryOptions): Promise<Retried> {
+  // A skipped tick has no work stored, so it takes its schedule's.
+  const names = run.state === 'skipped' && run.schedule !== null ? [run.schedule] : [];
+  const [schedule] = names.length > 0 ? (await readSchedules(store, { names })).result : [];
+  const template = schedule && scheduleTemplate(schedule.definition);
+
+  const answer = await retryRun(store, run.id, { force, template });
+  if ('id' in answer) return { id: answer.id, retryOf: run.id };
+  if (answer.refusal === 'missing') throw noSuchRun(run.id);
+  throw new CronledgerError(
+    'WrongState',
+    `cannot retry ${quote(run.id)}: ${REFUSALS[answer.refusal]}`,
+  );
+}
+
+export function noSuchRun(id: string): CronledgerError {
+  return new CronledgerError(
+    'NotFound',
+    `no run has the id ${quote(id)}, or history no longer holds it`,
+  );
+}

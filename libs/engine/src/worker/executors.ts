@@ -1,0 +1,45 @@
+import type { Report, Store } from '#redis';
+import { runCommand } from '../executors/command.js';
+import type { Execution } from '../executors/executor.js';
+import { runHttp } from '../executors/http.js';
+import { runInline } from '../executors/inline.js';
+import { Secrets } from '../executors/secrets.js';
+import { MemoryWatch } from '../processes/memory-watch.js';
+import { ProcessPool } from '../processes/pool.js';
+import { Watchdog } from '../processes/watchdog.js';
+import type { WorkerSettings } from './options.js';
+
+/** Sends each kind of work to its executor, and owns the processes that they share. */
+export class Executors {
+  readonly watchdog: Watchdog;
+  readonly memory = new MemoryWatch();
+  /** Only handlers from a module can be loaded in another process. */
+  readonly pool: ProcessPool | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly settings: WorkerSettings,
+  ) {
+    this.watchdog = new Watchdog(store.logger);
+    this.pool =
+      settings.module === undefined ? undefined : new ProcessPool(settings.module, this.watchdog);
+  }
+
+  readonly execute = async (execution: Execution): Promise<Report> => {
+    const { work, isolated } = execution.grant;
+    if ('job' in work) {
+      return isolated && this.pool
+        ? this.pool.run(execution)
+        : runInline(work, execution, this.settings.handlers);
+    }
+    const secrets = new Secrets(this.store.connection.address);
+    return 'command' in work
+      ? runCommand(work, execution, secrets)
+      : runHttp(work, execution, secrets);
+  };
+
+  async close(): Promise<void> {
+    await this.pool?.close();
+    this.watchdog.close();
+  }
+}

@@ -1,0 +1,13 @@
+-- Cancels a run. Its attempts hear of it with their worker's next heartbeat.
+--
+--   in   id
+--   out  whether it was open
+
+local run = Run.get(input.id)
+if not Run.enforce(run) then
+  Line.advance(run and run.schedule)
+  return false
+end
+Run.close(run, 'cancelled', 'Cancelled')
+Line.advance(run.schedule)
+return true

@@ -1,0 +1,40 @@
+-- A run and its retries do the same work, and are one family. Its record remembers whether that
+-- work has succeeded or is under way, for as long as history holds any member to retry.
+
+local function familyKey(run)
+  return key('family', run.origin)
+end
+
+function Family.join(run)
+  call('HINCRBY', familyKey(run), 'members', 1)
+  if not run.finishedAt then
+    call('HINCRBY', familyKey(run), 'open', 1)
+  elseif run.state == 'succeeded' then
+    call('HSET', familyKey(run), 'succeeded', 1)
+  end
+end
+
+function Family.closed(run)
+  if run.origin then
+    call('HINCRBY', familyKey(run), 'open', -1)
+    if run.state == 'succeeded' then
+      call('HSET', familyKey(run), 'succeeded', 1)
+    end
+  end
+end
+
+function Family.leave(run)
+  if run.origin and call('HINCRBY', familyKey(run), 'members', -1) == 0 then
+    call('DEL', familyKey(run))
+  end
+end
+
+-- Why the run's work should not be done again: succeeded, unfinished, or nil.
+function Family.objection(run)
+  local family = run.origin and call('HMGET', familyKey(run), 'succeeded', 'open') or {}
+  if run.state == 'succeeded' or family[1] then
+    return 'succeeded'
+  elseif not run.finishedAt or tonumber(family[2] or 0) > 0 then
+    return 'unfinished'
+  end
+end
