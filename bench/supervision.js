@@ -112,7 +112,7 @@ async function flood(ledger, startWorker) {
   const client = new Redis(redis);
   const workerMib = () => Math.round(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)]) / 1024);
   const redisKib = async () => /used_memory:(\d+)/.exec(await client.info('memory'))[1] / 1024;
-  for (const bytes of [1e3, 1e8, 1e9]) {
+  for (const bytes of [1e3, 1e9, 1e10]) {
     const [name, before] = [`print-${bytes}`, await redisKib()];
     await ledger.schedules.apply(
       {},

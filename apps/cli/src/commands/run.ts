@@ -109,6 +109,7 @@ async function outcomeOf(
   for (; !stop.aborted; await sleep(POLL_MS)) {
     const status = await ledger.schedules.get(name).catch((error: unknown) => {
       if ((error as CronledgerError).code !== 'RedisUnavailable') throw error;
+      return undefined;
     });
     if (status === null) return { state: 'was removed' };
     if (status?.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };

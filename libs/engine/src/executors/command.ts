@@ -27,7 +27,7 @@ export async function runCommand(
   const release = execution.guard(child.pid);
   const output = new Output(execution.output, secrets.mask);
   for (const stream of ['stdout', 'stderr'] as const) {
-    child[stream].setEncoding('utf8').on('data', (text: string) => output.push(stream, text));
+    child[stream].on('data', (bytes: Buffer) => output.push(stream, bytes));
   }
   // A command is free to exit without reading its input.
   child.stdin.on('error', () => undefined).end(work.stdin);

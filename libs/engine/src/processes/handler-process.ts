@@ -28,11 +28,11 @@ export class HandlerProcess {
         /^--(?!inspect|eval|print|input-type|watch)[\w-]+=|^--(enable|experimental|no)-/.test(flag),
       ),
     });
-    child.on('error', (error) => this.#output?.push('stderr', `${messageOf(error)}\n`));
+    child.on('error', (error) =>
+      this.#output?.push('stderr', Buffer.from(`${messageOf(error)}\n`)),
+    );
     for (const stream of ['stdout', 'stderr'] as const) {
-      child[stream]
-        ?.setEncoding('utf8')
-        .on('data', (text: string) => this.#output?.push(stream, text));
+      child[stream]?.on('data', (bytes: Buffer) => this.#output?.push(stream, bytes));
     }
     const ready = new Promise<void>((resolve) => {
       child.on('message', (message: FromHost | null) => {

@@ -1,10 +1,13 @@
+import { StringDecoder } from 'node:string_decoder';
+
 export type Stream = 'stdout' | 'stderr';
 
 // A flood is not read line by line: of each interval's output, only this much of the end is.
-const FLUSH_MS = 25;
-const MAX_PENDING = 128 * 1024;
-const MAX_LINES = 2000;
+const FLUSH_MS = 50;
+const MAX_PENDING = 64 * 1024;
+const MAX_LINES = 1000;
 
+const NEWLINE = 0x0a;
 const MAX_LINE = 8 * 1024;
 const MAX_TAIL = 2 * 1024;
 
@@ -16,7 +19,8 @@ export interface LineSink {
 
 /** Turns a process's output into lines with secrets masked, in bounded memory and time. */
 export class Output {
-  readonly #chunks: { stream: Stream; text: string }[] = [];
+  readonly #chunks: { stream: Stream; bytes: Buffer }[] = [];
+  readonly #decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
   // The start of a line that has not ended; undefined when that start was dropped.
   readonly #partial: Record<Stream, string | undefined> = { stdout: '', stderr: '' };
   #pending = 0;
@@ -29,18 +33,16 @@ export class Output {
     private readonly mask: (text: string) => string = (text) => text,
   ) {}
 
-  push(stream: Stream, text: string): void {
-    this.#chunks.push({ stream, text });
-    this.#pending += text.length;
-    for (
-      let oldest = this.#chunks[0];
-      oldest && this.#pending - oldest.text.length > MAX_PENDING;
-      oldest = this.#chunks[0]
-    ) {
-      this.#chunks.shift();
-      this.#pending -= oldest.text.length;
-      this.#partial[oldest.stream] = oldest.text.endsWith('\n') ? '' : undefined;
+  push(stream: Stream, bytes: Buffer): void {
+    this.#chunks.push({ stream, bytes });
+    this.#pending += bytes.length;
+    let oldest = this.#chunks[0];
+    while (oldest && this.#pending - oldest.bytes.length >= MAX_PENDING) {
+      this.#pending -= oldest.bytes.length;
+      this.#partial[oldest.stream] = oldest.bytes.at(-1) === NEWLINE ? '' : undefined;
       this.#dropped = true;
+      this.#chunks.shift();
+      oldest = this.#chunks[0];
     }
     this.#timer ??= setTimeout(() => this.#flush(), FLUSH_MS);
   }
@@ -49,7 +51,7 @@ export class Output {
   end(): string {
     for (const stream of ['stdout', 'stderr'] as const) {
       this.#flush();
-      if (this.#partial[stream]) this.#chunks.push({ stream, text: '\n' });
+      if (this.#partial[stream]) this.#chunks.push({ stream, bytes: Buffer.of(NEWLINE) });
     }
     this.#flush();
     return this.#tail.trim();
@@ -59,9 +61,9 @@ export class Output {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#pending = 0;
-    const batches = this.#chunks.splice(0).map(({ stream, text }) => {
+    const batches = this.#chunks.splice(0).map(({ stream, bytes }) => {
       const start = this.#partial[stream];
-      const lines = `${start ?? ''}${text}`.split('\n');
+      const lines = `${start ?? ''}${this.#decoders[stream].write(bytes)}`.split('\n');
       // Twice what is shown is held, so that a secret across the cut can still be masked.
       const rest = lines.pop()?.slice(0, 2 * MAX_LINE);
       this.#partial[stream] = start === undefined && lines.length === 0 ? undefined : rest;

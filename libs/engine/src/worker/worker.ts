@@ -134,7 +134,7 @@ export class Worker implements Service {
       logger,
       watchdog,
       memory,
-      onStop: () => this.#heartbeat.wake(),
+      onStop: (): void => this.#heartbeat.wake(),
     });
     logger.debug({ run: grant.id, attempt: grant.attempt }, 'started');
     this.#attempts.add(attempt);
