@@ -70,6 +70,7 @@ describe('without Redis', () => {
     [['run', 'good.yaml', '--once'], 'no "jobs:" to wait for'],
     [['worker', '--allow-http', '--capacity', 'cpu=2,memroy=4Gi'], 'did you mean "memory"?'],
     [['retry'], 'name one run'],
+    [['enqueue', 'a', '--payload', '12345678901234567890'], 'too long'],
     [['runs'], 'no Redis is named'],
     [['worker'], 'could run nothing'],
     [['shedules'], 'Did you mean schedules?'],

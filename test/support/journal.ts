@@ -4,6 +4,7 @@ import { scratchFolder } from './scratch.js';
 
 // Records what handlers really did outside Redis, so that tests need not trust the ledger.
 const HANDLERS = `
+import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineJob, handle, NonRetryableError, type RunContext } from 'cronledger';
@@ -24,6 +25,7 @@ export default [
     note(run);
     for (;;);
   }),
+  handle('spawn', () => spawn('sleep', ['60']).pid),
   handle('hang', (run: RunContext) => new Promise(() => note(run))),
   handle('chat', (run: RunContext) => {
     console.log('printed');

@@ -97,6 +97,19 @@ test('one deadline spans all completions, and a change of worker', async () => {
   expect(causes(run)).toEqual([null, null, 'Shutdown', 'DeadlineExceeded']);
 });
 
+test('a slow attempt keeps its entry while a hundred others come and go', async () => {
+  const world = await createWorld();
+  const { opened, open } = gate();
+  await world.startWorker({
+    then: ({ index }) => (index === 0 ? opened.then(fail) : index === 119 && open()),
+  });
+  const options = { ...indexed, completions: 120, parallelism: 2, backoffLimit: 0 };
+  const run = await world.reaches((await world.ledger.enqueue('work', null, options)).id, {
+    state: 'failed',
+  });
+  expect(run.attemptHistory[0]).toMatchObject({ index: 0, cause: 'Error' });
+});
+
 test('only the latest 100 attempts are kept, with their output', async () => {
   const world = await createWorld();
   await world.startWorker({ then: (run) => run.log(`attempt ${run.attempt}`) });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '#core';
+import { defineJob, handle } from '#engine';
 import { fail, gate, untilAborted } from '../../../test/support/handlers.js';
 import { createWorld, tickId } from '../../../test/support/world.js';
 
@@ -42,18 +43,18 @@ describe('cancel', () => {
     await expect(world.ledger.runs.cancel('nope')).rejects.toMatchObject({ code: 'NotFound' });
   });
 
-  test('keeps a staged tick from running, even through an edit', async () => {
+  test('keeps a staged tick from running, even through an edit, with its record gone', async () => {
     const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
     await world.ledger.schedules.apply({ a: hourly });
     world.freeze('2025-01-01T00:59:58Z');
     await Promise.all([world.ledger.startProducer(), world.startWorker(), world.produced()]);
     await world.ledger.runs.cancel(tickId('a', '2025-01-01T01:00Z'));
+    await world.raw.zadd(`${world.keys.base}expiry`, 0, tickId('a', '2025-01-01T01:00Z'));
+    await expect.poll(() => world.story('a')).toEqual([]);
     await world.ledger.schedules.apply({ a: { ...hourly, payload: 1 } });
     await world.produced();
     world.travel('2025-01-01T02:00Z');
-    await expect
-      .poll(() => world.story('a'))
-      .toEqual(['01-01 01:00:00 cancelled Cancelled', '01-01 02:00:00 succeeded']);
+    await expect.poll(() => world.story('a')).toEqual(['01-01 02:00:00 succeeded']);
   });
 });
 
@@ -186,4 +187,33 @@ test('a one-off job runs once, however often it is applied or edited, until it i
   await schedules.remove('migrate');
   await apply(3);
   await expect.poll(() => world.calls.map(({ payload }) => payload)).toEqual([1, 3]);
+});
+
+test("a retry takes the worker's present definition, and outlasts newer history", async () => {
+  const world = await createWorld();
+  const start = (options, run) =>
+    world.startWorker({ handlers: [handle(defineJob('work', options), run)] });
+  const enqueue = async (payload) =>
+    (await world.ledger.enqueue('work', payload, { successfulJobsHistoryLimit: 1 })).id;
+  const old = await start({ backoffLimit: 0 }, ({ payload }) => payload && fail());
+  const failed = await world.reaches(await enqueue(true), { state: 'failed' });
+  await world.reaches(await enqueue(false), { state: 'succeeded' });
+  await old.stop();
+
+  await start({ backoff: { seconds: 0 } }, ({ attempt }) => attempt === 1 && fail());
+  await world.reaches((await world.ledger.runs.retry(failed.id)).id, {
+    state: 'succeeded',
+    attempts: 2,
+  });
+});
+
+test('an attempt that fails after its schedule was removed is not retried', async () => {
+  const world = await createWorld();
+  const { opened, open } = gate();
+  await world.ledger.schedules.apply({}, { jobs: { a: { job: 'work' } } });
+  await world.startWorker({ then: () => opened.then(fail) });
+  await expect.poll(() => world.calls.length).toBe(1);
+  await world.ledger.schedules.remove('a');
+  open();
+  await world.reaches(world.calls[0].id, { state: 'cancelled', attempts: 1 });
 });

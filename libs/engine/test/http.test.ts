@@ -103,3 +103,23 @@ test('without allowHttp it waits, and nothing is sent', async () => {
   ).reaches({ state: 'waiting', reason: 'NotAllowed' });
   expect(requests).toEqual([]);
 });
+
+test('a server that switches protocols fails the attempt', async () => {
+  const { url } = await serve((response) =>
+    response.writeHead(101, { connection: 'upgrade', upgrade: 'websocket' }).end(),
+  );
+  await (
+    await call({ http: { url } })
+  ).reaches({ attemptHistory: [{ error: expect.stringContaining('HTTP 101') }] });
+});
+
+test('the parts of a secret URL are masked when a server echoes them', async () => {
+  const { url } = await serve((response) =>
+    response.writeHead(404).end(`Cannot GET ${response.req.url}`),
+  );
+  vi.stubEnv('HOOK', `${url}/hook/abcdefgh?token=12345678`);
+  const { reaches } = await call({ http: { url: { fromEnv: 'HOOK' } } });
+  await reaches({
+    attemptHistory: [{ error: 'HTTP 404: Cannot GET /hook/********?token=********' }],
+  });
+});

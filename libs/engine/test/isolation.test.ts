@@ -111,3 +111,9 @@ test('a run that demands a process is never run inline', async () => {
   const { id } = await world.ledger.enqueue('work', null, isolated);
   await world.reaches(id, { state: 'waiting', reason: 'Unschedulable', attempts: 0 });
 });
+
+test('a subprocess that a handler leaves behind ends with its attempt', async () => {
+  const { run } = await withModule();
+  const { state, result } = await run('spawn', null, isolated);
+  expect([state, typeof result, isRunning(result)]).toEqual(['succeeded', 'number', false]);
+});

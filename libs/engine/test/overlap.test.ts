@@ -131,3 +131,16 @@ test.each([
     expect(readFileSync(file('pid'), 'utf8')).toMatch(/^\d+\n$/);
   },
 );
+
+test('Replace waits for a handler to clean up, and then starts only the newest run', async () => {
+  const { opened, open } = gate();
+  const world = await twoWorkersOn({ concurrencyPolicy: 'Replace' }, (run) =>
+    untilAborted(run).then(() => opened),
+  );
+  const second = await world.ledger.schedules.trigger('a');
+  await world.reaches(second.id, { reason: 'AlreadyActive' });
+  const third = await world.ledger.schedules.trigger('a');
+  await world.reaches(second.id, { state: 'cancelled', reason: 'Replaced', attempts: 0 });
+  open();
+  await world.reaches(third.id, { state: 'running' });
+});

@@ -126,3 +126,28 @@ test("a queue's rate limit holds across workers", async () => {
   await expect.poll(() => world.calls.length).toBe(5);
   expect(Date.now() - start).toBeGreaterThanOrEqual(2000);
 });
+
+test('runs that wait for capacity go by priority', async () => {
+  const world = await createWorld();
+  const { opened, open } = gate();
+  await world.startWorker({ capacity: { cpu: 1 }, then: () => opened });
+  for (const priority of [undefined, 9, 9, 1]) {
+    const { id } = await world.ledger.enqueue('work', priority, {
+      priority,
+      resources: { requests: { cpu: 1 } },
+    });
+    await expect.poll(() => world.queue().getJobState(id)).toBe(priority ? 'delayed' : 'active');
+  }
+  open();
+  await expect.poll(() => world.calls.map(({ payload }) => payload)).toEqual([null, 1, 9, 9]);
+});
+
+test('a run that fits no worker does not block the corrected schedule', async () => {
+  const world = await createWorld();
+  const schedule = (cpu) => ({
+    a: { every: '1s', runOnStart: true, job: 'work', resources: { requests: { cpu } } },
+  });
+  for (const cpu of [4, 1]) await world.ledger.schedules.apply(schedule(cpu));
+  await Promise.all([world.ledger.startProducer(), world.startWorker({ capacity: { cpu: 2 } })]);
+  await expect.poll(() => world.calls.length).toBeGreaterThan(0);
+});

@@ -43,8 +43,13 @@ export function enqueueCommand(): Command {
 
 function parsePayload(json: string | undefined): unknown {
   try {
-    return json === undefined ? undefined : JSON.parse(json);
+    return json === undefined ? undefined : JSON.parse(json, refuseLongNumbers);
   } catch (error) {
     throw invalid(`expected JSON, such as '{"team":"ops"}': ${messageOf(error)}`, ['--payload']);
   }
+}
+
+function refuseLongNumbers(_key: string, value: unknown): unknown {
+  if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
+  throw new Error('a number is too long to keep all its digits; put it in quotes');
 }

@@ -42,8 +42,8 @@ function readCount(text: string | undefined): QueueLimitChanges['concurrency'] {
 
 function readRate(text: string | undefined): QueueLimitChanges['rateLimit'] {
   if (text === undefined) return undefined;
-  const [, max, amount, unit = ''] = /^(\d+)\/(\d+)?(.+)$/.exec(text) ?? [];
-  if (max !== undefined) return { max: Number(max), duration: `${amount ?? 1}${unit}` };
+  const [, max, period = ''] = /^(\d+)\/(.+)$/.exec(text) ?? [];
+  if (max !== undefined) return { max: Number(max), duration: period.replace(/^(?=[a-z])/i, '1') };
   if (text === 'none') return null;
   throw invalid(`expected a rate such as 100/1m, or "none", got ${quote(text)}`, ['--rate-limit']);
 }

@@ -7,7 +7,9 @@ import {
   invalid,
   type Logger,
   quote,
+  RESOURCE_NAMES,
   type Schedule,
+  toAmounts,
 } from '#core';
 import type { Ledger, WorkerSettings } from '#engine';
 import { readScheduleFiles } from '#formats';
@@ -72,10 +74,23 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
 /** What the files ask for that this process cannot do. */
 function lacks(
   schedules: Map<string, Schedule>,
-  { handlers, allowed }: WorkerSettings,
+  { handlers, allowed, queues, capacity = {} }: WorkerSettings,
 ): Set<string> {
   return new Set(
     [...schedules.values()].flatMap((work) => {
+      const { queue = DEFAULT_QUEUE } = work;
+      if (!queues.includes(queue)) return `a worker on the queue ${quote(queue)}`;
+      const byJob = 'job' in work ? handlers.get(work.job)?.job.options.resources : undefined;
+      const requests = toAmounts({
+        ...byJob?.limits,
+        ...work.resources?.limits,
+        ...byJob?.requests,
+        ...work.resources?.requests,
+      });
+      const short = RESOURCE_NAMES.find(
+        (name) => (requests[name] ?? 0) > (capacity[name] ?? Infinity),
+      );
+      if (short) return `a worker with more ${short} in its --capacity`;
       if ('job' in work)
         return handlers.has(work.job) ? [] : `a handler for ${quote(work.job)}; see --handlers`;
       if ('http' in work)

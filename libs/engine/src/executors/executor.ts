@@ -38,6 +38,10 @@ export function stopError(code: StopCause): Error & { code: StopCause } {
   return Object.assign(new Error(STOP_MESSAGES[code]), { name: 'AbortError', code });
 }
 
+export function causeOf(stop: AbortSignal): StopCause | undefined {
+  return (stop.reason as { code: StopCause } | undefined)?.code;
+}
+
 export const MAX_RESULT_BYTES = 64 * 1024;
 
 const MAX_ERROR_LENGTH = 4096;

@@ -27,7 +27,11 @@ export async function runHttp(
     // A connection of its own: one kept alive may have been closed, which would cost an attempt.
     const request = send(target, { method: methodOf(work), headers, signal: stop, agent: false });
     request.on('error', () => undefined).end(bodyOf(work, headers));
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    request.on('upgrade', (_response, socket) => {
+      socket.destroy();
+      request.emit('error', new Error('HTTP 101: the server switched protocols'));
+    });
+    const [response] = (await once(request, 'response', { signal: stop })) as [IncomingMessage];
 
     const { statusCode: status = 0 } = response;
     const body = secrets.mask(await startOf(response)).slice(0, MAX_BODY);

@@ -27,6 +27,7 @@ export class Secrets {
     }
     // Line by line, as a key in PEM form is printed; and a token without its "Bearer".
     const pieces = secret.replace(/^(?:Bearer|Basic) +/i, '').split(/\r?\n/);
+    pieces.push(...secretPartsOf(secret));
     this.#pieces.push(...pieces.filter((piece) => piece.trim() !== ''));
     this.#pieces.sort((a, b) => b.length - a.length);
     return secret;
@@ -41,4 +42,11 @@ export class Secrets {
   #isWithheld(name: string): boolean {
     return WITHHELD.has(name) || this.redis.isRevealedBy(process.env[name] ?? '');
   }
+}
+
+/** A server's error echoes the path, not the whole URL. Short parts would mask ordinary words. */
+function secretPartsOf(secret: string): string[] {
+  if (!URL.canParse(secret)) return [];
+  const { password, pathname, search } = new URL(secret);
+  return [password, ...(pathname + search).split(/[/?&=]/).filter((part) => part.length >= 8)];
 }

@@ -1,8 +1,8 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { messageOf, type StopCause } from '#core';
+import { messageOf } from '#core';
 import type { Report } from '#redis';
-import type { Execution } from '../executors/executor.js';
+import { causeOf, type Execution } from '../executors/executor.js';
 import { exitFailure, groupEnded, type Lifetime, lifetimeOf } from './ending.js';
 import { callOf, type FromHost, type ToHost } from './messages.js';
 import { Output } from './output.js';
@@ -60,20 +60,17 @@ export class HandlerProcess {
     const output = (this.#output = new Output(execution.output));
     const reported = this.#listen(execution);
     this.used = true;
-    stop.addEventListener('abort', () =>
-      this.#send({ stop: (stop.reason as { code: StopCause }).code }),
-    );
+    stop.addEventListener('abort', () => this.#send({ stop: causeOf(stop) ?? 'Shutdown' }));
 
     await this.settled;
     if (stop.aborted) this.#dismiss();
     else this.#send({ run: grant });
-    const report = await reported;
+    const { report, leftovers } = (await reported) ?? {};
 
-    if (report && !stop.aborted) {
-      // What it printed before reporting is in the pipes by now, but may not have been read.
-      await nextTurn();
-    }
-    if (!report || stop.aborted) {
+    // What it printed before reporting is in the pipes by now, but may not have been read.
+    await nextTurn();
+    // What a failed attempt left running must not overlap its retry, or reach another run.
+    if (!report || report.cause || leftovers || stop.aborted) {
       this.#dismiss();
       await groupEnded(this.#child, this.life, execution);
     }
@@ -84,7 +81,11 @@ export class HandlerProcess {
   }
 
   /** Resolves to the report, or to nothing if the process ends without one. */
-  #listen({ grant, log, progress }: Execution): Promise<Report | undefined> {
+  #listen({
+    grant,
+    log,
+    progress,
+  }: Execution): Promise<{ report: Report; leftovers: boolean } | undefined> {
     return new Promise((resolve) => {
       const onExit = (): void => resolve(undefined);
       if (
@@ -100,7 +101,7 @@ export class HandlerProcess {
         else if (message.cronledger === 'progress') progress(message.json);
         else {
           this.#child.off('exit', onExit);
-          resolve(message.report);
+          resolve(message);
         }
       };
     });

@@ -10,7 +10,7 @@ export type FromHost =
   | ({ call: string } & (
       | { cronledger: 'log'; level: LogLevel; message: string; fields?: object }
       | { cronledger: 'progress'; json: string }
-      | { cronledger: 'report'; report: Report }
+      | { cronledger: 'report'; report: Report; leftovers: boolean }
     ));
 
 export function callOf({ id, attempt }: Grant): string {

@@ -1,8 +1,9 @@
 // A process that runs a worker's isolated handlers, one attempt at a time.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type JobWork, messageOf, type StopCause } from '#core';
 import type { Grant } from '#redis';
 import { callHandler } from '../executors/call-handler.js';
-import { stopError } from '../executors/executor.js';
+import { causeOf, stopError } from '../executors/executor.js';
 import { callOf, type FromHost, type ToHost } from '../processes/messages.js';
 import { after } from '../support/timer.js';
 import { loadHandlers } from '../worker/load-handlers.js';
@@ -15,7 +16,12 @@ const handlers = await loadHandlers(process.argv[2] ?? '').catch((error: unknown
   console.error(messageOf(error));
   process.exit(1);
 });
+const ownChildren = countChildren();
 let stop: (cause: StopCause) => void = () => undefined;
+
+function countChildren(): number {
+  return process.getActiveResourcesInfo().filter((kind) => kind === 'ProcessWrap').length;
+}
 
 function send(message: FromHost): void {
   if (process.connected) process.send?.(message);
@@ -38,9 +44,16 @@ async function run(grant: Grant): Promise<void> {
     progress: (json) => send({ cronledger: 'progress', call, json }),
   });
   for (const cancel of timers) cancel();
+  // A child that has just exited is counted until the event loop has closed its handle.
+  if (countChildren() > ownChildren) await sleep(1);
   // Work that was told to stop has not succeeded, however quietly it returns.
-  const cause = (controller.signal.reason as { code: StopCause } | undefined)?.code;
-  send({ cronledger: 'report', call, report: cause ? { cause } : report });
+  const cause = causeOf(controller.signal);
+  send({
+    cronledger: 'report',
+    call,
+    report: cause ? { cause } : report,
+    leftovers: countChildren() > ownChildren,
+  });
 }
 
 process.on('message', (message: ToHost) => {

@@ -1,6 +1,6 @@
 import type { Logger, LogLine } from '#core';
 import type { Grant, OutputUpdate, StoredLine } from '#redis';
-import type { Call } from '../executors/executor.js';
+import type { Call, LogLevel } from '../executors/executor.js';
 import type { LineSink, Stream } from '../processes/output.js';
 
 const KEPT_BYTES = 64 * 1024;
@@ -36,21 +36,26 @@ export class AttemptOutput implements LineSink {
   }
 
   readonly log: Call['log'] = (level, message, fields) => {
-    this.logger[level]({ ...fields, run: this.grant.id, attempt: this.grant.attempt }, message);
-    this.#keep(level, fields ? `${message} ${JSON.stringify(fields)}`.trimStart() : message);
+    const text = fields ? `${message} ${JSON.stringify(fields)}`.trimStart() : message;
+    this.#keep(level, text);
+    this.#pass(level, message, fields, text.length);
   };
 
   line(stream: Stream, text: string): void {
     this.#keep(stream, text);
-    if (this.#logged > MAX_LOGGED) return;
-    const subject = { run: this.grant.id, attempt: this.grant.attempt };
-    this.logger.info({ stream, ...subject }, text);
-    this.#logged += text.length + LINE_OVERHEAD;
-    if (this.#logged > MAX_LOGGED) this.logger.warn(subject, 'further output is not logged');
+    this.#pass('info', text, { stream }, text.length);
   }
 
   gap(): void {
     this.#lastNumber++;
+  }
+
+  #pass(level: LogLevel, message: string, fields: object | undefined, length: number): void {
+    if (this.#logged > MAX_LOGGED) return;
+    const subject = { run: this.grant.id, attempt: this.grant.attempt };
+    this.logger[level]({ ...fields, ...subject }, message);
+    this.#logged += length + LINE_OVERHEAD;
+    if (this.#logged > MAX_LOGGED) this.logger.warn(subject, 'further output is not logged');
   }
 
   #keep(source: LogLine['source'], whole: string): void {

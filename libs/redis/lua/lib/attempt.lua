@@ -12,13 +12,11 @@ function Attempt.held(id, token)
 end
 
 local function beginRun(run, ticket, worker)
-  run.policy = Fit.policy(run, worker)
+  run.given, run.policy = run.policy, Fit.policy(run, worker)
   local deadline = run.policy.activeDeadlineSeconds
   run.startedAt, run.deadlineAt = now, deadline and now + millis(deadline)
   run.running, run.failures, run.streak = 0, 0, 0
-  if run.keep then
-    Schedule.mark(run, 'floor')
-  end
+  Schedule.settle(run)
   if run.schedule then
     Line.leave(run)
   end
@@ -70,7 +68,7 @@ local function succeed(run, ticket)
     completions.succeeded, run.streak = completions.succeeded + 1, 0
   end
   if not completions or completions.succeeded == completions.needed then
-    Schedule.mark(run, 'lastSuccess')
+    Schedule.noteSuccess(run)
     return Run.close(run, 'succeeded')
   end
   -- The first `width` indexes were handed out at the start, and each success hands out one more.
@@ -109,7 +107,9 @@ local function conclude(run, ticket, report)
   else
     fail(run, ticket, report)
   end
-  if not run.finishedAt then
+  if not run.finishedAt and run.lastAttempt then
+    Run.close(run, 'cancelled', 'Cancelled')
+  elseif not run.finishedAt then
     run.state = run.running > 0 and 'running' or 'waiting'
     run.reason = run.running == 0 and run.reason or nil
     Run.save(run)

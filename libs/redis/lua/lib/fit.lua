@@ -114,7 +114,7 @@ end
 -- Parks a run with those that suit exactly the same workers, so that one look tells for them all.
 function Fit.park(ticket, run)
   local resources = run.policy.resources or { requests = {}, limits = {} }
-  local shape = { run.attempts > 0 and 'fixed' or 'open', run.policy.isolation or '' }
+  local shape = { run.attempts > 0 and 'fixed' or 'open', run.policy.isolation or '', run.priority or 0 }
   for _, name in ipairs(RESOURCES) do
     table.insert(shape, (resources.requests[name] or '') .. '/' .. (resources.limits[name] or ''))
   end
@@ -131,7 +131,7 @@ function Fit.review(ticket)
   end
 end
 
--- Up to `limit` parked tickets that the worker can take with what it has `free`, oldest first.
+-- Up to `limit` parked tickets that the worker can take with what it has `free`, most urgent first.
 function Fit.ticketsFor(worker, queue, limit, free)
   local found = {}
   for _, group in ipairs(call('SMEMBERS', key('unplaced', queue))) do
@@ -143,11 +143,14 @@ function Fit.ticketsFor(worker, queue, limit, free)
       local requests = Fit.requests(Fit.policy(run, worker))
       for _, id in ipairs(ids) do
         local at = tonumber(call('ZSCORE', key('parked', group), id))
-        found[#found + 1] = { id = id, at = at, rank = #found, requests = requests }
+        found[#found + 1] = { id = id, priority = run.priority or 0, at = at, rank = #found, requests = requests }
       end
     end
   end
   table.sort(found, function(a, b)
+    if a.priority ~= b.priority then
+      return a.priority < b.priority
+    end
     return a.at < b.at or a.at == b.at and a.rank < b.rank
   end)
 

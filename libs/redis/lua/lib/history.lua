@@ -17,6 +17,11 @@ local function groupKey(run, bucket)
   return key('runs', bucket, run.schedule and 'schedule' or 'job', run.schedule or run.job)
 end
 
+-- Trimming goes by when runs ended, or a retry of old work would be the first to go.
+local function trimKey(run, bucket)
+  return groupKey(run, 'ended-' .. bucket)
+end
+
 function History.index(run, bucket)
   call('ZADD', key('runs', bucket), run.scheduledAt, run.id)
   call('ZADD', groupKey(run, bucket), run.scheduledAt, run.id)
@@ -29,6 +34,7 @@ end
 
 function History.erase(run)
   History.unindex(run, bucketOf(run))
+  call('ZREM', trimKey(run, bucketOf(run)), run.id)
   call('ZREM', key('expiry'), run.id)
   call('HDEL', key('work'), run.id)
   call('DEL', key('run', run.id))
@@ -90,9 +96,10 @@ function History.record(run, state, reason)
     Schedule.noteOutcome(run)
   end
 
-  -- Only an open run needs these. Its policy stays, for a retry.
+  -- Only an open run needs these. The policy that it was given stays, for a retry.
   run.ticket, run.width, run.keep, run.startBy, run.deadlineAt = nil, nil, nil, nil, nil
-  run.running, run.failures, run.streak = nil, nil, nil
+  run.running, run.failures, run.streak, run.lastAttempt = nil, nil, nil, nil
+  run.policy, run.given = run.given or run.policy, nil
   run.policy = next(run.policy) and run.policy or nil
   if run.through then
     call('HDEL', key('work'), run.id)
@@ -104,7 +111,8 @@ function History.record(run, state, reason)
   History.index(run, bucket)
   call('ZADD', key('expiry'), expiresAt, run.id)
 
-  local group = groupKey(run, bucket)
+  local group = trimKey(run, bucket)
+  call('ZADD', group, now, run.id)
   local surplus = math.min(call('ZCARD', group) - limit, TRIM_BATCH)
   if surplus > 0 then
     for _, id in ipairs(call('ZRANGE', group, 0, surplus - 1)) do

@@ -14,13 +14,25 @@ function Journal.entries(id)
   return call('HVALS', key('attempts', id))
 end
 
+-- Never one that is under way, as it may yet be the one that explains the run's failure.
+local function dropOldest(id)
+  local attempts = call('HKEYS', key('attempts', id))
+  table.sort(attempts, function(a, b)
+    return tonumber(a) < tonumber(b)
+  end)
+  for _, attempt in ipairs(attempts) do
+    if entryOf(id, attempt).finishedAt then
+      call('HDEL', key('attempts', id), attempt)
+      return call('DEL', Journal.outputKey(id, attempt))
+    end
+  end
+end
+
 function Journal.begin(run, worker, index)
   local entry = { attempt = run.attempts, index = index, worker = worker.id, startedAt = now }
   call('HSET', key('attempts', run.id), run.attempts, cjson.encode(entry))
-  local dropped = run.attempts - ATTEMPTS_KEPT
-  if dropped > 0 then
-    call('HDEL', key('attempts', run.id), dropped)
-    call('DEL', Journal.outputKey(run.id, dropped))
+  if run.attempts > ATTEMPTS_KEPT then
+    dropOldest(run.id)
   end
 end
 
@@ -47,7 +59,7 @@ function Journal.append(ticket, output)
 end
 
 function Journal.erase(run)
-  for attempt = math.max(run.attempts - ATTEMPTS_KEPT, 0) + 1, run.attempts do
+  for _, attempt in ipairs(call('HKEYS', key('attempts', run.id))) do
     call('DEL', Journal.outputKey(run.id, attempt))
   end
   call('DEL', key('attempts', run.id))

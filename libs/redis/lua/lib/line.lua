@@ -50,12 +50,15 @@ function Line.ticksAfter(name, instant)
   return call('ZRANGEBYSCORE', key('line', 'ticks', name), '(' .. instant, '+inf')
 end
 
--- Cancels the schedule's runs, but for those with an attempt under way.
+-- Cancels the schedule's runs. One with an attempt under way may finish that attempt first.
 function Line.cancel(name)
   for _, id in ipairs(call('ZRANGE', key('runs', 'open', 'schedule', name), 0, -1)) do
     local run = Run.get(id)
     if run.state == 'waiting' then
       Run.close(run, 'cancelled', 'Cancelled')
+    else
+      run.lastAttempt = true
+      Run.save(run)
     end
   end
 end
@@ -94,6 +97,11 @@ local function sameLane(a, b)
   return a.queue == b.queue and a.job == b.job and a.kind == b.kind
 end
 
+-- Whether `other` is left from an earlier definition, and no live worker can take it.
+local function stranded(other, run)
+  return Fit.reason(other) and not (sameLane(other, run) and Fit.reason(run))
+end
+
 -- An older run holds this one back only if the same workers can take both. Otherwise one left
 -- from before an edit, for a job or queue that nobody serves now, would block the line for ever.
 local function behindAnother(run)
@@ -101,21 +109,21 @@ local function behindAnother(run)
     local line = key('line', kind, run.schedule)
     local id = call('ZREVRANGEBYSCORE', line, '(' .. run.scheduledAt, '-inf', 'LIMIT', 0, 1)[1]
     local ahead = id and Run.get(id)
-    if ahead and sameLane(ahead, run) then
+    if ahead and sameLane(ahead, run) and not stranded(ahead, run) then
       return true
     end
   end
   return false
 end
 
--- Whether another run holds the lock. One that was started under an earlier definition, and that
--- no live worker can resume, is put out of it, and must wait its turn if such a worker comes back.
+-- Whether another run holds the lock. A stranded one is put out of it, and must wait its turn if
+-- a worker for it comes back.
 local function lockedAgainst(run)
   local blocked = false
   for _, id in ipairs(call('SMEMBERS', key('active', run.schedule))) do
     local ticket = Ticket.get(id)
     local holder = not ticket.lease and Run.get(ticket.run)
-    if holder and holder.running == 0 and not sameLane(holder, run) and Fit.reason(holder) then
+    if holder and holder.running == 0 and holder.id ~= run.id and stranded(holder, run) then
       call('SREM', key('active', run.schedule), id)
     elseif ticket.run ~= run.id then
       blocked = true
@@ -124,8 +132,24 @@ local function lockedAgainst(run)
   return blocked
 end
 
+-- Runs that are still waiting to replace another are themselves replaced by a newer one.
+local function replaceWaiting(run)
+  for _, kind in ipairs(KINDS) do
+    for _, id in ipairs(call('ZRANGEBYSCORE', key('line', kind, run.schedule), '-inf', '(' .. run.scheduledAt)) do
+      local older = Run.get(id)
+      if older.concurrencyPolicy == 'Replace' then
+        Ticket.handOn(older, run)
+        Run.close(older, 'cancelled', 'Replaced')
+      end
+    end
+  end
+end
+
 -- Applies Skip or Replace to a due, unstarted run. Returns whether it is still open.
 function Line.resolveOverlap(run)
+  if run.attempts == 0 and run.concurrencyPolicy == 'Replace' then
+    replaceWaiting(run)
+  end
   if run.attempts > 0 or not interrupts(run) or not lockedAgainst(run) then
     return true
   elseif run.concurrencyPolicy == 'Skip' then

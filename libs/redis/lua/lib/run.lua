@@ -105,8 +105,8 @@ function Run.takeBack(run)
 end
 
 function Run.close(run, state, reason)
-  if run.keep and run.attempts == 0 and run.scheduledAt <= now then
-    Schedule.mark(run, 'floor')
+  if run.attempts == 0 then
+    Schedule.settle(run)
   end
   withdraw(run, (state == 'cancelled' or reason == 'DeadlineExceeded') and reason or 'RunFailed')
   History.record(run, state, reason)

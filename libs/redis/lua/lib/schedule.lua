@@ -34,12 +34,35 @@ local function scheduleOf(run)
   return schedule and run.scheduledAt >= schedule.createdAt and schedule
 end
 
--- Raises one of the schedule's marks to a run's time.
-function Schedule.mark(run, field)
+function Schedule.noteSuccess(run)
   local schedule = scheduleOf(run)
   if schedule then
-    schedule[field] = math.max(schedule[field] or 0, run.scheduledAt)
+    schedule.lastSuccess = math.max(schedule.lastSuccess or 0, run.scheduledAt)
     Schedule.save(schedule)
+  end
+end
+
+-- Notes that a tick has started or has its outcome, so that no edit produces it again, whatever
+-- history holds. `floor` covers the past; a tick that is still to come is an exception.
+function Schedule.settle(run)
+  local schedule = run.keep and scheduleOf(run)
+  if not schedule then
+    return
+  elseif run.scheduledAt <= now then
+    schedule.floor = math.max(schedule.floor, run.scheduledAt)
+  else
+    schedule.exceptions = schedule.exceptions or {}
+    schedule.exceptions[tostring(run.scheduledAt)] = { settled = true }
+  end
+  Schedule.save(schedule)
+end
+
+-- Drops the exceptions for ticks that are past and in the ledger. `floor` takes over from them.
+local function forgetExceptions(schedule)
+  for at in pairs(schedule.exceptions or {}) do
+    if tonumber(at) <= math.min(now, schedule.cursor) then
+      schedule.exceptions[at], schedule.floor = nil, math.max(schedule.floor, tonumber(at))
+    end
   end
 end
 
@@ -58,8 +81,9 @@ end
 function Schedule.follow(schedule, plan, template)
   for _, step in ipairs(plan.steps) do
     local id = string.format('%s-%d', schedule.name, step.at / 1000)
-    -- Only after the clock was set back can the id be taken, and then the tick has its outcome.
-    if call('EXISTS', key('run', id)) == 0 then
+    local exception = not step.skip and schedule.exceptions and schedule.exceptions[tostring(step.at)]
+    -- The id can be taken if the schedule was removed and made anew.
+    if not (exception and exception.settled) and call('EXISTS', key('run', id)) == 0 then
       local run = Run.new(id, step.at, template, schedule.name)
       run.keep, run.previous = template.keep, schedule.lastTick
       if step.skip then
@@ -75,4 +99,5 @@ function Schedule.follow(schedule, plan, template)
     schedule.lastTick = step.through or step.at
   end
   schedule.cursor, schedule.next, schedule.wallClocks = plan.cursor, plan.next, plan.wallClocks
+  forgetExceptions(schedule)
 end
