@@ -28,3 +28,17 @@ schedules:
     timeZone: Europe/London
     job: greet
     payload: { name: ops }
+
+  # The last business day of the month. `npx cronledger preview` shows where it falls.
+  billing:
+    cron: '0 18 L * *'
+    except: [{ calendar: closed }]
+    onExcluded: previous
+    job: greet
+    payload: { name: finance }
+
+calendars:
+  closed: { weekdays: [sat, sun], dates: [2027-01-01, 2027-12-24..2027-12-31] }
+
+windows:
+  month-end: { start: '0 8 L * *', end: '0 20 1 * *', timeZone: Asia/Shanghai, desiredReplicas: 10 }

@@ -23,8 +23,9 @@ describe('without Redis', () => {
       '2025-03-10T02:30:00.000Z',
     ]);
     expect((await cli([...args, '--tz', 'America/New_York'], sydney)).stdout).toBe(
-      'LOCAL (America/New_York)        UTC\n' +
-        'Sun 2025-03-09 03:00:00 -04:00  2025-03-09T07:00:00Z\n' +
+      'At 02:30\n' +
+        'LOCAL (America/New_York)        UTC                   NOTE\n' +
+        'Sun 2025-03-09 03:00:00 -04:00  2025-03-09T07:00:00Z  a clock change moved it from 02:30\n' +
         'Mon 2025-03-10 02:30:00 -04:00  2025-03-10T06:30:00Z\n',
     );
   });

@@ -121,3 +121,32 @@ test('trigger, logs, cancel, retry, enqueue and queue, from another process', as
     rateLimit: { max: 5, duration: 60_000 },
   });
 });
+
+test('pause, postpone, backfill and window, from another process', async () => {
+  const world = await createWorld();
+  const folder = project({
+    'a.yaml': `schedules: { a: { cron: "0 6 1 1 *", timeZone: Asia/Tokyo, job: work } }
+windows: { morning: { start: "0 0 * * *", end: "0 12 * * *" } }`,
+  });
+  const command = async (...args) => (await cli([...args, ...storeFlags(world)], folder)).stdout;
+  await Promise.all([command('apply', 'a.yaml'), world.startWorker()]);
+
+  expect(await command('pause', '--all', '--note', 'audit', '--until', '2099-01-01')).toBe(
+    'paused  a  until 2098-12-31T15:00:00Z\n',
+  );
+  expect(await command('postpone', 'a', '--tick', '2100-01-01 06:00', '--by', '1h')).toBe(
+    'postponed  a  2099-12-31T21:00:00Z to 2099-12-31T22:00:00Z\n',
+  );
+  expect(
+    await command('backfill', 'a', '--from', '2020-01-01', '--to', '2021-01-01', '--wait'),
+  ).toMatch(/\n2 ticks: 0 succeeded, 0 unfinished, 2 to run\n$/);
+  expect(await world.runs('a', 'succeeded')).toHaveLength(2);
+  const { active, desiredReplicas, next } = JSON.parse(
+    await command('window', 'morning', '--json'),
+  );
+  expect([desiredReplicas, next[0].start.slice(11, 16), next[0].end.slice(11, 16)]).toEqual([
+    Number(active),
+    '00:00',
+    '12:00',
+  ]);
+});

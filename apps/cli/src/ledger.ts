@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { Ledger } from '#engine';
+import { invalid } from '#core';
+import type { Ledger, Selection } from '#engine';
 import { addPair, between, type StoreFlags, tell, withRedis } from '#runtime';
 
 const quiet = (): void => undefined;
@@ -43,4 +44,22 @@ export async function readList<Item>(
   if (items.length > flags.limit)
     tell('notice', `showing the first ${flags.limit}; --limit shows more`);
   return items.slice(0, flags.limit);
+}
+
+export interface SelectionFlags extends StoreFlags {
+  label?: Record<string, string>;
+  all?: boolean;
+}
+
+export function withSelection(command: Command): Command {
+  return command
+    .argument('[schedule]', 'its name')
+    .option('--label <name=value>', 'or all schedules with this label; may be repeated', addPair)
+    .option('--all', 'or all schedules');
+}
+
+export function selectionOf(name: string | undefined, { label, all }: SelectionFlags): Selection {
+  if ([name, label, all].filter((given) => given !== undefined).length === 1)
+    return name ?? { labels: label ?? {} };
+  throw invalid('name one schedule, or choose them with --label or --all');
 }

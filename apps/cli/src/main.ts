@@ -5,9 +5,11 @@ import { runProgram } from '#runtime';
 import { producerCommand } from '../../producer/src/command.js';
 import { workerCommand } from '../../worker/src/command.js';
 import { applyCommand } from './commands/apply.js';
+import { backfillCommand } from './commands/backfill.js';
 import { cancelCommand } from './commands/cancel.js';
 import { enqueueCommand } from './commands/enqueue.js';
 import { logsCommand } from './commands/logs.js';
+import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
 import { nextCommand } from './commands/next.js';
 import { previewCommand } from './commands/preview.js';
 import { queueCommand } from './commands/queue.js';
@@ -18,6 +20,7 @@ import { runsCommand } from './commands/runs.js';
 import { schedulesCommand } from './commands/schedules.js';
 import { triggerCommand } from './commands/trigger.js';
 import { validateCommand } from './commands/validate.js';
+import { windowCommand } from './commands/window.js';
 
 const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
 
@@ -40,7 +43,13 @@ for (const command of [
   triggerCommand,
   cancelCommand,
   retryCommand,
+  pauseCommand,
+  resumeCommand,
+  skipCommand,
+  postponeCommand,
+  backfillCommand,
   removeCommand,
+  windowCommand,
   queueCommand,
 ]) {
   program.addCommand(command());

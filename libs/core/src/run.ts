@@ -15,7 +15,13 @@ export type WaitReason =
 export type FailReason =
   'DeadlineExceeded' | 'BackoffLimitExceeded' | 'FailurePolicy' | 'InvalidPayload';
 export type SkipReason =
-  'Superseded' | 'StartingDeadlineExceeded' | 'AlreadyActive' | 'Suspended' | 'AlreadyFired';
+  | 'Excluded'
+  | 'SkippedByOperator'
+  | 'Superseded'
+  | 'StartingDeadlineExceeded'
+  | 'AlreadyActive'
+  | 'Suspended'
+  | 'AlreadyFired';
 export type CancelReason = 'Cancelled' | 'Replaced';
 export type RunReason = WaitReason | FailReason | SkipReason | CancelReason;
 
@@ -65,6 +71,8 @@ export interface Run {
   schedule: string | null;
   job: string | null;
   scheduledAt: string;
+  /** Later or earlier than `scheduledAt` if the tick was jittered, moved or postponed. */
+  dueAt: string;
   state: RunState;
   reason: RunReason | null;
   attempts: number;
@@ -75,7 +83,7 @@ export interface Run {
   /** For skipped ticks, how many. Null where counting would be slow. */
   count: number | null;
   idempotencyKey: string;
-  /** The run that this one retries. */
+  /** The run that this one retries, or the tick that it backfills. */
   retryOf: string | null;
   /** Null unless the run needs more than one. */
   completions: { succeeded: number; needed: number } | null;

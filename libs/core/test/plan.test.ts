@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { DAY, HOUR, LOOKAHEAD, planTicks, Rule, SECOND, ticksAfter } from '#core';
+import { DAY, HOUR, LOOKAHEAD, planTicks, SECOND, ticksAfter, Timetable } from '#core';
 
 const T = Date.parse('2027-01-01T00:00:00Z');
 const YEAR = 365 * DAY;
 
 function plan(schedule, now, position = { cursor: T }) {
-  const rule = new Rule(schedule, { name: 'test', since: T });
+  const rule = new Timetable(schedule, { name: 'test', since: T });
   return planTicks(schedule, rule, position, now, now + LOOKAHEAD);
 }
 
@@ -73,7 +73,7 @@ test('however a producer is interrupted, its plans cover every tick exactly once
   const pauses = fc.array(fc.integer({ min: 0, max: 4 * HOUR }), { minLength: 1, maxLength: 20 });
 
   const covered = fc.property(schedules, starts, pauses, (schedule, start, gaps) => {
-    const rule = new Rule(schedule, { name: 'test', since: T });
+    const rule = new Timetable(schedule, { name: 'test', since: T });
     const seen = [];
     let position = { cursor: start };
     let now = start;
@@ -98,8 +98,8 @@ test('however a producer is interrupted, its plans cover every tick exactly once
 
 test('finding the newest ticks of a long outage takes few steps, however they are spread', () => {
   const schedule = { cron: ['* * * * * MON', '0 0 31 2 *'], catchUp: 'all' };
-  const rule = new Rule(schedule, { name: 'test', since: T });
-  const next = vi.spyOn(rule, 'next');
+  const rule = new Timetable(schedule, { name: 'test', since: T });
+  const next = vi.spyOn(rule.rule, 'next');
   const now = Date.parse('2027-12-26T12:00Z');
   const [stretch, ...runs] = planTicks(schedule, rule, { cursor: T }, now, now).steps;
   const lastTick = Date.parse('2027-12-20T23:59:59Z');

@@ -6,6 +6,7 @@ import { Queues } from './queues.js';
 import { Runs } from './runs.js';
 import { Schedules } from './schedules/schedules.js';
 import type { Service } from './service.js';
+import { Windows } from './windows.js';
 import { type WorkerOptions, type WorkerSettings, workerSettings } from './worker/options.js';
 import { Worker } from './worker/worker.js';
 
@@ -14,6 +15,7 @@ export class Ledger {
   readonly schedules: Schedules;
   readonly runs: Runs;
   readonly queues: Queues;
+  readonly windows: Windows;
   readonly #store: Store;
   readonly #services = new Set<Service>();
   #settingsChecked: Promise<void> | undefined;
@@ -25,6 +27,7 @@ export class Ledger {
     this.schedules = new Schedules(store);
     this.runs = new Runs(store);
     this.queues = new Queues(store);
+    this.windows = new Windows(store);
   }
 
   /** Makes one run of a job. While Redis is away it rejects within 5 s, and is not sent later. */

@@ -13,6 +13,7 @@ import type { Service } from './service.js';
 import { Loop } from './support/loop.js';
 import { newProcessId } from './support/process-id.js';
 import { startSweeper } from './sweeper.js';
+import { holdQueueLimits } from './windows.js';
 
 // A takeover takes at most these two together, which LOOKAHEAD covers, so no tick is late for it.
 const LEASE_MS = 3 * SECOND;
@@ -40,7 +41,11 @@ export class Producer implements Service {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#loops = [new Loop('producer', store.logger, () => this.#pass()), startSweeper(store)];
+    this.#loops = [
+      new Loop('producer', store.logger, () => this.#pass()),
+      new Loop('producer of windows', store.logger, () => this.#holdLimits()),
+      startSweeper(store),
+    ];
   }
 
   get healthy(): boolean {
@@ -66,6 +71,11 @@ export class Producer implements Service {
     if (work.schedules.length === 0) return Math.min((work.wakeAt ?? Infinity) - work.now, POLL_MS);
     await produce(this.#store, work.token, this.#plan(work));
     return 0;
+  }
+
+  async #holdLimits(): Promise<number> {
+    if (this.#token) await holdQueueLimits(this.#store, this.#token);
+    return SECOND;
   }
 
   #plan({ schedules, now }: Claim): Production[] {

@@ -2,6 +2,7 @@
 export { CronledgerError, defineJob, NonRetryableError } from '#core';
 export type {
   Attempt,
+  CalendarInput,
   ErrorCode,
   Job,
   JobOptions,
@@ -13,6 +14,7 @@ export type {
   RunReason,
   RunState,
   ScheduleInput,
+  WindowInput,
 } from '#core';
 export type { Enqueued, QueueLimits } from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
@@ -23,11 +25,10 @@ export { nextTicks } from './next-ticks.js';
 export type { QueueLimitChanges } from './queues.js';
 export type { Retried, RetryOptions } from './retry.js';
 export type { LogOptions, RetryReport, RunQuery } from './runs.js';
-export type {
-  ApplyOptions,
-  ApplyResult,
-  ScheduleQuery,
-  ScheduleStatus,
-} from './schedules/schedules.js';
+export type { BackfillOptions, BackfillTick } from './schedules/backfill.js';
+export type { Moved } from './schedules/moves.js';
+export type { ApplyOptions, ApplyResult, ScheduleQuery, Selection } from './schedules/schedules.js';
+export type { ScheduleStatus } from './schedules/status.js';
 export type { Service } from './service.js';
+export type { WindowStatus } from './windows.js';
 export type { WorkerOptions } from './worker/options.js';

@@ -129,6 +129,7 @@ describe('removing a schedule', () => {
     await expect
       .poll(() => world.story('a'))
       .toEqual(['01-01 01:00:00 succeeded', '01-01 02:00:00 cancelled Cancelled']);
+    world.travel(HOUR);
     await expect.poll(() => world.queue().getDelayedCount()).toBe(0);
     expect(await world.ledger.schedules.remove('a')).toBe(false);
   });

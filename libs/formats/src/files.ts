@@ -1,73 +1,91 @@
-import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { InputError, invalid, messageOf, noticesFor, type Problem, type Schedule } from '#core';
+import {
+  type DefinitionSet,
+  type FieldPath,
+  InputError,
+  noticesOfSets,
+  pathOf,
+  pathOfResource,
+  type Problem,
+} from '#core';
 import { readNative } from './native.js';
 import type { Reading } from './reading.js';
+import { readText } from './text.js';
 
-export interface ScheduleFile {
+export interface ScheduleFile extends DefinitionSet {
   /** Absolute. */
   path: string;
-  schedules: Map<string, Schedule>;
 }
 
 export interface ScheduleFiles {
   files: ScheduleFile[];
   notices: Problem[];
-  /** Where each name is defined. */
-  places: Map<string, { file: string; line: number }>;
+  /** Adds the file and line to a problem with one of the definitions. */
+  locate: (problem: Problem) => Problem;
 }
 
-const MAX_FILE_BYTES = 20 * 1024 * 1024;
-
-const READ_FAILURES: Record<string, string> = {
-  ENOENT: 'no such file',
-  EISDIR: 'this is a folder; name the files in it',
-  EACCES: 'no permission to read this file',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'this is not UTF-8 text; save it as UTF-8',
-};
-
-/** Reads and checks the files as one set. Any problem in any of them refuses them all. */
-export async function readScheduleFiles(paths: string[], now: number): Promise<ScheduleFiles> {
-  const result: ScheduleFiles = { files: [], notices: [], places: new Map() };
+/**
+ * Reads and checks the files as one set. Any problem in any of them refuses them all. With
+ * `partial`, they may name calendars and windows that only the store has.
+ */
+export async function readScheduleFiles(
+  paths: string[],
+  now: number,
+  { partial = false } = {},
+): Promise<ScheduleFiles> {
+  const files: ScheduleFile[] = [];
   const problems: Problem[] = [];
+  const homes = new Map<string, (path: FieldPath) => { file: string; line: number }>();
+  const firstUses = new Map<string, string>();
 
   for (const [path, file] of new Map(paths.map((given) => [resolve(given), given]))) {
-    const reading = await read(path);
-    for (const problem of reading.problems) problems.push({ ...problem, file });
-
-    const schedules = new Map<string, Schedule>();
-    for (const { name, schedule, place } of reading.schedules) {
-      const first = result.places.get(name);
-      if (first === undefined) result.places.set(name, { file, line: place([]).line });
-      else {
-        const message = `duplicate name, first used at ${first.file}:${first.line}; rename or remove one`;
-        problems.push({ file, ...place([]), message });
+    const merged: ScheduleFile = { path, schedules: new Map(), resources: new Map() };
+    for (const { schedules, resources, lineOf, problems: found } of await read(
+      path,
+      file,
+      problems,
+    )) {
+      const home = (at: FieldPath): { file: string; line: number } => ({ file, line: lineOf(at) });
+      for (const problem of found) problems.push({ ...problem, ...home(problem.path) });
+      const claim = (id: string, at: FieldPath): void => {
+        const first = firstUses.get(id);
+        if (first)
+          problems.push({
+            path: at,
+            ...home(at),
+            message: `duplicate name, first used at ${first}; rename or remove one`,
+          });
+        else firstUses.set(id, `${file}:${lineOf(at)}`);
+        homes.set(JSON.stringify(at.slice(0, 2)), home);
+      };
+      for (const [name, schedule] of schedules) {
+        claim(`schedule:${name}`, pathOf(name, schedule));
+        merged.schedules.set(name, schedule);
       }
-      for (const { path: field, message } of noticesFor(name, schedule, now)) {
-        result.notices.push({ file, ...place(field), message });
+      for (const [id, resource] of resources) {
+        claim(id, pathOfResource(id));
+        merged.resources.set(id, resource);
       }
-      schedules.set(name, schedule);
     }
-    result.files.push({ path, schedules });
+    files.push(merged);
   }
   if (problems.length > 0) throw new InputError(problems);
-  return result;
+
+  const locate = (problem: Problem): Problem => ({
+    ...problem,
+    ...homes.get(JSON.stringify(problem.path.slice(0, 2)))?.(problem.path),
+  });
+  const { notices, unresolved } = noticesOfSets(files, now);
+  if (unresolved.length > 0 && !partial) throw new InputError(unresolved.map(locate));
+  return { files, notices: notices.map(locate), locate };
 }
 
-async function read(path: string): Promise<Reading> {
+async function read(path: string, file: string, problems: Problem[]): Promise<Reading[]> {
   try {
-    return readNative(await readText(path));
+    return await readNative(await readText(path), path);
   } catch (error) {
-    if (error instanceof InputError) return { schedules: [], problems: [...error.problems] };
-    const { code = '' } = error as NodeJS.ErrnoException;
-    const message = READ_FAILURES[code] ?? `cannot be read: ${messageOf(error)}`;
-    return { schedules: [], problems: [{ path: [], message }] };
+    if (!(error instanceof InputError)) throw error;
+    for (const problem of error.problems) problems.push({ ...problem, file });
+    return [];
   }
-}
-
-async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_FILE_BYTES }));
-  if (bytes.length > MAX_FILE_BYTES) throw invalid('a file is at most 20 MiB; split it');
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
 }

@@ -1,14 +1,7 @@
-import type { FieldPath, Problem, Schedule } from '#core';
+import type { DefinitionSet, FieldPath, Problem } from '#core';
 
-export interface ScheduleInFile {
-  name: string;
-  schedule: Schedule;
-  /** Where a field of the schedule stands in the file. */
-  place: (field: FieldPath) => { path: FieldPath; line: number };
-}
-
-/** What a reader makes of one file's text. */
-export interface Reading {
-  schedules: ScheduleInFile[];
+/** What a reader makes of one document. Paths are those of the native file. */
+export interface Reading extends DefinitionSet {
   problems: Problem[];
+  lineOf: (path: FieldPath) => number;
 }

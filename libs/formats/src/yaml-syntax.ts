@@ -2,7 +2,7 @@ import { type Problem, quote } from '#core';
 
 // YAML takes a leading * for an alias and reserves a leading @.
 const UNQUOTED_CRON =
-  /(?:\bcron\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
+  /(?:\b(?:cron|start|end)\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
 
 const INVISIBLE: [RegExp, string][] = [
   [/^ *\t/, 'YAML is indented with spaces; replace the tab'],
@@ -20,7 +20,7 @@ export function explainSyntax(
     const cause = `YAML gives a leading ${expression.charAt(0)} its own meaning`;
     return {
       line,
-      path: ['cron'],
+      path: [/\b(start|end)\s*:\s+[*@]/.exec(lineText(line))?.[1] ?? 'cron'],
       message: `${cause}; put the expression in quotes: ${quote(expression)}`,
     };
   }

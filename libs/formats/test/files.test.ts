@@ -136,7 +136,7 @@ test.each([
   ['jobs:\n  a: { job: x, every: 1h }', /^a.yaml:2: jobs.a.every: unknown key/],
   [
     `${one('job: x', 'every: 1h')}jobs:\n  report: { job: x }`,
-    /^a.yaml:6: jobs.report: a schedule has this name/,
+    /^a.yaml:6: jobs.report: a schedule has the name/,
   ],
   ['{}', /^a.yaml:1: nothing is defined/],
   ['# nothing yet\n', /^a.yaml: the file is empty/],

@@ -1,12 +1,21 @@
 -- Creates, edits and removes schedules: all of the changes, or none if any was decided on a state
 -- that is no longer current.
 --
---   in   at       when the caller read that state
---        changes  [{ name, revision?, arrears?: { plan, template }, owner?, to? }], where
---                 arrears  settles the old definition's ticks up to `at`, if no producer has
---                 owner    is absent to remove the schedule
---                 to       is { definition, anchors, next?, wakeAt?, startRun? }, or absent to keep it
+--   in   at          when the caller read that state
+--        changes     [{ name, revision?, arrears?: { plan, template }, owner?, to? }], where
+--                    arrears  settles the old definition's ticks up to `at`, if no producer has
+--                    owner    is absent to remove the schedule
+--                    to       is absent to keep the definition; see Change in schedules.ts
+--        resources?  { revisions, writes: [{ id, to? }] }, if calendars or windows were read
 --   out  whether the changes were made
+
+local resources = input.resources
+if resources then
+  local present = Resource.revisions()
+  if present.resources ~= resources.revisions.resources or #resources.writes > 0 and present.users ~= resources.revisions.users then
+    return false
+  end
+end
 
 local function behind(schedule)
   return schedule.next and schedule.next <= input.at
@@ -36,8 +45,7 @@ local function endDefinition(schedule, arrears)
   end
   local produced = schedule.next and schedule.next - 1 or now
   local line = math.max(math.min(now, produced), schedule.floor)
-  for index, id in ipairs(Line.ticksAfter(schedule.name, line)) do
-    local run = Run.get(id)
+  for index, run in ipairs(Line.ticksAfter(schedule.name, line)) do
     if index == 1 then
       schedule.lastTick = run.previous
     end
@@ -48,7 +56,7 @@ local function endDefinition(schedule, arrears)
 end
 
 local function openStartRun(schedule, startRun)
-  local run = Run.new(startRun.id, input.at, startRun.template, schedule.name)
+  local run = Run.new(startRun.id, startRun.at, startRun.template, schedule.name)
   if startRun.oneOff then
     run.oneOff, schedule.oneOff = true, { run = run.id }
   end
@@ -62,6 +70,15 @@ end
 local function define(schedule, to)
   schedule.anchors, schedule.next, schedule.updatedAt = to.anchors, to.next, input.at
   schedule.wallClocks, schedule.halted = nil, nil
+  schedule.pause, schedule.resumedAt = to.pause, to.resumedAt
+  for at, exception in pairs(to.exceptions or {}) do
+    schedule.exceptions = schedule.exceptions or {}
+    -- The tick may have started, moved ahead of its time, since the caller looked.
+    if not (schedule.exceptions[at] or {}).settled then
+      schedule.exceptions[at] = exception
+    end
+  end
+  Resource.setUses(schedule, to.uses)
   call('HSET', key('definitions'), schedule.name, to.definition)
   Schedule.wakeAt(schedule.name, to.wakeAt)
   if to.startRun then
@@ -74,12 +91,18 @@ local function create(name)
   return { name = name, createdAt = input.at, cursor = input.at, floor = input.at }
 end
 
-local function remove(name)
+local function remove(schedule)
+  local name = schedule.name
+  Resource.setUses(schedule, nil)
   Line.cancel(name)
   Schedule.wakeAt(name, nil)
   call('DEL', key('schedule', name))
   call('HDEL', key('definitions'), name)
   call('ZREM', key('names'), name)
+end
+
+for _, write in ipairs(resources and resources.writes or {}) do
+  Resource.set(write.id, write.to)
 end
 
 local revision = call('INCR', key('revision'))
@@ -102,7 +125,7 @@ for _, change in ipairs(input.changes) do
     end
     Schedule.save(schedule)
   else
-    remove(change.name)
+    remove(schedule)
   end
 end
 return true

@@ -19,14 +19,4 @@ if objection then
   return objection
 end
 
-if not old.origin then
-  old.origin = old.id
-  Family.join(old)
-  Run.save(old)
-end
-local run = Run.new(input.id, old.scheduledAt, source, old.schedule)
-run.origin, run.retryOf, run.oneOff = old.origin, old.id, old.oneOff
--- Work from the past waits its turn; it neither replaces the present run nor is dropped for it.
-run.concurrencyPolicy = source.concurrencyPolicy == 'Allow' and 'Allow' or nil
-Family.join(run)
-Run.open(run, work or source.work)
+Family.redo(Run.new(input.id, old.scheduledAt, source, old.schedule), old, work or source.work)

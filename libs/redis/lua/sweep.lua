@@ -25,7 +25,7 @@ for _, id in take('timers') do
     run = Run.get(id)
   end
   local open = Run.enforce(run)
-  if open and schedule and run.attempts == 0 and run.scheduledAt <= now then
+  if open and schedule and run.attempts == 0 and Run.due(run) <= now then
     open = Line.resolveOverlap(run)
   end
   if open then

@@ -36,3 +36,18 @@ export async function retryRun(
   const { result: refusal } = await store.call<RetryRefusal | undefined>('retry', input);
   return refusal ? { refusal } : { id };
 }
+
+export type TickStanding = 'succeeded' | 'unfinished' | 'unknown' | 'missing';
+
+/** What is known of each tick, and the id that its run has if one was opened. Nothing if the schedule is gone. */
+export async function backfillTicks(
+  store: Store,
+  request: { name: string; template: Template; ticks: number[]; force?: boolean; dryRun?: boolean },
+): Promise<{ at: number; id: string; standing: TickStanding }[] | undefined> {
+  const ticks = request.ticks.map((at) => ({ at, id: newRunId() }));
+  const input = { ...request, ticks, template: encodeTemplate(request.template) };
+  const { result } = await store.call<TickStanding[] | false>('backfill', input);
+  return result
+    ? ticks.map((tick, index) => ({ ...tick, standing: result[index] ?? 'unknown' }))
+    : undefined;
+}

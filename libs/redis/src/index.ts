@@ -7,6 +7,7 @@ export * from './private/data-dir.js';
 export * from './private/server.js';
 export * from './production.js';
 export type { QueueLimits } from './queues.js';
+export * from './resources.js';
 export { timeOrNull } from './run-record.js';
 export * from './runs.js';
 export * from './schedules.js';

@@ -17,6 +17,7 @@ interface RunRecord {
   queue: string;
   labels?: Record<string, string>;
   scheduledAt: number;
+  dueAt?: number;
   state: Exclude<RunState, 'scheduled'>;
   reason?: RunReason;
   attempts: number;
@@ -57,14 +58,15 @@ export function toRun(stored: StoredRun, now: number): Run {
   const attemptHistory = listOf(stored.attempts)
     .map(toAttempt)
     .sort((a, b) => a.attempt - b.attempt);
-  const { id, state, scheduledAt, attempts } = record;
+  const { id, state, scheduledAt, dueAt = scheduledAt, attempts } = record;
   return {
     id,
     schedule: record.schedule ?? null,
     job: record.job ?? null,
     scheduledAt: toIso(scheduledAt),
+    dueAt: toIso(dueAt),
     // Nothing is written when a run falls due, so the clock tells these two states apart.
-    state: state === 'waiting' && attempts === 0 && scheduledAt > now ? 'scheduled' : state,
+    state: state === 'waiting' && attempts === 0 && dueAt > now ? 'scheduled' : state,
     reason: record.reason ?? null,
     attempts,
     startedAt: timeOrNull(record.startedAt),

@@ -8,6 +8,7 @@ import type {
   Schedule,
   Template,
 } from '#core';
+import { encodeResourceChanges, type ResourceChanges } from './resources.js';
 import { listOf, type LuaList } from './scripts.js';
 import type { Reply, Store } from './store.js';
 import { encodeTemplate, newRunId } from './template.js';
@@ -23,6 +24,8 @@ export interface StoredSchedule extends Position {
   anchors: Anchors;
   next?: number;
   lastSuccess?: number;
+  /** When it last stopped being suspended or paused. */
+  resumedAt?: number;
   /** A one-off job's run, and its outcome once it has one. */
   oneOff?: { run: string; state?: RunState; reason?: RunReason };
   /** Why no producer can work on it. */
@@ -37,7 +40,12 @@ export interface Change {
   revision?: number;
   arrears?: { plan: Plan; template: Template };
   owner?: string;
-  to?: Outlook & { definition: Schedule; anchors: Anchors; startRun?: Template };
+  to?: Outlook &
+    Pick<StoredSchedule, 'definition' | 'anchors' | 'pause' | 'resumedAt'> & {
+      /** Added to those that it has. */
+      exceptions?: Position['exceptions'];
+      startRun?: { at: number; template: Template };
+    };
 }
 
 export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[] {
@@ -64,6 +72,7 @@ export async function changeSchedules(
   store: Store,
   at: number,
   changes: Change[],
+  resources?: ResourceChanges,
 ): Promise<boolean> {
   const encoded = changes.map(({ arrears, to, ...change }) => ({
     ...change,
@@ -71,13 +80,21 @@ export async function changeSchedules(
     to: to && {
       ...to,
       definition: JSON.stringify(to.definition),
+      uses: to.definition.references && Object.keys(to.definition.references),
       startRun: to.startRun && {
         id: newRunId(),
-        template: encodeTemplate(to.startRun),
+        at: to.startRun.at,
+        template: encodeTemplate(to.startRun.template),
         suspended: to.definition.suspend,
         oneOff: to.definition.oneOff,
       },
     },
   }));
-  return (await store.call<boolean>('change', { at, changes: encoded })).result;
+  return (
+    await store.call<boolean>('change', {
+      at,
+      changes: encoded,
+      resources: resources && encodeResourceChanges(resources),
+    })
+  ).result;
 }

@@ -6,15 +6,18 @@ import { FORMAT_VERSION } from './keys.js';
 
 export type ScriptName =
   | 'admit'
+  | 'backfill'
   | 'cancel'
   | 'change'
   | 'claim'
   | 'enqueue'
   | 'finish'
   | 'heartbeat'
+  | 'limit-queues'
   | 'produce'
   | 'read-output'
   | 'read-owned'
+  | 'read-resources'
   | 'read-run'
   | 'read-schedules'
   | 'resign'
@@ -35,6 +38,7 @@ const LIBRARY = [
   'journal',
   'family',
   'fit',
+  'resource',
 ];
 
 /** A list from a script. Lua has one empty table for lists and maps, and it arrives as `{}`. */

@@ -27,7 +27,7 @@ export function applyCommand(): Command {
 }
 
 async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
-  const read = await readScheduleFiles(paths, Date.now());
+  const read = await readScheduleFiles(paths, Date.now(), { partial: true });
   const { DEFAULT_OWNER } = await import('#engine');
   const { owner = DEFAULT_OWNER, prune, adopt, dryRun } = flags;
   if (owner === '') throw invalid('expected a name, got ""', ['--owner']);
@@ -47,20 +47,16 @@ async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
 
 export async function applyFiles(
   ledger: Ledger,
-  { files, places }: ScheduleFiles,
+  { files, locate }: ScheduleFiles,
   ownerOf: (path: string) => string,
   mode: ApplyMode,
 ): Promise<Applied> {
-  const sets = files.map(({ path, schedules }) => ({ owner: ownerOf(path), schedules }));
+  const sets = files.map(({ path, ...set }) => ({ owner: ownerOf(path), ...set }));
   try {
     return await ledger.schedules.applyChecked(sets, mode);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const placed = error.problems.map((problem) => ({
-      ...problem,
-      ...places.get(String(problem.path[1])),
-    }));
-    throw new InputError(placed, error.code);
+    throw new InputError(error.problems.map(locate), error.code);
   }
 }
 

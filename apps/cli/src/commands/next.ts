@@ -1,8 +1,9 @@
 import { Command, Option } from 'commander';
-import { invalid, parseWhen, Rule, ticksOf, type When } from '#core';
+import { invalid, parseWhen, Rule, toIso, type When } from '#core';
 import { between, tell } from '#runtime';
-import { printJson, printTable } from '../output.js';
-import { readFrom, showLocal, showUtc } from '../times.js';
+import { printJson } from '../output.js';
+import { forecast, printForecast } from '../ticks.js';
+import { readFrom } from '../times.js';
 
 interface NextFlags extends Pick<When, 'dst' | 'dayMatch'> {
   tz?: string;
@@ -35,13 +36,11 @@ function next(cron: string, flags: NextFlags, { args }: Command): void {
   if (args.length > 1) throw invalid('put the expression in quotes, as in: next "*/5 * * * *"');
   const { tz, dst, dayMatch, count, name } = flags;
   const when = parseWhen({ cron, timeZone: tz, dst, dayMatch });
-  const { timeZone } = new Rule(when, { name, since: 0 });
-  const ticks = ticksOf(when, { from: readFrom(flags.from, timeZone), count, name });
+  const { zone } = new Rule(when, { name, since: 0 });
+  const coming = forecast(name, when, readFrom(flags.from, zone.name), count);
 
-  if (ticks.length === 0) tell('notice', 'this expression never matches, so it yields no ticks');
-  if (flags.json) printJson(ticks);
-  else if (ticks.length > 0) {
-    const rows = ticks.map((tick) => [showLocal(tick, timeZone), showUtc(tick)]);
-    printTable([`LOCAL (${timeZone})`, 'UTC'], rows);
-  }
+  if (coming.ticks.length === 0)
+    tell('notice', 'this expression never matches, so it yields no ticks');
+  if (flags.json) printJson(coming.ticks.map(toIso));
+  else printForecast(coming);
 }

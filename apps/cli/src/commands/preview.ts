@@ -1,7 +1,17 @@
 import { Command } from 'commander';
-import { describeProblem, Rule, ticksOf } from '#core';
+import {
+  describeExpression,
+  describeProblem,
+  pathOfResource,
+  toIso,
+  type Window,
+  type WindowState,
+  windowState,
+  withReferences,
+} from '#core';
 import { readScheduleFiles } from '#formats';
-import { type Cell, printJson, printNotices, printTable } from '../output.js';
+import { print, printJson, printNotices, printTable } from '../output.js';
+import { forecast, printForecast } from '../ticks.js';
 import { readFrom, showLocal, showUtc } from '../times.js';
 import { withTickFlags } from './next.js';
 
@@ -13,7 +23,7 @@ interface PreviewFlags {
 
 export function previewCommand(): Command {
   return withTickFlags(new Command('preview'))
-    .description('show the coming ticks of every schedule in the files; needs no Redis')
+    .description('show the coming ticks and spans of everything in the files; needs no Redis')
     .argument('<files...>', 'schedule files')
     .action(preview);
 }
@@ -22,29 +32,67 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
   const from = readFrom(flags.from);
   const { files, notices } = await readScheduleFiles(paths, from.getTime());
   const all = files.flatMap((file) => [...file.schedules]);
+  const resources = new Map(files.flatMap((file) => [...file.resources]));
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));
-  const schedules = all
-    .filter(([, { oneOff }]) => !oneOff)
-    .map(([name, schedule]) => ({
-      name,
-      timeZone: new Rule(schedule, { name, since: 0 }).timeZone,
-      next: ticksOf(schedule, { from, count, name }),
-    }));
+  const forecasts = all
+    .filter(([, { oneOff, edge }]) => !oneOff && !edge)
+    .map(([name, schedule]) => forecast(name, withReferences(schedule, resources), from, count));
+  const windows = [...resources].flatMap(([id, window]) =>
+    'days' in window
+      ? []
+      : {
+          window,
+          state: { name: pathOfResource(id)[1], ...windowState([window], from.getTime(), count) },
+        },
+  );
 
   printNotices(notices);
   if (flags.json) {
-    printJson({ schedules, windows: [], jobs, notices: notices.map(describeProblem) });
+    const schedules = forecasts.map(({ name, timetable, ticks }) => ({
+      name,
+      timeZone: timetable.rule.zone.name,
+      next: ticks.map(toIso),
+    }));
+    printJson({
+      schedules,
+      windows: windows.map(({ state }) => state),
+      jobs,
+      notices: notices.map(describeProblem),
+    });
     return;
   }
-  const rows = schedules.flatMap(({ name, timeZone, next }): Cell[][] =>
-    next.length === 0
-      ? [[name, timeZone, { text: 'no ticks would run', colour: 'dim' }]]
-      : next.map((tick, index) => [
-          ...(index === 0 ? [name, timeZone] : ['', '']),
-          showLocal(tick, timeZone),
-          showUtc(tick),
-        ]),
+  const sections = [
+    ...forecasts.map((one) => (): void => printForecast(one, `${one.name}: `)),
+    ...windows.map(
+      ({ window, state }) =>
+        (): void =>
+          printWindow(window, state),
+    ),
+    ...jobs.map(
+      ({ name }) =>
+        (): void =>
+          print(`${name}: Once, when first applied`),
+    ),
+  ];
+  for (const [index, section] of sections.entries()) {
+    if (index > 0) print('');
+    section();
+  }
+}
+
+function printWindow(window: Window, { name, active, next }: WindowState & { name: string }): void {
+  const { start, end, dayMatch, timeZone = 'UTC', desiredReplicas = 1 } = window;
+  const [opens = '', closes = ''] = [start, end].map((text) =>
+    describeExpression(text, dayMatch).replace(/^./, (first) => first.toLowerCase()),
   );
-  for (const { name } of jobs) rows.push([name, '', 'once, when first applied']);
-  printTable(['SCHEDULE', 'ZONE', 'LOCAL', 'UTC'], rows);
+  print(
+    `${name}: Opens ${opens}; closes ${closes}; ${desiredReplicas} replicas${active ? '; open' : ''}`,
+  );
+  const rows = next
+    .map((span) => [span.start, span.end])
+    .map((times) => [
+      ...times.map((time) => showLocal(new Date(time), timeZone)),
+      times.map(showUtc).join(' to '),
+    ]);
+  if (rows.length > 0) printTable([`OPENS (${timeZone})`, 'CLOSES', 'UTC'], rows);
 }

@@ -34,7 +34,7 @@ export function runCommand(): Command {
 }
 
 async function run(paths: string[], flags: RunFlags): Promise<void> {
-  const read = await readScheduleFiles(paths, Date.now());
+  const read = await readScheduleFiles(paths, Date.now(), { partial: true });
   const all = new Map(read.files.flatMap((file) => [...file.schedules]));
   const oneOffs = new Map([...all].filter(([, { oneOff }]) => oneOff));
   const settings = await settingsFrom(flags);
@@ -122,12 +122,15 @@ async function outcomeOf(
   stop: AbortSignal,
 ): Promise<{ state: string; reason?: string | null }> {
   for (; !stop.aborted; await sleep(POLL_MS)) {
-    const status = await ledger.schedules.get(name).catch((error: unknown) => {
-      if ((error as CronledgerError).code !== 'RedisUnavailable') throw error;
-      return undefined;
-    });
+    let status;
+    try {
+      status = await ledger.schedules.get(name);
+    } catch (error) {
+      if ((error as CronledgerError).code === 'RedisUnavailable') continue;
+      throw error;
+    }
     if (status === null) return { state: 'was removed' };
-    if (status?.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };
+    if (status.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };
   }
   return { state: 'had not ended' };
 }

@@ -43,7 +43,7 @@ function toRow(run: Run): Cell[] {
       text: state + (completions ? ` ${completions.succeeded}/${completions.needed}` : ''),
       colour: COLOURS[state],
     },
-    showSpan(scheduledAt, startedAt),
+    showSpan(run.dueAt, startedAt),
     showSpan(startedAt, finishedAt),
     attempts > 0 ? String(attempts) : '',
     why(run),

@@ -30,16 +30,21 @@ function toRow(status: ScheduleStatus): Cell[] {
   ];
 }
 
-function when({ cron, every, at, timeZone, oneOff }: Schedule): string {
+function when({ cron, every, at, edge, timeZone, oneOff }: Schedule): string {
   if (oneOff) return 'once';
+  if (edge) return `${edge.side} of ${edge.window}`;
   if (every !== undefined) return `every ${every}`;
   const rule = clip([cron ?? at ?? 'on start'].flat().join('; '), 40);
   return timeZone === undefined ? rule : `${rule} (${timeZone})`;
 }
 
-function next({ halted, definition, oneOff, next: tick }: ScheduleStatus): Cell {
+function next({ halted, definition, oneOff, pause, next: tick }: ScheduleStatus): Cell {
   if (oneOff) return { text: oneOff.state ?? 'unfinished', colour: 'dim' };
   if (halted !== null) return { text: `halted: ${halted}`, colour: 'red' };
   if (definition.suspend) return { text: 'suspended', colour: 'yellow' };
+  if (pause) {
+    const text = `paused${pause.until ? ` until ${showUtc(pause.until)}` : ''}${pause.note ? `: ${clip(pause.note, 40)}` : ''}`;
+    return { text, colour: 'yellow' };
+  }
   return showUtc(tick) || { text: 'none', colour: 'dim' };
 }

@@ -3,7 +3,7 @@ import { invalid, quote } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { parseInterval } from '../time/duration.js';
 import { type DayMatch, parseDays } from './days.js';
-import { fieldValues } from './field.js';
+import { fieldValues, plainFields } from './field.js';
 import { firstMatch, type Pattern } from './pattern.js';
 
 export type Expression = { timeZone?: string } & (
@@ -13,6 +13,8 @@ export type Expression = { timeZone?: string } & (
       /** Whether it names times of day, rather than following the clock round. */
       fixedTime: boolean;
       matchesEver: boolean;
+      /** The six fields, without macros or `H`. */
+      plain: string;
     }
 );
 
@@ -76,5 +78,6 @@ function parseFields(fields: string[], dayMatch: DayMatch, seed: string): Expres
     days: parseDays(dates, weekdays, dayMatch, seed),
   };
   const fixedTime = ![minute, hour].some((field) => /^[*?]/.test(field));
-  return { pattern, fixedTime, matchesEver: firstMatch(pattern, 0) !== undefined };
+  const plain = plainFields([second, minute, hour, dates, month, weekdays], seed);
+  return { pattern, fixedTime, plain, matchesEver: firstMatch(pattern, 0) !== undefined };
 }

@@ -29,14 +29,32 @@ export function fieldValues(field: FieldName, text: string, seed: string): numbe
 
 /** The values of one list item: a number or name, a range, or either with a step. */
 export function itemValues(field: FieldName, item: string, seed: string): readonly number[] {
-  const short = item.toUpperCase().replace(FULL_NAME, (name) => name.slice(0, 3));
-  const resolved = resolveHash(field, short, seed);
+  const resolved = plainItem(field, item, seed);
   const plain = field === 'dayOfWeek' ? placeSunday(resolved) : resolved;
   const key = `${field} ${plain}`;
   const values = expansions.get(key) ?? expand(field, plain);
   if (!values) throw badItem(field, item);
   expansions.set(key, values);
   return values;
+}
+
+/** The six fields with short names and no `H`, as other tools can read them. */
+export function plainFields(texts: string[], seed: string): string {
+  const plain = (Object.keys(FIELDS) as FieldName[]).map((field, index) =>
+    (texts[index] ?? '')
+      .split(',')
+      .map((item) => plainItem(field, item, seed))
+      .join(','),
+  );
+  return plain.join(' ');
+}
+
+function plainItem(field: FieldName, item: string, seed: string): string {
+  return resolveHash(
+    field,
+    item.toUpperCase().replace(FULL_NAME, (name) => name.slice(0, 3)),
+    seed,
+  );
 }
 
 export function badItem(field: FieldName, item: string): InputError {

@@ -44,3 +44,17 @@ function firstSecondOfDay(pattern: Pattern, earliest: number): number | undefine
   }
   return undefined;
 }
+
+/** Whether two patterns match exactly the same wall times, however they were written. */
+export function samePattern(a: Pattern, b: Pattern): boolean {
+  const times = ({ seconds, minutes, hours }: Pattern): string =>
+    JSON.stringify([seconds, minutes, hours]);
+  if (times(a) !== times(b)) return false;
+  // The days repeat every 28 years within a century.
+  for (let midnight = 0; midnight < 28 * 366 * DAY;) {
+    const match = firstMatch(a, midnight);
+    if (match !== firstMatch(b, midnight)) return false;
+    midnight = (Math.floor((match ?? Infinity) / DAY) + 1) * DAY;
+  }
+  return true;
+}

@@ -1,6 +1,10 @@
 import { z } from 'zod';
-import { collect, InputError, invalid, type Problem } from '../errors.js';
-import { Rule, type When } from '../ticks/rule.js';
+import { parseWritten, type PeriodInput, periods } from '../calendars/periods.js';
+import { collect, InputError, invalid, type Problem, within } from '../errors.js';
+import { Rule } from '../ticks/rule.js';
+import { ticksAfter } from '../ticks/search.js';
+import type { Timing } from '../ticks/timetable.js';
+import { DAY } from '../time/duration.js';
 import { isJob, type Job } from './job.js';
 import { optionFields, placementOf, type RunOptions } from './options.js';
 import * as is from './schema.js';
@@ -24,7 +28,7 @@ interface TickPolicy {
 }
 
 /** A checked definition, holding only what was given. This is what is stored. */
-export type Schedule = When &
+export type Schedule = Timing &
   TickPolicy &
   RunOptions &
   Work & {
@@ -38,15 +42,40 @@ export interface OneOffInput extends RunOptions, Omit<WorkFields, 'job'> {
 }
 
 /** A schedule as users write it. */
-export interface ScheduleInput extends Omit<When, 'at' | 'cron'>, TickPolicy, OneOffInput {
+export interface ScheduleInput
+  extends
+    Omit<Timing, 'at' | 'cron' | 'startAt' | 'endAt' | 'only' | 'except' | 'edge' | 'references'>,
+    TickPolicy,
+    OneOffInput {
   cron?: string | readonly string[];
   at?: string | Date | readonly (string | Date)[];
+  startAt?: string | Date;
+  endAt?: string | Date;
+  only?: readonly PeriodInput[];
+  except?: readonly PeriodInput[];
 }
 
 const instant = z.union(
   [is.text, is.date.transform((date) => date.toISOString())],
   is.expected('a date and time'),
 );
+
+const jitterBound = is
+  .seconds('zero')
+  .refine((seconds) => seconds <= 86_400, 'jitter is at most 86400 seconds');
+
+const jitter = z.union(
+  [
+    jitterBound,
+    is
+      .strict({ min: z.optional(jitterBound), max: jitterBound })
+      .refine(({ min = 0, max }) => min <= max, { path: ['min'], error: 'this is above "max"' }),
+  ],
+  is.expected('a number of seconds up to 86400, or { min, max }'),
+);
+
+// Moved ticks are staged days ahead, and several may land on one day.
+const MAX_MOVED_PER_DAY = 24;
 
 const fields = is.strict({
   cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"', 100)),
@@ -55,6 +84,12 @@ const fields = is.strict({
   timeZone: z.optional(is.text.trim()),
   dst: z.optional(is.oneOf(['once', 'wall-clock'])),
   dayMatch: z.optional(is.oneOf(['any', 'all'])),
+  startAt: z.optional(instant),
+  endAt: z.optional(instant),
+  only: z.optional(periods),
+  except: z.optional(periods),
+  onExcluded: z.optional(is.oneOf(['skip', 'previous', 'next'])),
+  jitterSeconds: z.optional(jitter),
   runOnStart: z.optional(is.flag),
   suspend: z.optional(is.flag),
   catchUp: z.optional(is.oneOf(['latest', 'all'])),
@@ -70,10 +105,7 @@ export function parseSchedule(name: string, input: unknown): Schedule {
   is.parse(is.name, name);
   const given = parseFields(fields, input);
   const problems: Problem[] = [];
-  collect(problems, [], () => {
-    checkKind(given);
-    return new Rule(given, { name, since: 0 });
-  });
+  collect(problems, [], () => checkTiming(name, given));
   const work = collect(problems, [], () => workOf(given));
   if (!work || problems.length > 0) throw new InputError(problems);
   return { ...given, ...work };
@@ -88,9 +120,9 @@ export function parseOneOff(name: string, input: unknown): Schedule {
 }
 
 /** Checks a schedule for its ticks alone, so it need not say what to run. */
-export function parseWhen(input: unknown): When & TickPolicy {
+export function parseWhen(input: unknown, name = ''): Timing & TickPolicy {
   const given = parseFields(fields, input);
-  checkKind(given);
+  checkTiming(name, given);
   return given;
 }
 
@@ -101,7 +133,26 @@ function parseFields<Fields extends RunOptions>(schema: z.ZodType<Fields>, input
   return is.defined({ ...given, ...placementOf(given, job.options) });
 }
 
-function checkKind({ cron, every, at, runOnStart }: When & TickPolicy): void {
+function checkTiming(name: string, timing: Timing & TickPolicy): void {
+  checkKind(timing);
+  const rule = new Rule(timing, { name, since: 0 });
+  for (const field of ['only', 'except'] as const) {
+    for (const [index, period] of (timing[field] ?? []).entries()) {
+      if (typeof period === 'string') within([field, index], () => parseWritten(period));
+    }
+  }
+  if ((timing.onExcluded ?? 'skip') === 'skip') return;
+  // From 2020, since zones' earlier rules say little about today's.
+  const ticks = ticksAfter(rule, Date.UTC(2020, 0), 100);
+  if (ticks.some((at, index) => (ticks[index + MAX_MOVED_PER_DAY] ?? Infinity) - at < DAY)) {
+    throw invalid(
+      `only a rule with at most ${MAX_MOVED_PER_DAY} ticks a day can move them; use "skip"`,
+      ['onExcluded'],
+    );
+  }
+}
+
+function checkKind({ cron, every, at, runOnStart }: Timing & TickPolicy): void {
   const [first, second] = Object.keys(is.defined({ cron, every, at }));
   if (first !== undefined && second !== undefined) {
     throw invalid(`"${first}" and "${second}" are both set; keep one of them`, [second]);
@@ -114,25 +165,4 @@ function checkKind({ cron, every, at, runOnStart }: When & TickPolicy): void {
 /** How many due, unstarted ticks a schedule keeps; older ones are superseded. */
 export function catchUpCount({ catchUp, catchUpLimit = 1000 }: TickPolicy): number {
   return catchUp === 'all' ? catchUpLimit : 1;
-}
-
-/** What is valid but probably not what the author meant. */
-export function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
-  const notices: Problem[] = [];
-  const neverFires = (when: When): boolean =>
-    !new Rule({ ...schedule, ...when }, { name, since: now }).next(now);
-
-  for (const cron of [schedule.cron ?? []].flat().filter((one) => neverFires({ cron: one }))) {
-    notices.push({ path: ['cron'], message: `"${cron}" never matches, so it yields no ticks` });
-  }
-  if (schedule.at !== undefined && neverFires({})) {
-    notices.push({ path: ['at'], message: 'this is in the past, so it yields no more ticks' });
-  }
-  if (schedule.catchUpLimit !== undefined && schedule.catchUp !== 'all') {
-    notices.push({ path: ['catchUpLimit'], message: 'this has no effect without "catchUp: all"' });
-  }
-  if (!('job' in schedule) && schedule.isolation !== undefined) {
-    notices.push({ path: ['isolation'], message: 'this has no effect without "job"' });
-  }
-  return notices;
 }

@@ -1,36 +1,105 @@
 import { z } from 'zod';
-import { collect, type Problem } from '../errors.js';
+import { type Calendar, parseCalendar } from '../calendars/calendar.js';
+import { referenceOf, type References } from '../calendars/periods.js';
+import { collect, type FieldPath, InputError, type Problem, quote } from '../errors.js';
+import { suggest } from '../spelling.js';
+import { parseWindow, ruleOfWindow, type Window } from '../windows/window.js';
 import { parseOneOff, parseSchedule, type Schedule } from './schedule.js';
-import { entries, parse, strict } from './schema.js';
+import { entries, name as aName, parse, strict } from './schema.js';
+
+/** What schedules can refer to. Its id is `calendar:<name>` or `window:<name>`. */
+export type Resource = Calendar | Window;
+
+/** The checked definitions of one file or call. */
+export interface DefinitionSet {
+  schedules: Map<string, Schedule>;
+  resources: Map<string, Resource>;
+}
 
 const sections = strict({
   schedules: z.optional(entries('a map of names to schedules')),
   jobs: z.optional(entries('a map of names to one-off jobs')),
+  calendars: z.optional(entries('a map of names to calendars')),
+  windows: z.optional(entries('a map of names to windows')),
 }).refine(
-  ({ schedules, jobs }) => schedules ?? jobs,
+  (given) => Object.values(given).some(Boolean),
   'nothing is defined; for no schedules, write "schedules: {}"',
 );
 
-/** The map of a file in which a definition stands. */
-export function sectionOf({ oneOff }: Schedule): 'schedules' | 'jobs' {
-  return oneOff ? 'jobs' : 'schedules';
+/** Where in a file a schedule stands. */
+export function pathOf(name: string, { oneOff, edge }: Schedule): FieldPath {
+  if (edge) return ['windows', edge.window, edge.side === 'start' ? 'onOpen' : 'onClose'];
+  return [oneOff ? 'jobs' : 'schedules', name];
 }
 
-/** Checks the `schedules` and `jobs` of a file or a call. Returns the good ones, and notes the rest. */
-export function parseSet(input: unknown, problems: Problem[]): Map<string, Schedule> {
+export function pathOfResource(id: string): [section: string, name: string] {
+  const colon = id.indexOf(':');
+  return [`${id.slice(0, colon)}s`, id.slice(colon + 1)];
+}
+
+/** Checks the sections of a file or a call. Returns the good definitions, and notes the rest. */
+export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
   const given = collect(problems, [], () => parse(sections, input));
-  const checked = new Map<string, Schedule>();
-  for (const [section, check] of [
-    ['schedules', parseSchedule],
-    ['jobs', parseOneOff],
-  ] as const) {
-    for (const [name, fields] of given?.[section] ?? []) {
-      const path = [section, name];
-      if (checked.has(name))
-        problems.push({ path, message: 'a schedule has this name too; rename one' });
-      const schedule = collect(problems, path, () => check(name, fields));
-      if (schedule) checked.set(name, schedule);
+  const set: DefinitionSet = { schedules: new Map(), resources: new Map() };
+  const add = (name: string, schedule: Schedule): void => {
+    if (!set.schedules.has(name)) set.schedules.set(name, schedule);
+    else
+      problems.push({
+        path: pathOf(name, schedule),
+        message: `a schedule has the name ${quote(name)} too; rename one`,
+      });
+  };
+  const readers = {
+    schedules: (name: string, fields: unknown): void => add(name, parseSchedule(name, fields)),
+    jobs: (name: string, fields: unknown): void => add(name, parseOneOff(name, fields)),
+    calendars(name: string, fields: unknown): void {
+      set.resources.set(`calendar:${parse(aName, name)}`, parseCalendar(fields));
+    },
+    windows(name: string, fields: unknown): void {
+      const { window, schedules } = parseWindow(parse(aName, name), fields);
+      set.resources.set(`window:${name}`, window);
+      for (const [edgeName, schedule] of schedules) add(edgeName, schedule);
+    },
+  };
+  for (const section of Object.keys(readers) as (keyof typeof readers)[]) {
+    for (const [name, fields] of given?.[section] ?? [])
+      collect(problems, [section, name], () => readers[section](name, fields));
+  }
+  return set;
+}
+
+/** The ids of the calendars and windows that a schedule names. */
+export function usesOf({ only = [], except = [] }: Schedule): string[] {
+  return [...new Set([...only, ...except].flatMap((period) => referenceOf(period) ?? []))];
+}
+
+/** The schedule with its own copy of what it names, so that past ticks keep the rules they had. */
+export function withReferences(
+  schedule: Schedule,
+  resources: ReadonlyMap<string, Resource>,
+): Schedule {
+  const references: References = {};
+  const problems: Problem[] = [];
+  for (const field of ['only', 'except'] as const) {
+    for (const [index, id] of (schedule[field] ?? []).map(referenceOf).entries()) {
+      const resource = id === undefined ? undefined : resources.get(id);
+      if (id === undefined) continue;
+      if (resource) references[id] = 'days' in resource ? resource : ruleOfWindow(resource);
+      else
+        problems.push({
+          path: [field, index],
+          message: unknownResource(id, [...resources.keys()]),
+        });
     }
   }
-  return checked;
+  if (problems.length > 0) throw new InputError(problems);
+  return Object.keys(references).length > 0 ? { ...schedule, references } : schedule;
+}
+
+function unknownResource(id: string, known: string[]): string {
+  const [section, name] = pathOfResource(id);
+  const names = known
+    .map(pathOfResource)
+    .flatMap(([kind, other]) => (kind === section ? other : []));
+  return `unknown ${section.slice(0, -1)} ${quote(name)}; ${suggest(name, names, `define it under "${section}"`)}`;
 }

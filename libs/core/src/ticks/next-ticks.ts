@@ -1,8 +1,12 @@
 import { z } from 'zod';
-import { parseWhen, type ScheduleInput } from '../definitions/schedule.js';
+import type { CalendarInput } from '../calendars/calendar.js';
+import { parseWhen, type Schedule, type ScheduleInput } from '../definitions/schedule.js';
 import { date, parse, strict, text, wholeNumber } from '../definitions/schema.js';
-import { Rule } from './rule.js';
+import { parseSet, withReferences } from '../definitions/set.js';
+import { InputError, type Problem } from '../errors.js';
+import type { WindowInput } from '../windows/window.js';
 import { ticksAfter } from './search.js';
+import { Timetable } from './timetable.js';
 
 export interface NextTicksOptions {
   /** Ticks are strictly after this, as if the schedule were created then. */
@@ -11,18 +15,28 @@ export interface NextTicksOptions {
   count?: number;
   /** The schedule's name, which fixes what `H` stands for. */
   name?: string;
+  /** Those that its `only` and `except` name. */
+  calendars?: Record<string, CalendarInput>;
+  windows?: Record<string, WindowInput>;
 }
 
 const options = strict({
   from: date,
   count: z.optional(wholeNumber(0, 100_000)),
   name: z.optional(text),
+  calendars: z.optional(z.unknown()),
+  windows: z.optional(z.unknown()),
 });
 
-/** The coming ticks that would run: none for a suspended schedule. */
-export function ticksOf(schedule: ScheduleInput, given: NextTicksOptions): Date[] {
-  const { from, count = 1, name = '' } = parse(options, given);
-  const when = parseWhen(schedule);
-  const rule = new Rule(when, { name, since: from.getTime() });
-  return ticksAfter(rule, from.getTime(), when.suspend ? 0 : count).map((at) => new Date(at));
+/** The nominal times of the coming ticks that would run: none for a suspended schedule. */
+export function ticksOf(input: ScheduleInput, given: NextTicksOptions): Date[] {
+  const { from, count = 1, name = '', calendars = {}, windows } = parse(options, given);
+  const problems: Problem[] = [];
+  const { resources } = parseSet({ calendars, windows }, problems);
+  if (problems.length > 0) throw new InputError(problems);
+  const schedule = withReferences(parseWhen(input, name) as Schedule, resources);
+  const timetable = new Timetable(schedule, { name, since: from.getTime() });
+  return ticksAfter(timetable, from.getTime(), schedule.suspend ? 0 : count).map(
+    (at) => new Date(at),
+  );
 }

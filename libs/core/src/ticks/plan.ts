@@ -1,18 +1,34 @@
 import { catchUpCount, type Schedule } from '../definitions/schedule.js';
 import type { SkipReason } from '../run.js';
 import { SECOND } from '../time/duration.js';
-import type { Rule, Tick } from './rule.js';
-import { lastSurplusTick, type Stretch, stretchBetween } from './search.js';
+import type { Rule } from './rule.js';
+import { lastSurplusTick, type Stretch, stretchBetween, ticksAfter } from './search.js';
+import type { Tick, TickSource } from './tick.js';
+import type { Timetable } from './timetable.js';
 
 /** How far ahead ticks are staged: longer than a standby producer needs to take over. */
 export const LOOKAHEAD = 5 * SECOND;
 
-/** How far a schedule's ticks have been produced. */
+// Past this many alternations in one outage, excluded ticks are no longer told from missed ones.
+const MAX_STRETCHES = 50;
+
+export interface Pause {
+  since: number;
+  until?: number;
+  note?: string;
+}
+
+/** A tick that an operator has skipped or postponed, or that had its outcome ahead of its time. */
+export type Exception = { skip: true } | { dueAt: number } | { settled: true };
+
+/** How far a schedule's ticks have been produced, and what has been decided about coming ones. */
 export interface Position {
   /** Every tick up to this instant is in the ledger. */
   cursor: number;
   /** By zone, the latest wall time that the cursor has reached. */
   wallClocks?: Record<string, number>;
+  pause?: Pause;
+  exceptions?: Record<number, Exception>;
 }
 
 export interface Outlook {
@@ -22,9 +38,17 @@ export interface Outlook {
   wakeAt?: number;
 }
 
-export type Step = { at: number } | (Stretch & { skip: SkipReason });
+/** A run. One `apart` takes no part in catch-up; one with a `fate` is skipped when it falls due. */
+interface RunStep {
+  at: number;
+  dueAt?: number;
+  apart?: true;
+  fate?: SkipReason;
+}
 
-export interface Plan extends Position, Outlook {
+export type Step = RunStep | (Stretch & { skip: SkipReason });
+
+export interface Plan extends Pick<Position, 'cursor' | 'wallClocks'>, Outlook {
   /** The cursor that this plan continues from. */
   from: number;
   /** Oldest first, covering every tick between `from` and `cursor`. */
@@ -34,52 +58,172 @@ export interface Plan extends Position, Outlook {
 /** Decides what becomes of each tick after the cursor, staging runs as far as `horizon`. */
 export function planTicks(
   schedule: Schedule,
-  rule: Rule,
+  timetable: Timetable,
   position: Position,
   now: number,
   horizon: number,
 ): Plan {
-  const steps: Step[] = [];
-  let { cursor } = position;
+  const planner = new Planner(timetable, position, now);
+  const pausedThrough = heldThrough(schedule, position);
+  planner.skipThrough(Math.min(pausedThrough, now), 'Suspended');
+  if (
+    pausedThrough <= Math.max(now, planner.cursor) ||
+    (timetable.rule.next(planner.cursor)?.at ?? 0) > pausedThrough
+  ) {
+    planner.catchUp(schedule);
+    planner.stage(horizon);
+  }
 
-  const skipThrough = (until: number | undefined, skip: SkipReason): void => {
-    const stretch = until === undefined ? undefined : stretchBetween(rule, cursor, until);
-    if (!stretch) return;
-    steps.push({ ...stretch, skip });
-    cursor = stretch.through;
-  };
-  // Skips are recorded only once they are due, as an edit could still change them.
-  const nextUnfired = (): Tick | undefined => {
-    let tick = rule.next(cursor);
-    for (; tick && alreadyFired(tick, position); tick = rule.next(cursor)) {
-      if (tick.at > now) return undefined;
-      skipThrough(tick.at, 'AlreadyFired');
-    }
-    return tick;
-  };
+  const { steps, cursor } = planner;
+  const wallClocks =
+    cursor > position.cursor ? wallClocksAt(cursor, timetable.rule, position) : position.wallClocks;
+  const ahead = outlook(schedule, timetable, { ...position, cursor, wallClocks });
+  return { from: position.cursor, steps, cursor, wallClocks, ...ahead };
+}
 
-  if (schedule.suspend) {
-    skipThrough(now, 'Suspended');
-  } else if (nextUnfired()) {
-    const { startingDeadlineSeconds = Infinity } = schedule;
-    skipThrough(now - startingDeadlineSeconds * SECOND - 1, 'StartingDeadlineExceeded');
-    skipThrough(lastSurplusTick(rule, cursor, now, catchUpCount(schedule)), 'Superseded');
-    for (let tick = nextUnfired(); tick && tick.at <= horizon; tick = nextUnfired()) {
-      steps.push({ at: tick.at });
-      cursor = tick.at;
+export function outlook(schedule: Schedule, timetable: Timetable, position: Position): Outlook {
+  const tick = timetable.rule.next(position.cursor);
+  if (!tick) return {};
+  const next = tick.at;
+  const pausedThrough = heldThrough(schedule, position);
+  if (next <= pausedThrough || alreadyFired(tick, position)) return { next, wakeAt: next };
+  if (timetable.lead === 0) {
+    return { next, wakeAt: timetable.placeOf(next) === undefined ? next : next - LOOKAHEAD };
+  }
+  // Any tick within reach may be moved to before the next one.
+  const dues = ticksAfter(timetable.rule, position.cursor, Infinity, next + timetable.lead).map(
+    (at) => timetable.dueAt(at) ?? at,
+  );
+  return { next, wakeAt: Math.min(next, ...dues) - LOOKAHEAD };
+}
+
+class Planner {
+  readonly steps: Step[] = [];
+  cursor: number;
+  readonly #exceptions: Record<number, Exception>;
+
+  constructor(
+    private readonly timetable: Timetable,
+    private readonly position: Position,
+    private readonly now: number,
+  ) {
+    this.cursor = position.cursor;
+    this.#exceptions = position.exceptions ?? {};
+  }
+
+  /** Skips the ticks up to `until` for one reason, but for those with an exception of their own. */
+  skipThrough(until: number, skip: SkipReason): void {
+    const { rule } = this.timetable;
+    const singled = Object.entries(this.#exceptions)
+      .filter(
+        ([at, exception]) =>
+          Number(at) > this.cursor &&
+          Number(at) <= until &&
+          (skip !== 'Suspended' || 'settled' in exception),
+      )
+      .map(([at]) => Number(at))
+      .filter((at) => rule.next(at - 1)?.at === at)
+      .sort((a, b) => a - b);
+    for (const at of [...singled, undefined]) {
+      const stretch = stretchBetween(rule, this.cursor, at === undefined ? until : at - 1);
+      if (stretch) this.steps.push({ ...stretch, skip });
+      this.cursor = stretch?.through ?? this.cursor;
+      if (at !== undefined) this.#open(at);
     }
   }
 
-  const reached = steps.length > 0 ? moveTo(cursor, rule, position) : position;
-  const { wallClocks } = reached;
-  return { from: position.cursor, steps, cursor, wallClocks, ...outlook(schedule, rule, reached) };
+  /** Passes over the ticks that are surely too late or superseded. The scripts decide the rest. */
+  catchUp(schedule: Schedule): void {
+    if (!this.#nextUnfired()) return;
+    const surelyDue = this.now - this.timetable.lag;
+    const { startingDeadlineSeconds = Infinity } = schedule;
+    this.#miss(surelyDue - startingDeadlineSeconds * SECOND - 1, 'StartingDeadlineExceeded');
+    const contenders: TickSource = {
+      next: (after, until) => {
+        const tick = this.timetable.next(after, until);
+        return tick && this.#exceptions[tick.at] ? contenders.next(tick.at, until) : tick;
+      },
+    };
+    this.#miss(
+      lastSurplusTick(contenders, this.cursor, surelyDue, catchUpCount(schedule)) ?? -Infinity,
+      'Superseded',
+    );
+  }
+
+  /** Skips are recorded only once they are due, as an edit could still change them. */
+  stage(horizon: number): void {
+    const { timetable, now } = this;
+    const upcoming = ticksAfter(
+      timetable.rule,
+      this.cursor,
+      timetable.lead > 0 ? Infinity : 0,
+      horizon + timetable.lead,
+    );
+    const last = Math.max(
+      horizon,
+      upcoming.findLast((at) => (timetable.dueAt(at) ?? at) <= horizon) ?? 0,
+    );
+    for (let tick = this.#nextUnfired(); tick && tick.at <= last; tick = this.#nextUnfired()) {
+      if (timetable.placeOf(tick.at) !== undefined || this.#exceptions[tick.at])
+        this.#open(tick.at);
+      else if (tick.at <= now) this.#skipExcluded(now);
+      // It stands before a tick that is moved back, so the cursor has to pass it.
+      else if (timetable.lead > 0) this.#open(tick.at);
+      else return;
+    }
+  }
+
+  #open(at: number): void {
+    const exception = this.#exceptions[at];
+    const dueAt = this.timetable.dueAt(at);
+    this.cursor = at;
+    // The scripts know that it is settled, and only pass over it.
+    if (exception && 'settled' in exception) this.steps.push({ at });
+    else if (exception && 'dueAt' in exception)
+      this.steps.push({ at, dueAt: exception.dueAt, apart: true });
+    else if (exception || dueAt === undefined) {
+      this.steps.push({ at, apart: true, fate: exception ? 'SkippedByOperator' : 'Excluded' });
+    } else this.steps.push(dueAt === at ? { at } : { at, dueAt });
+  }
+
+  /** Like `skipThrough`, but excluded ticks keep their own reason. */
+  #miss(until: number, reason: SkipReason): void {
+    const { rule, gate } = this.timetable;
+    for (let stretches = 0; gate && stretches < MAX_STRETCHES; stretches++) {
+      const at = rule.next(this.cursor)?.at ?? Infinity;
+      if (at > until) return;
+      if (this.timetable.placeOf(at) === undefined) this.#skipExcluded(until);
+      else this.skipThrough(gate.at(at).open ? Math.min(gate.at(at).until - 1, until) : at, reason);
+    }
+    this.skipThrough(until, reason);
+  }
+
+  #skipExcluded(until: number): void {
+    const resumes = this.timetable.next(this.cursor, until)?.at ?? Infinity;
+    this.skipThrough(Math.min(resumes - 1, until), 'Excluded');
+  }
+
+  #nextUnfired(): Tick | undefined {
+    let tick = this.timetable.rule.next(this.cursor);
+    for (
+      ;
+      tick && alreadyFired(tick, this.position);
+      tick = this.timetable.rule.next(this.cursor)
+    ) {
+      if (tick.at > this.now) return undefined;
+      this.skipThrough(tick.at, 'AlreadyFired');
+    }
+    return tick;
+  }
 }
 
-export function outlook(schedule: Schedule, rule: Rule, position: Position): Outlook {
-  const tick = rule.next(position.cursor);
-  if (!tick) return {};
-  const staged = !schedule.suspend && !alreadyFired(tick, position);
-  return { next: tick.at, wakeAt: staged ? tick.at - LOOKAHEAD : tick.at };
+/** The last instant at which ticks are skipped as suspended. */
+export function heldThrough(
+  { suspend }: Pick<Schedule, 'suspend'>,
+  { pause }: Pick<Position, 'pause'>,
+): number {
+  if (suspend) return Infinity;
+  return pause ? (pause.until ?? Infinity) - 1 : -Infinity;
 }
 
 /**
@@ -90,10 +234,10 @@ function alreadyFired({ local }: Tick, { wallClocks }: Position): boolean {
   return local !== undefined && local.wall <= (wallClocks?.[local.zone] ?? -Infinity);
 }
 
-function moveTo(cursor: number, rule: Rule, previous: Position): Position {
+function wallClocksAt(cursor: number, rule: Rule, previous: Position): Position['wallClocks'] {
   const wallClocks = [...rule.zones].map((zone): [string, number] => [
     zone.name,
     Math.max(cursor + zone.offsetAt(cursor), previous.wallClocks?.[zone.name] ?? -Infinity),
   ]);
-  return { cursor, wallClocks: wallClocks.length > 0 ? Object.fromEntries(wallClocks) : undefined };
+  return wallClocks.length > 0 ? Object.fromEntries(wallClocks) : undefined;
 }

@@ -1,78 +1,86 @@
 import type { DayMatch } from '../cron/days.js';
 import { parseExpression } from '../cron/expression.js';
-import { firstMatch } from '../cron/pattern.js';
 import { type FieldPath, invalid, quote, within } from '../errors.js';
 import { floorToSecond, parseInterval, SECOND } from '../time/duration.js';
-import { END_OF_TIME, parseInstant } from '../time/instant.js';
-import { type DstPolicy, nextWallTime } from '../time/wall-clock.js';
+import { END_OF_TIME, parseEnd, parseInstant } from '../time/instant.js';
+import type { DstPolicy } from '../time/wall-clock.js';
 import { loadZone, type Zone } from '../time/zone.js';
+import { type Span, Spans, type WindowRule } from '../windows/spans.js';
+import { cronSource } from './cron-source.js';
+import type { Tick, TickSource } from './tick.js';
 
 /** The fields of a schedule that decide its ticks. */
 export interface When {
   cron?: string | string[];
   every?: string;
   at?: string | string[];
+  /** In the schedule that a window's `onOpen` or `onClose` becomes. */
+  edge?: { window: string; side: keyof Span; rule: WindowRule };
   timeZone?: string;
   dst?: DstPolicy;
   dayMatch?: DayMatch;
-}
-
-export interface Tick {
-  at: number;
-  /** Set when the tick stands for a local time that is meant to fire once. */
-  local?: { zone: string; wall: number };
+  /** Inclusive bounds. A date alone takes in that whole day. */
+  startAt?: string;
+  endAt?: string;
 }
 
 /** For each interval in milliseconds, the instant from which it is counted. */
 export type Anchors = Record<number, number>;
 
 export interface RuleOrigin {
-  /** Fixes what `H` stands for. */
+  /** Fixes what `H` stands for, and the jitter. */
   name: string;
-  /** Where an interval with no anchor yet starts counting. */
+  /** When the schedule was created, or where an interval with no anchor yet starts counting. */
   since: number;
   anchors?: Anchors;
 }
 
-type Source = (after: number) => Tick | undefined;
-
 /** The ticks of one schedule. The constructor throws if the rule cannot be read on this host. */
-export class Rule {
+export class Rule implements TickSource {
   readonly anchors: Anchors = {};
   /** The zones in which ticks carry a local time. */
   readonly zones = new Set<Zone>();
-  /** The zone in which to show the ticks. */
-  readonly timeZone: string;
-  readonly #sources: Source[] = [];
+  /** The zone in which dates are read and ticks are shown. */
+  readonly zone: Zone;
+  readonly startAt: number;
+  readonly endAt: number;
+  readonly #sources: TickSource[] = [];
 
   constructor(
     private readonly when: When,
     private readonly origin: RuleOrigin,
   ) {
-    const zone = within(['timeZone'], () => loadZone(when.timeZone ?? 'UTC'));
-    const shown = eachItem(['cron'], when.cron, (text) => this.#addExpression(text, zone));
-    eachItem(['every'], when.every, (text) => {
-      this.#addInterval(parseInterval(text));
-    });
-    if (when.at !== undefined) this.#addInstants(when.at, zone);
-    this.timeZone = (shown[0] ?? zone).name;
+    const { cron, every, at, edge, timeZone = edge?.rule.timeZone ?? 'UTC' } = when;
+    const zone = within(['timeZone'], () => loadZone(timeZone));
+    [this.zone = zone] = eachItem(['cron'], cron, (text) => this.#addExpression(text, zone));
+    eachItem(['every'], every, (text) => this.#addInterval(parseInterval(text)));
+    if (at !== undefined) this.#addInstants(at, zone);
+    if (edge) this.#sources.push(new Spans(edge.rule).edges(edge.side));
+
+    [this.startAt = 0] = eachItem(
+      ['startAt'],
+      when.startAt,
+      (text) => parseInstant(text, this.zone).at,
+    );
+    [this.endAt = END_OF_TIME] = eachItem(['endAt'], when.endAt, (text) =>
+      parseEnd(text, this.zone),
+    );
+    if (this.endAt < this.startAt) throw invalid('this is before "startAt"', ['endAt']);
   }
 
   /** The first tick strictly after `after`. Sources that land on one instant are one tick. */
   next(after: number): Tick | undefined {
     let first: Tick | undefined;
     for (const source of this.#sources) {
-      const tick = source(after);
-      if (!tick || tick.at > END_OF_TIME) continue;
+      const tick = source.next(Math.max(after, this.startAt - 1));
+      if (!tick || tick.at > this.endAt) continue;
       if (!first || tick.at < first.at || (tick.at === first.at && !tick.local)) first = tick;
     }
     return first;
   }
 
-  /** The distance between any two neighbouring ticks, if the rule is one plain interval. */
   get interval(): number | undefined {
-    const [interval] = Object.keys(this.anchors);
-    return interval !== undefined && this.#sources.length === 1 ? Number(interval) : undefined;
+    return this.#sources.length === 1 ? this.#sources[0]?.interval : undefined;
   }
 
   #addExpression(text: string, scheduleZone: Zone): Zone {
@@ -87,55 +95,35 @@ export class Rule {
     }
     if ('interval' in expression) {
       this.#addInterval(expression.interval);
-      return zone;
+    } else {
+      if (expression.fixedTime && dst === 'once') this.zones.add(zone);
+      this.#sources.push(cronSource(expression, zone, dst));
     }
-    const policy = expression.fixedTime ? dst : 'wall-clock';
-    if (policy === 'once') this.zones.add(zone);
-    const wanted = (earliest: number): number | undefined =>
-      firstMatch(expression.pattern, earliest);
-    this.#sources.push(
-      remembering((after) => {
-        const found = expression.matchesEver
-          ? nextWallTime(zone, wanted, policy, after)
-          : undefined;
-        return found && localTick(found.at, zone, policy === 'once' ? found.wall : undefined);
-      }),
-    );
     return zone;
   }
 
+  /** The count runs backwards from its anchor too, for a backfill. */
   #addInterval(interval: number): void {
     const anchor = this.origin.anchors?.[interval] ?? floorToSecond(this.origin.since);
     this.anchors[interval] = anchor;
-    this.#sources.push((after) => ({
-      at: anchor + Math.max(1, Math.floor((after - anchor) / interval) + 1) * interval,
-    }));
+    const next = (after: number): Tick => ({
+      at: anchor + (Math.floor((after - anchor) / interval) + 1) * interval,
+    });
+    this.#sources.push({ interval, next });
   }
 
   #addInstants(instants: string | string[], zone: Zone): void {
-    const ticks = eachItem(['at'], instants, (text) => {
+    const ticks = eachItem(['at'], instants, (text): Tick => {
       const { at, wall } = parseInstant(text, zone);
       if (wall !== undefined) this.zones.add(zone);
       // Ticks are whole seconds, and nothing starts early.
-      return localTick(Math.ceil(at / SECOND) * SECOND, zone, wall);
+      return {
+        at: Math.ceil(at / SECOND) * SECOND,
+        local: wall === undefined ? undefined : { zone: zone.name, wall },
+      };
     }).sort((a, b) => a.at - b.at);
-    this.#sources.push((after) => ticks.find((tick) => tick.at > after));
+    this.#sources.push({ next: (after) => ticks.find((tick) => tick.at > after) });
   }
-}
-
-/** An answer holds until its tick, so walking a list of expressions asks each only when it fires. */
-function remembering(source: Source): Source {
-  let known: { after: number; tick: Tick | undefined } | undefined;
-  return (after) => {
-    if (!known || after < known.after || after >= (known.tick?.at ?? Infinity)) {
-      known = { after, tick: source(after) };
-    }
-    return known.tick;
-  };
-}
-
-function localTick(at: number, zone: Zone, wall: number | undefined): Tick {
-  return wall === undefined ? { at } : { at, local: { zone: zone.name, wall } };
 }
 
 function eachItem<T>(

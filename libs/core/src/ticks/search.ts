@@ -1,5 +1,5 @@
-import { MINUTE } from '../time/duration.js';
-import type { Rule } from './rule.js';
+import { DAY, MINUTE } from '../time/duration.js';
+import type { TickSource } from './tick.js';
 
 /** Consecutive ticks, from `at` to `through`. `count` is absent where counting would be slow. */
 export interface Stretch {
@@ -10,12 +10,18 @@ export interface Stretch {
 
 const MAX_COUNTED = 5000;
 const SPAN_TICKS = 256;
+const LONGEST_GAP = 300 * 365 * DAY;
 
 /** Up to `count` ticks after `after` and no later than `until`. */
-export function ticksAfter(rule: Rule, after: number, count: number, until = Infinity): number[] {
+export function ticksAfter(
+  rule: TickSource,
+  after: number,
+  count: number,
+  until = Infinity,
+): number[] {
   const ticks: number[] = [];
   while (ticks.length < count) {
-    const tick = rule.next(ticks.at(-1) ?? after);
+    const tick = rule.next(ticks.at(-1) ?? after, until);
     if (!tick || tick.at > until) break;
     ticks.push(tick.at);
   }
@@ -23,7 +29,11 @@ export function ticksAfter(rule: Rule, after: number, count: number, until = Inf
 }
 
 /** All the ticks after `after` and no later than `until`, in bounded time however many they are. */
-export function stretchBetween(rule: Rule, after: number, until: number): Stretch | undefined {
+export function stretchBetween(
+  rule: TickSource,
+  after: number,
+  until: number,
+): Stretch | undefined {
   const [at] = ticksAfter(rule, after, 1, until);
   if (at === undefined) return undefined;
   const through = lastTick(rule, at, until);
@@ -34,7 +44,7 @@ export function stretchBetween(rule: Rule, after: number, until: number): Stretc
 
 /** Of the ticks after `after` up to `until`, the last one that is not among the `keep` newest. */
 export function lastSurplusTick(
-  rule: Rule,
+  rule: TickSource,
   after: number,
   until: number,
   keep: number,
@@ -54,12 +64,21 @@ export function lastSurplusTick(
   }
 }
 
+/** The latest tick up to `until`, however long ago that is. */
+export function lastTickUpTo(rule: TickSource, until: number): number | undefined {
+  for (let span = MINUTE; span < LONGEST_GAP; span *= 8) {
+    const [known] = ticksAfter(rule, until - span, 1, until);
+    if (known !== undefined) return lastTick(rule, known, until);
+  }
+  return undefined;
+}
+
 /** Bisects on `next`, so that searching backwards needs no second set of rules. */
-function lastTick(rule: Rule, known: number, until: number): number {
+function lastTick(rule: TickSource, known: number, until: number): number {
   let [low, high] = [known, until];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
-    const tick = rule.next(middle);
+    const tick = rule.next(middle, high);
     if (tick && tick.at <= high) low = tick.at;
     else high = middle;
   }

@@ -1,7 +1,7 @@
 import { DateTime, FixedOffsetZone } from 'luxon';
 import { invalid, quote } from '../errors.js';
 import { DAY, floorToSecond } from './duration.js';
-import { nextWallTime } from './wall-clock.js';
+import { instantOfWall } from './wall-clock.js';
 import type { Zone } from './zone.js';
 
 /** The end of the year 9999, past which ISO strings change shape. Nothing is due later. */
@@ -39,10 +39,13 @@ export function parseInstant(text: string, zone: Zone): Instant {
   if (offset !== undefined) return { at: written };
 
   const wall = floorToSecond(written);
-  const only = (earliest: number): number | undefined => (earliest <= wall ? wall : undefined);
-  const found = nextWallTime(zone, only, 'once', wall - DAY);
-  if (!found) throw invalid(`${quote(text)} never comes round in ${zone.name}`);
-  return { at: found.at + (written - wall), wall };
+  return { at: instantOfWall(zone, wall) + (written - wall), wall };
+}
+
+/** Reads an inclusive end. A date alone takes in the whole of that day. */
+export function parseEnd(text: string, zone: Zone): number {
+  const { at, wall } = parseInstant(text, zone);
+  return wall === undefined || text.includes(':') ? at : instantOfWall(zone, wall + DAY) - 1;
 }
 
 export function toIso(instant: number): string {

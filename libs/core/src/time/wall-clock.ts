@@ -48,3 +48,9 @@ function firstUnseen(zone: Zone, instant: number): number {
   const leftOff = change.at + change.before;
   return change.at === instant ? leftOff : Math.max(shown, leftOff);
 }
+
+/** When a wall time first comes round, or the first instant after the gap that swallowed it. */
+export function instantOfWall(zone: Zone, wall: number): number {
+  const only = (earliest: number): number | undefined => (earliest <= wall ? wall : undefined);
+  return nextWallTime(zone, only, 'once', wall - DAY)?.at ?? wall;
+}

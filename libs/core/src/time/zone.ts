@@ -45,15 +45,17 @@ export class Zone {
   #day(index: number): Day {
     let day = this.#days.get(index);
     if (!day) {
-      day = this.#survey(index * DAY);
+      day = this.#survey(index);
       this.#days.set(index, day);
     }
     return day;
   }
 
-  #survey(start: number): Day {
-    let [low, high] = [start, start + DAY];
-    const [before, after] = [this.lookUp(low), this.lookUp(high)];
+  #survey(index: number): Day {
+    let [low, high] = [index * DAY, (index + 1) * DAY];
+    const yesterday = this.#days.peek(index - 1);
+    const before = yesterday?.change?.after ?? yesterday?.offset ?? this.lookUp(low);
+    const after = this.#days.peek(index + 1)?.offset ?? this.lookUp(high);
     if (before === after) return { offset: before };
     while (high - low > SECOND) {
       const middle = floorToSecond((low + high) / 2);

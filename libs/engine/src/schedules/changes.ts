@@ -1,12 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
-import { InputError, outlook, Rule, runTemplate, type Schedule, scheduleTemplate } from '#core';
+import {
+  heldThrough,
+  InputError,
+  outlook,
+  type Position,
+  Rule,
+  runTemplate,
+  type Schedule,
+  scheduleTemplate,
+} from '#core';
 import type { Change, StoredSchedule } from '#redis';
-import { planFor } from './rule.js';
+import { planFor, timetableOf } from './rule.js';
 
 export interface Declaration {
   owner: string;
   schedule: Schedule;
 }
+
+type Move = Pick<Position, 'pause' | 'exceptions'>;
 
 /** The change that makes the store match a declaration, or nothing if it already does. */
 export function changeTo(
@@ -18,14 +29,20 @@ export function changeTo(
   if (stored && sameDefinition(stored.definition, schedule)) {
     return stored.owner === owner ? undefined : { name, owner, revision: stored.revision };
   }
-  const rule = new Rule(schedule, { name, since: now, anchors: stored?.anchors });
-  const to = {
-    definition: schedule,
-    anchors: rule.anchors,
-    startRun: hasStartRun(schedule, stored) ? scheduleTemplate(schedule) : undefined,
-    ...outlook(schedule, rule, { cursor: now }),
-  };
+  const to = successor(name, schedule, stored, { pause: stored?.pause }, now);
   return { ...(stored ? removal(stored, now) : { name }), owner, to };
+}
+
+/** An operator's move is an edit that keeps the definition, so it too acts only from now on. */
+export function moveOn(stored: StoredSchedule, move: Move, now: number): Change {
+  const to = successor(
+    stored.name,
+    stored.definition,
+    stored,
+    { pause: stored.pause, ...move },
+    now,
+  );
+  return { ...removal(stored, now), owner: stored.owner, to };
 }
 
 /** Ends a stored definition, first settling under it the ticks that no producer has reached. */
@@ -34,11 +51,46 @@ export function removal(stored: StoredSchedule, now: number): Change {
   return { name, revision, arrears: next <= now ? arrearsOf(stored, now) : undefined };
 }
 
-function hasStartRun(
-  { oneOff, runOnStart }: Schedule,
+export function sameDefinition(stored: object, declared: object): boolean {
+  return isDeepStrictEqual(stored, JSON.parse(JSON.stringify(declared)));
+}
+
+function successor(
+  name: string,
+  definition: Schedule,
   stored: StoredSchedule | undefined,
-): boolean {
-  return oneOff ? !stored?.oneOff : !stored && runOnStart === true;
+  move: Move,
+  now: number,
+): Change['to'] {
+  const { anchors, startAt, endAt } = new Rule(definition, {
+    name,
+    since: now,
+    anchors: stored?.anchors,
+  });
+  const heldUntil = stored ? Math.min(heldThrough(stored.definition, stored), now) : -Infinity;
+  const resumedAt = heldUntil > (stored?.resumedAt ?? 0) ? heldUntil : stored?.resumedAt;
+  const timed = {
+    name,
+    definition,
+    anchors,
+    createdAt: stored?.createdAt ?? now,
+    pause: move.pause,
+    resumedAt,
+  };
+
+  const starts = definition.oneOff
+    ? !stored?.oneOff
+    : !stored && definition.runOnStart && now <= endAt;
+  return {
+    definition,
+    anchors,
+    resumedAt,
+    ...move,
+    startRun: starts
+      ? { at: Math.max(now, startAt), template: scheduleTemplate(definition) }
+      : undefined,
+    ...outlook(definition, timetableOf(timed), { cursor: now, pause: move.pause }),
+  };
 }
 
 function arrearsOf(stored: StoredSchedule, now: number): Change['arrears'] {
@@ -50,8 +102,4 @@ function arrearsOf(stored: StoredSchedule, now: number): Change['arrears'] {
     const plan = { from: stored.cursor, cursor: stored.cursor, steps: [] };
     return { plan, template: runTemplate({ job: stored.name }, {}) };
   }
-}
-
-function sameDefinition(stored: Schedule, declared: Schedule): boolean {
-  return isDeepStrictEqual(stored, JSON.parse(JSON.stringify(declared)));
 }

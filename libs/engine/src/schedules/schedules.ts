@@ -1,56 +1,51 @@
 import { z } from 'zod';
 import {
-  collect,
+  type CalendarInput,
   CronledgerError,
   describeProblem,
   hasLabels,
   InputError,
+  invalid,
   is,
   labels,
-  noticesFor,
+  noticesOfSets,
   type OneOffInput,
   parseSet,
   type Problem,
   quote,
-  type RunReason,
-  type RunState,
-  type Schedule,
   type ScheduleInput,
   scheduleTemplate,
-  sectionOf,
   suggest,
-  toIso,
-  under,
+  type WindowInput,
 } from '#core';
-import { readSchedules, type Store, type StoredSchedule, timeOrNull, triggerRun } from '#redis';
-import { type Applied, apply, type ApplyMode, remove } from './apply.js';
-import { ruleOf } from './rule.js';
+import { readSchedules, type Store, type StoredSchedule, triggerRun } from '#redis';
+import { type Applied, apply, type ApplyMode, type OwnedSet } from './apply.js';
+import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js';
+import { removal } from './changes.js';
+import { batches, commit, type Decide, survey } from './commit.js';
+import {
+  type Move,
+  type Moved,
+  pausing,
+  postponing,
+  resuming,
+  skipping,
+  type Time,
+} from './moves.js';
+import { type ScheduleStatus, statusOf } from './status.js';
 
 export interface ApplyOptions extends ApplyMode {
-  /** Who holds these schedules. `default` by default. */
+  /** Who holds these definitions. `default` by default. */
   owner?: string;
   /** One-off jobs. Each runs once, however often it is applied, until it is removed. */
   jobs?: Record<string, OneOffInput>;
+  calendars?: Record<string, CalendarInput>;
+  windows?: Record<string, WindowInput>;
 }
 
 export interface ApplyResult extends Applied {
   /** What is valid but probably not what was meant. */
   notices: string[];
-}
-
-export interface ScheduleStatus {
-  name: string;
-  owner: string;
-  definition: Schedule;
-  createdAt: string;
-  updatedAt: string;
-  /** The next tick that would run. */
-  next: string | null;
-  lastSuccessfulScheduledAt: string | null;
-  /** Why the producer cannot work on it, such as a zone that it cannot load. */
-  halted: string | null;
-  /** For a one-off job: its run, and its outcome once it has one, which outlasts history. */
-  oneOff: { run: string; state: RunState | null; reason: RunReason | null } | null;
 }
 
 export interface ScheduleQuery {
@@ -62,6 +57,9 @@ export interface ScheduleQuery {
   after?: string;
 }
 
+/** One schedule by name, or all that have these labels. No labels means all schedules. */
+export type Selection = string | { labels: Record<string, string> };
+
 export const DEFAULT_OWNER = 'default';
 
 const PAGE = 500;
@@ -69,6 +67,8 @@ const PAGE = 500;
 const applyOptions = is.strict({
   owner: z.optional(is.text.min(1, is.expected('a name'))),
   jobs: z.optional(z.unknown()),
+  calendars: z.optional(z.unknown()),
+  windows: z.optional(z.unknown()),
   prune: z.optional(is.flag),
   adopt: z.optional(is.flag),
   dryRun: z.optional(is.flag),
@@ -78,6 +78,27 @@ const scheduleQuery = is.strict({
   labels: z.optional(labels),
   limit: z.optional(is.wholeNumber(1, 1_000_000)),
   after: z.optional(is.text),
+});
+
+const time = z.union([is.date, is.text], is.expected('a date and time'));
+const selection = z.union([is.name, is.strict({ labels })], is.expected('a name, or { labels }'));
+const note = is.text.max(1000, 'a note has at most 1000 characters');
+const pauseOptions = is.strict({
+  note: z.optional(note),
+  until: z.optional(time),
+  for: z.optional(is.positiveDuration),
+});
+const skipOptions = is.strict({ tick: z.optional(time) });
+const postponeOptions = is.strict({
+  tick: z.optional(time),
+  to: z.optional(time),
+  by: z.optional(is.positiveDuration),
+});
+const backfillOptions = is.strict({
+  from: time,
+  to: time,
+  force: z.optional(is.flag),
+  dryRun: z.optional(is.flag),
 });
 
 export class Schedules {
@@ -93,30 +114,23 @@ export class Schedules {
     schedules: Record<string, ScheduleInput>,
     options: ApplyOptions = {},
   ): Promise<ApplyResult> {
-    const { owner = DEFAULT_OWNER, jobs, ...mode } = is.parse(applyOptions, options);
+    const {
+      owner = DEFAULT_OWNER,
+      jobs,
+      calendars,
+      windows,
+      ...mode
+    } = is.parse(applyOptions, options);
     const problems: Problem[] = [];
-    const checked = parseSet({ schedules, jobs }, problems);
+    const set = parseSet({ schedules, jobs, calendars, windows }, problems);
     if (problems.length > 0) throw new InputError(problems);
-    const notices = [...checked].flatMap(([name, schedule]) =>
-      under([sectionOf(schedule), name], noticesFor(name, schedule, Date.now())),
-    );
-    const applied = await this.applyChecked([{ owner, schedules: checked }], mode);
-    return { ...applied, notices: notices.map(describeProblem) };
+    const applied = await this.applyChecked([{ owner, ...set }], mode);
+    return { ...applied, notices: noticesOfSets([set], Date.now()).notices.map(describeProblem) };
   }
 
-  /**
-   * Applies the sets as one, so a schedule may move between their owners.
-   * @internal
-   */
-  applyChecked(
-    sets: { owner: string; schedules: Map<string, Schedule> }[],
-    mode: ApplyMode,
-  ): Promise<Applied> {
-    const declared = sets.flatMap(({ owner, schedules }) =>
-      [...schedules].map(([name, schedule]) => [name, { owner, schedule }] as const),
-    );
-    const owners = [...new Set(sets.map(({ owner }) => owner))];
-    return apply(this.#store, new Map(declared), owners, mode);
+  /** @internal */
+  applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
+    return apply(this.#store, { sets, ...mode });
   }
 
   async get(name: string): Promise<ScheduleStatus | null> {
@@ -126,38 +140,59 @@ export class Schedules {
 
   /** In the order of their names. */
   async list(query: ScheduleQuery = {}): Promise<ScheduleStatus[]> {
-    const { labels: wanted, limit = 100, after: start } = is.parse(scheduleQuery, query);
-    const found: ScheduleStatus[] = [];
-    let after = start;
-    do {
-      const { now, result } = await readSchedules(this.#store, { limit: PAGE, after });
-      const matching = result.filter(({ definition }) => hasLabels(definition.labels, wanted));
-      found.push(...matching.slice(0, limit - found.length).map((one) => statusOf(one, now)));
-      after = result[PAGE - 1]?.name;
-    } while (after !== undefined && found.length < limit);
-    return found;
+    const { now, schedules } = await this.#find({
+      limit: 100,
+      ...is.defined(is.parse(scheduleQuery, query)),
+    });
+    return schedules.map((stored) => statusOf(stored, now));
   }
 
   /** Makes an extra run now, even of a suspended schedule. Its `concurrencyPolicy` applies. */
   async trigger(name: string): Promise<{ id: string }> {
     for (;;) {
-      const [stored] = (await readSchedules(this.#store, { names: [is.parse(is.name, name)] }))
-        .result;
-      if (!stored) throw await this.notFound(name);
-      const id = await triggerRun(this.#store, stored, scheduleTemplate(stored.definition));
+      const [stored] = (await this.#select(is.parse(is.name, name))).schedules;
+      const id =
+        stored && (await triggerRun(this.#store, stored, scheduleTemplate(stored.definition)));
       if (id) return { id };
     }
   }
 
-  /** @internal */
-  async notFound(name: string): Promise<CronledgerError> {
-    const { result } = await readSchedules(this.#store, { limit: PAGE });
-    const fix = suggest(
-      name,
-      result.map((known) => known.name),
-      '"cronledger schedules" lists them',
-    );
-    return new CronledgerError('NotFound', `no schedule is named ${quote(name)}; ${fix}`);
+  /** Skips ticks as `Suspended` until `resume`, or until the end given. It outlasts any apply. */
+  async pause(
+    which: Selection,
+    options: { note?: string; until?: Time; for?: string | number } = {},
+  ): Promise<Moved[]> {
+    const { for: forMs, ...given } = is.parse(pauseOptions, options);
+    if (forMs !== undefined && given.until !== undefined)
+      throw invalid('give "until" or "for", not both');
+    return this.#move(which, pausing({ ...given, forMs }));
+  }
+
+  /** Ends a pause, and fires nothing from the past. Resolves to those that were paused. */
+  async resume(which: Selection): Promise<Moved[]> {
+    return this.#move(which, resuming);
+  }
+
+  /** Skips one future tick: the one given, or else the next. */
+  async skip(which: Selection, options: { tick?: Time } = {}): Promise<Moved[]> {
+    return this.#move(which, skipping(is.parse(skipOptions, options).tick));
+  }
+
+  /** Runs one future tick later. It keeps its id and `scheduledAt`. */
+  async postpone(
+    which: Selection,
+    options: { tick?: Time; to?: Time; by?: string | number },
+  ): Promise<Moved[]> {
+    const { tick, to, by } = is.parse(postponeOptions, options);
+    if ((to === undefined) === (by === undefined)) throw invalid('give one of "to" and "by"');
+    return this.#move(which, postponing(tick, { to, byMs: by }));
+  }
+
+  /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
+  async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
+    const checked = is.parse(backfillOptions, options);
+    const { now, schedules } = await this.#select(which);
+    return backfill(this.#store, schedules, now, checked);
   }
 
   /**
@@ -165,23 +200,53 @@ export class Schedules {
    * stays. Resolves to whether there was such a schedule.
    */
   async remove(name: string): Promise<boolean> {
-    return remove(this.#store, is.parse(is.name, name));
+    const decide: Decide = (_name, stored, now) => stored && removal(stored, now);
+    return (await commit(this.#store, [is.parse(is.name, name)], decide)).length > 0;
   }
-}
 
-function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
-  const { name, owner, definition, halted, oneOff } = stored;
-  // A host that cannot read the rule can still show the rest.
-  const rule = definition.suspend || halted ? undefined : collect([], [], () => ruleOf(stored));
-  return {
-    name,
-    owner,
-    definition,
-    createdAt: toIso(stored.createdAt),
-    updatedAt: toIso(stored.updatedAt),
-    next: timeOrNull(rule?.next(now)?.at),
-    lastSuccessfulScheduledAt: timeOrNull(stored.lastSuccess),
-    halted: halted ?? null,
-    oneOff: definition.oneOff && oneOff ? { state: null, reason: null, ...oneOff } : null,
-  };
+  /** @internal */
+  async notFound(name: string): Promise<CronledgerError> {
+    const known = (await this.#find({ limit: PAGE })).schedules.map((stored) => stored.name);
+    const fix = suggest(name, known, '"cronledger schedules" lists them');
+    return new CronledgerError('NotFound', `no schedule is named ${quote(name)}; ${fix}`);
+  }
+
+  async #move(which: Selection, move: Move): Promise<Moved[]> {
+    const names = (await this.#select(which)).schedules.map(({ name }) => name);
+    const moves = new Map<string, Moved>();
+    const decide: Decide = (name, stored, now) => {
+      const made = stored && move(stored, now);
+      if (made) moves.set(name, made.moved);
+      return made?.change;
+    };
+    // Each batch is checked before it is written; these must be checked before the first is.
+    for (const batch of batches(names).slice(1)) await survey(this.#store, batch, decide);
+    return (await commit(this.#store, names, decide)).flatMap(({ name }) => moves.get(name) ?? []);
+  }
+
+  async #select(given: Selection): Promise<{ now: number; schedules: StoredSchedule[] }> {
+    const which = is.parse(selection, given);
+    if (typeof which !== 'string') {
+      const { now, schedules } = await this.#find({ ...which, limit: Infinity });
+      return { now, schedules: schedules.filter(({ definition }) => !definition.oneOff) };
+    }
+    const { now, result } = await readSchedules(this.#store, { names: [which] });
+    if (result.length === 0) throw await this.notFound(which);
+    return { now, schedules: result };
+  }
+
+  async #find(
+    query: ScheduleQuery & { limit: number },
+  ): Promise<{ now: number; schedules: StoredSchedule[] }> {
+    const schedules: StoredSchedule[] = [];
+    for (let { after } = query; ;) {
+      const { now, result } = await readSchedules(this.#store, { limit: PAGE, after });
+      schedules.push(
+        ...result.filter(({ definition }) => hasLabels(definition.labels, query.labels)),
+      );
+      after = result[PAGE - 1]?.name;
+      if (after === undefined || schedules.length >= query.limit)
+        return { now, schedules: schedules.slice(0, query.limit) };
+    }
+  }
 }

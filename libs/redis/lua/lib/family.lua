@@ -2,10 +2,10 @@
 -- work has succeeded or is under way, for as long as history holds any member to retry.
 
 local function familyKey(run)
-  return key('family', run.origin)
+  return key('family', run.origin or run.id)
 end
 
-function Family.join(run)
+local function join(run)
   call('HINCRBY', familyKey(run), 'members', 1)
   if not run.finishedAt then
     call('HINCRBY', familyKey(run), 'open', 1)
@@ -31,10 +31,24 @@ end
 
 -- Why the run's work should not be done again: succeeded, unfinished, or nil.
 function Family.objection(run)
-  local family = run.origin and call('HMGET', familyKey(run), 'succeeded', 'open') or {}
+  local family = call('HMGET', familyKey(run), 'succeeded', 'open')
   if run.state == 'succeeded' or family[1] then
     return 'succeeded'
   elseif not run.finishedAt or tonumber(family[2] or 0) > 0 then
     return 'unfinished'
   end
+end
+
+-- Opens `run` to do again the work of `old`: a run, or just the id of a tick that has no record.
+function Family.redo(run, old, work)
+  if old.state and not old.origin then
+    old.origin = old.id
+    join(old)
+    Run.save(old)
+  end
+  run.origin, run.retryOf, run.oneOff = old.origin or old.id, old.id, old.oneOff
+  -- Work from the past waits its turn; it neither replaces the present run nor is dropped for it.
+  run.concurrencyPolicy = run.concurrencyPolicy == 'Allow' and 'Allow' or nil
+  join(run)
+  Run.open(run, work)
 end

@@ -40,6 +40,7 @@ function History.erase(run)
   call('DEL', key('run', run.id))
   Journal.erase(run)
   Family.leave(run)
+  Schedule.noteForgotten(run)
 end
 
 -- A tick that has been retried keeps an entry of its own, for the retry to point at.
@@ -99,6 +100,7 @@ function History.record(run, state, reason)
   -- Only an open run needs these. The policy that it was given stays, for a retry.
   run.ticket, run.width, run.keep, run.startBy, run.deadlineAt = nil, nil, nil, nil, nil
   run.running, run.failures, run.streak, run.lastAttempt = nil, nil, nil, nil
+  run.apart, run.fate = nil, nil
   run.policy, run.given = run.given or run.policy, nil
   run.policy = next(run.policy) and run.policy or nil
   if run.through then

@@ -1,10 +1,11 @@
 -- A schedule's line holds its unstarted runs, and decides catch-up and overlap. Ticks are kept
--- apart from extra runs, such as the start run, which neither supersede nor are superseded.
+-- apart from extra runs, such as the start run or a postponed tick, which
+-- neither supersede nor are superseded.
 
 local KINDS = { 'ticks', 'extras' }
 
 local function lineOf(run)
-  return key('line', run.keep and 'ticks' or 'extras', run.schedule)
+  return key('line', run.keep and not run.apart and 'ticks' or 'extras', run.schedule)
 end
 
 local function lockOf(name)
@@ -24,7 +25,7 @@ local function wakeNext(name)
 end
 
 function Line.join(run)
-  call('ZADD', lineOf(run), run.scheduledAt, run.id)
+  call('ZADD', lineOf(run), Run.due(run), run.id)
 end
 
 function Line.leave(run)
@@ -43,11 +44,17 @@ end
 
 -- Whether the run's falling due can settle it or another, with no worker free to take it.
 function Line.actsWhenDue(run)
-  return interrupts(run) or run.keep and call('ZCARD', lineOf(run)) > 1
+  return interrupts(run) or run.fate or run.keep and call('ZCARD', lineOf(run)) > 1
 end
 
+-- The unstarted ticks whose own time is after an instant, in that order.
 function Line.ticksAfter(name, instant)
-  return call('ZRANGEBYSCORE', key('line', 'ticks', name), '(' .. instant, '+inf')
+  local ticks = {}
+  for _, id in ipairs(call('ZRANGEBYSCORE', key('runs', 'open', 'schedule', name), '(' .. instant, '+inf')) do
+    local run = Run.get(id)
+    ticks[#ticks + 1] = run.keep and run.attempts == 0 and run or nil
+  end
+  return ticks
 end
 
 -- Cancels the schedule's runs. One with an attempt under way may finish that attempt first.
@@ -107,7 +114,7 @@ end
 local function behindAnother(run)
   for _, kind in ipairs(KINDS) do
     local line = key('line', kind, run.schedule)
-    local id = call('ZREVRANGEBYSCORE', line, '(' .. run.scheduledAt, '-inf', 'LIMIT', 0, 1)[1]
+    local id = call('ZREVRANGEBYSCORE', line, '(' .. Run.due(run), '-inf', 'LIMIT', 0, 1)[1]
     local ahead = id and Run.get(id)
     if ahead and sameLane(ahead, run) and not stranded(ahead, run) then
       return true
@@ -135,7 +142,7 @@ end
 -- Runs that are still waiting to replace another are themselves replaced by a newer one.
 local function replaceWaiting(run)
   for _, kind in ipairs(KINDS) do
-    for _, id in ipairs(call('ZRANGEBYSCORE', key('line', kind, run.schedule), '-inf', '(' .. run.scheduledAt)) do
+    for _, id in ipairs(call('ZRANGEBYSCORE', key('line', kind, run.schedule), '-inf', '(' .. Run.due(run))) do
       local older = Run.get(id)
       if older.concurrencyPolicy == 'Replace' then
         Ticket.handOn(older, run)

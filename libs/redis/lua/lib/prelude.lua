@@ -26,7 +26,7 @@ elseif format[1] ~= FORMAT or format[2] ~= '1' then
 end
 
 local Attempt, Family, Fit, History, Journal = {}, {}, {}, {}, {}
-local Line, Outbox, Run, Schedule, Ticket = {}, {}, {}, {}, {}
+local Line, Outbox, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}
 
 -- Runs that reached their outcome in this call, for the caller's log.
 local outcomes = {}

@@ -36,6 +36,11 @@ function Run.new(id, scheduledAt, template, schedule)
   }
 end
 
+-- A tick that was jittered, moved or postponed is due at another time than its own.
+function Run.due(run)
+  return run.dueAt or run.scheduledAt
+end
+
 function Run.option(run, name)
   return run.policy[name] or DEFAULTS[name]
 end
@@ -53,8 +58,8 @@ end
 function Run.setTimer(run, swept)
   local at = run.deadlineAt
   if run.attempts == 0 then
-    local dueAhead = not swept or run.scheduledAt > now
-    at = dueAhead and Line.actsWhenDue(run) and run.scheduledAt or run.startBy and run.startBy + 1
+    local dueAhead = not swept or Run.due(run) > now
+    at = dueAhead and Line.actsWhenDue(run) and Run.due(run) or run.startBy and run.startBy + 1
   end
   if at then
     call('ZADD', key('timers'), at, run.id)
@@ -69,7 +74,7 @@ function Run.open(run, work, adopted)
   call('HSET', key('work'), run.id, work)
   History.index(run, 'open')
   run.ticket = adopted or Ticket.idFor(run)
-  Ticket.issue(run, run.ticket, run.scheduledAt)
+  Ticket.issue(run, run.ticket, Run.due(run))
   if run.schedule then
     Line.join(run)
     Run.setTimer(run)
@@ -116,12 +121,23 @@ function Run.missedStart(run)
   return run.attempts == 0 and run.startBy and now > run.startBy
 end
 
--- Closes the run if one of its deadlines has passed. Returns whether it is still open.
+-- Why a tick that was staged ahead is not to run, now that it is due.
+local function fateOf(run)
+  if run.attempts > 0 or not run.keep or Run.due(run) > now then
+    return nil
+  end
+  return run.fate or run.dueAt and Schedule.pausedAt(run.schedule, run.dueAt) and 'Suspended'
+end
+
+-- Closes the run if one of its deadlines has passed, or its fate has come.
+-- Returns whether it is still open.
 function Run.enforce(run)
   if not run or run.finishedAt then
     return false
   elseif run.deadlineAt and now >= run.deadlineAt then
     Run.close(run, 'failed', 'DeadlineExceeded')
+  elseif fateOf(run) then
+    Run.close(run, 'skipped', fateOf(run))
   elseif Run.missedStart(run) then
     Run.close(run, 'skipped', 'StartingDeadlineExceeded')
   end

@@ -20,6 +20,15 @@ function Schedule.withDefinitions(names)
   return found
 end
 
+function Schedule.tickId(name, at)
+  return string.format('%s-%d', name, at / 1000)
+end
+
+function Schedule.pausedAt(name, instant)
+  local pause = (Schedule.get(name) or {}).pause
+  return pause and pause.since <= instant and instant < (pause['until'] or math.huge)
+end
+
 function Schedule.wakeAt(name, at)
   if at then
     call('ZADD', key('due'), at, name)
@@ -57,6 +66,19 @@ function Schedule.settle(run)
   Schedule.save(schedule)
 end
 
+-- Remembers between which ticks successes have been trimmed, so that a backfill knows what it
+-- cannot know. Those of ticks' own runs are kept apart: a skip still on record rules them out.
+function Schedule.noteForgotten(run)
+  local schedule = run.state == 'succeeded' and (run.origin or run.id):match('%-%d+$') and Schedule.get(run.schedule)
+  if schedule then
+    local kind, at = run.retryOf and 'again' or 'own', run.scheduledAt
+    schedule.forgotten = schedule.forgotten or {}
+    local range = schedule.forgotten[kind] or { from = at, to = at }
+    schedule.forgotten[kind] = { from = math.min(range.from, at), to = math.max(range.to, at) }
+    Schedule.save(schedule)
+  end
+end
+
 -- Drops the exceptions for ticks that are past and in the ledger. `floor` takes over from them.
 local function forgetExceptions(schedule)
   for at in pairs(schedule.exceptions or {}) do
@@ -80,7 +102,7 @@ end
 -- The caller saves the schedule.
 function Schedule.follow(schedule, plan, template)
   for _, step in ipairs(plan.steps) do
-    local id = string.format('%s-%d', schedule.name, step.at / 1000)
+    local id = Schedule.tickId(schedule.name, step.at)
     local exception = not step.skip and schedule.exceptions and schedule.exceptions[tostring(step.at)]
     -- The id can be taken if the schedule was removed and made anew.
     if not (exception and exception.settled) and call('EXISTS', key('run', id)) == 0 then
@@ -92,7 +114,8 @@ function Schedule.follow(schedule, plan, template)
         History.record(run, 'skipped', step.skip)
       else
         local deadline = template.startingDeadlineSeconds
-        run.startBy = deadline and step.at + millis(deadline)
+        run.dueAt, run.apart, run.fate = step.dueAt, step.apart, step.fate
+        run.startBy = deadline and Run.due(run) + millis(deadline)
         Run.open(run, template.work)
       end
     end

@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { CronledgerError } from '#core';
+import type { BackfillTick, Ledger } from '#engine';
+import { storeCommand, tell } from '#runtime';
+import { selectionOf, type SelectionFlags, withLedger, withSelection } from '../ledger.js';
+import { plural, print, printJson, printTable } from '../output.js';
+import { showUtc } from '../times.js';
+
+interface BackfillFlags extends SelectionFlags {
+  from: string;
+  to: string;
+  force?: boolean;
+  dryRun?: boolean;
+  wait?: boolean;
+}
+
+const POLL_MS = 200;
+const BAR_WIDTH = 30;
+
+export function backfillCommand(): Command {
+  return withSelection(storeCommand('backfill'))
+    .description('run the past ticks in a range that have no successful run, oldest first')
+    .requiredOption('--from <time>', "inclusive, in the schedule's zone unless it has an offset")
+    .requiredOption('--to <time>', 'inclusive; a date takes in that whole day')
+    .option('--dry-run', 'show what would run, and run nothing')
+    .option('--force', 'also run ticks that trimmed history leaves unknown')
+    .option('--wait', 'follow the runs to their end (default: on a terminal)')
+    .option('--no-wait', 'return once the runs are made')
+    .action(async (schedule: string | undefined, flags: BackfillFlags) => {
+      const which = selectionOf(schedule, flags);
+      const { from, to, force, dryRun, wait = process.stderr.isTTY } = flags;
+      await withLedger(flags, async (ledger) => {
+        const ticks = await ledger.schedules.backfill(which, { from, to, force, dryRun });
+        report(ticks, flags);
+        if (wait)
+          await follow(
+            ledger,
+            ticks.flatMap(({ run }) => run ?? []),
+          );
+      });
+    });
+}
+
+function report(ticks: BackfillTick[], { json, dryRun, force }: BackfillFlags): void {
+  const count = (standing: BackfillTick['standing']): number =>
+    ticks.filter((tick) => tick.standing === standing).length;
+  if (count('unknown') > 0 && !force) {
+    tell(
+      'notice',
+      `history has been trimmed, so ${plural(count('unknown'), 'tick')} may have succeeded; running them needs --force`,
+    );
+  }
+  if (json) {
+    printJson(ticks);
+    return;
+  }
+  const undone = ticks.filter(({ standing }) => standing === 'missing' || standing === 'unknown');
+  const rows = undone.map(({ schedule, scheduledAt, standing, run }) => [
+    schedule,
+    showUtc(scheduledAt),
+    standing,
+    run ?? '',
+  ]);
+  if (rows.length > 0) printTable(['SCHEDULE', 'TICK', 'STANDING', 'RUN'], rows);
+  const running = count('missing') + (force ? count('unknown') : 0);
+  print(
+    `${plural(ticks.length, 'tick')}: ${count('succeeded')} succeeded, ${count('unfinished')} unfinished, ` +
+      `${running} ${dryRun ? 'would be run' : 'to run'}`,
+  );
+}
+
+/** The runs go on if this is interrupted. One that has been trimmed since it ended counts as done. */
+async function follow(ledger: Ledger, ids: string[]): Promise<void> {
+  let failed = 0;
+  const draw = (done: number, waiting = ''): void => {
+    const bar = '█'.repeat(Math.round((BAR_WIDTH * done) / ids.length)).padEnd(BAR_WIDTH, '░');
+    if (process.stderr.isTTY)
+      process.stderr.write(`\r${bar} ${done}/${ids.length}, ${failed} failed ${waiting}\u001b[K`);
+  };
+  for (const [done, id] of ids.entries()) {
+    let run = await ledger.runs.get(id);
+    for (; run && !run.finishedAt; run = await ledger.runs.get(id)) {
+      draw(
+        done,
+        run.state === 'waiting'
+          ? `(waiting${run.reason ? `: ${run.reason}` : ' for a worker'})`
+          : '',
+      );
+      await sleep(POLL_MS);
+    }
+    if (run && run.state !== 'succeeded') failed++;
+    draw(done + 1);
+  }
+  if (ids.length > 0 && process.stderr.isTTY) process.stderr.write('\n');
+  if (failed > 0)
+    throw new CronledgerError(
+      'JobFailed',
+      `${failed} of ${plural(ids.length, 'run')} did not succeed; see "cronledger runs"`,
+    );
+}

@@ -1,0 +1,56 @@
+import { describeTiming, type Schedule, SECOND, ticksAfter, Timetable, type Timing } from '#core';
+import { print, printTable } from './output.js';
+import { showLocal, showUtc } from './times.js';
+
+export interface Forecast {
+  name: string;
+  timing: Timing;
+  timetable: Timetable;
+  ticks: number[];
+}
+
+/** The ticks that would run if the schedule were created at `from`. */
+export function forecast(
+  name: string,
+  timing: Timing & Pick<Schedule, 'suspend'>,
+  from: Date,
+  count: number,
+): Forecast {
+  const timetable = new Timetable(timing, { name, since: from.getTime() });
+  return {
+    name,
+    timing,
+    timetable,
+    ticks: ticksAfter(timetable, from.getTime(), timing.suspend ? 0 : count),
+  };
+}
+
+/** The rule in words, then its ticks in local time and UTC, with a note on any that is moved. */
+export function printForecast({ name, timing, timetable, ticks }: Forecast, heading = ''): void {
+  const zone = timetable.rule.zone.name;
+  print(heading + describeTiming(name, timing));
+  const rows = ticks.map((at) => [
+    showLocal(new Date(at), zone),
+    showUtc(new Date(at)),
+    noteOn(timetable, at),
+  ]);
+  if (rows.length > 0) printTable([`LOCAL (${zone})`, 'UTC', 'NOTE'], rows);
+  else print('no ticks would run');
+}
+
+function noteOn(timetable: Timetable, at: number): string {
+  const { rule } = timetable;
+  const { local } = rule.next(at - 1) ?? {};
+  const zone = [...rule.zones].find(({ name }) => name === local?.zone);
+  const swallowed = local && zone && at + zone.offsetAt(at) - local.wall > SECOND;
+  const dueAt = timetable.dueAt(at) ?? at;
+  const how = timetable.placeOf(at) === at ? 'with jitter' : 'excluded, so';
+  return [
+    swallowed
+      ? `a clock change moved it from ${new Date(local.wall).toISOString().slice(11, 16)}`
+      : [],
+    dueAt === at ? [] : `${how} due ${showLocal(new Date(dueAt), rule.zone.name)}`,
+  ]
+    .flat()
+    .join('; ');
+}

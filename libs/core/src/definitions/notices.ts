@@ -1,0 +1,85 @@
+import { collect, type Problem, under } from '../errors.js';
+import { Rule } from '../ticks/rule.js';
+import { Timetable } from '../ticks/timetable.js';
+import { Spans } from '../windows/spans.js';
+import type { Schedule } from './schedule.js';
+import {
+  type DefinitionSet,
+  pathOf,
+  pathOfResource,
+  type Resource,
+  withReferences,
+} from './set.js';
+
+/**
+ * What is valid but probably not what the author meant, and the names of calendars and windows
+ * that the sets use without defining.
+ */
+export function noticesOfSets(
+  sets: DefinitionSet[],
+  now: number,
+): { notices: Problem[]; unresolved: Problem[] } {
+  const resources = new Map(sets.flatMap((set) => [...set.resources]));
+  const unresolved: Problem[] = [];
+  const notices = [
+    ...sets
+      .flatMap((set) => [...set.schedules])
+      .flatMap(([name, schedule]) => {
+        const path = pathOf(name, schedule);
+        const whole = collect(unresolved, path, () => withReferences(schedule, resources));
+        return whole ? under(path, noticesFor(name, whole, now)) : [];
+      }),
+    ...[...resources].flatMap(([id, resource]) =>
+      under(pathOfResource(id), resourceNotices(resource, now)),
+    ),
+  ];
+  return { notices, unresolved };
+}
+
+function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
+  const notices: Problem[] = [];
+  const note = (field: string, message: string): number => notices.push({ path: [field], message });
+  const origin = { name, since: now };
+  const {
+    cron = [],
+    at,
+    endAt,
+    only,
+    except,
+    onExcluded,
+    catchUp,
+    catchUpLimit,
+    isolation,
+  } = schedule;
+
+  for (const one of [cron].flat()) {
+    if (
+      !new Rule({ ...schedule, cron: one, startAt: undefined, endAt: undefined }, origin).next(now)
+    ) {
+      note('cron', `"${one}" never matches, so it yields no ticks`);
+    }
+  }
+  const timetable = new Timetable(schedule, origin);
+  if (timetable.rule.next(now)) {
+    if (!timetable.next(now))
+      note(
+        only ? 'only' : 'except',
+        'every coming tick that was looked at is excluded, so nothing would run',
+      );
+  } else if (endAt !== undefined)
+    note('endAt', 'no tick comes before this, so it yields no more ticks');
+  else if (at !== undefined) note('at', 'this is in the past, so it yields no more ticks');
+
+  if (onExcluded !== undefined && !only && !except)
+    note('onExcluded', 'this has no effect without "only" or "except"');
+  if (catchUpLimit !== undefined && catchUp !== 'all')
+    note('catchUpLimit', 'this has no effect without "catchUp: all"');
+  if (isolation !== undefined && !('job' in schedule))
+    note('isolation', 'this has no effect without "job"');
+  return notices;
+}
+
+function resourceNotices(resource: Resource, now: number): Problem[] {
+  if ('days' in resource || new Spans(resource).from(now)) return [];
+  return [{ path: [], message: 'no start is ever followed by an end, so this window never opens' }];
+}

@@ -1,0 +1,122 @@
+import {
+  CronledgerError,
+  type Exception,
+  heldThrough,
+  invalid,
+  lastTickUpTo,
+  parseInstant,
+  quote,
+  type TickSource,
+  toIso,
+  within,
+  type Zone,
+} from '#core';
+import type { Change, StoredSchedule } from '#redis';
+import { moveOn } from './changes.js';
+import { timetableOf } from './rule.js';
+
+/** A date, or text. Text without an offset is read in the schedule's zone. */
+export type Time = Date | string;
+
+/** What an operator's move did to one schedule. */
+export interface Moved {
+  schedule: string;
+  /** The tick that was skipped or postponed. */
+  tick: string | null;
+  /** When the pause ends, or when the postponed tick is due. */
+  until: string | null;
+}
+
+export type Move = (
+  stored: StoredSchedule,
+  now: number,
+) => { change: Change; moved: Moved } | undefined;
+
+export function pausing({
+  note,
+  until,
+  forMs,
+}: {
+  note?: string;
+  until?: Time;
+  forMs?: number;
+}): Move {
+  return (stored, now) => {
+    const end =
+      until === undefined
+        ? forMs && now + forMs
+        : readTime('until', until, timetableOf(stored).rule.zone);
+    if (end !== undefined && end <= now) throw invalid(`${toIso(end)} has passed`, ['until']);
+    const since = heldThrough({}, stored) >= now ? (stored.pause?.since ?? now) : now;
+    const change = moveOn(stored, { pause: { since, until: end, note } }, now);
+    return {
+      change,
+      moved: { schedule: stored.name, tick: null, until: end === undefined ? null : toIso(end) },
+    };
+  };
+}
+
+export const resuming: Move = (stored, now) => {
+  if (heldThrough({}, stored) < now) return undefined;
+  return {
+    change: moveOn(stored, { pause: undefined }, now),
+    moved: { schedule: stored.name, tick: null, until: null },
+  };
+};
+
+export function skipping(tick: Time | undefined): Move {
+  return excepting(tick, () => ({ skip: true }));
+}
+
+export function postponing(
+  tick: Time | undefined,
+  { to, byMs = 0 }: { to?: Time; byMs?: number },
+): Move {
+  return excepting(tick, (at, zone) => {
+    const dueAt = to === undefined ? at + byMs : readTime('to', to, zone);
+    if (dueAt <= at) throw invalid(`expected a time after the tick, ${toIso(at)}`, ['to']);
+    return { dueAt };
+  });
+}
+
+function excepting(given: Time | undefined, decide: (at: number, zone: Zone) => Exception): Move {
+  return (stored, now) => {
+    const timetable = timetableOf(stored);
+    const { zone } = timetable.rule;
+    const settled = (at: number): boolean => 'settled' in (stored.exceptions?.[at] ?? {});
+    let at = given === undefined ? timetable.next(now)?.at : readTime('tick', given, zone);
+    while (given === undefined && at !== undefined && settled(at)) at = timetable.next(at)?.at;
+    if (at === undefined) return undefined;
+
+    checkTick(stored.name, timetable, at, now);
+    if (settled(at))
+      throw new CronledgerError(
+        'WrongState',
+        `the tick at ${toIso(at)} has already started or ended`,
+      );
+    const exception = decide(at, zone);
+    const until = 'dueAt' in exception ? toIso(exception.dueAt) : null;
+    return {
+      change: moveOn(stored, { exceptions: { [at]: exception } }, now),
+      moved: { schedule: stored.name, tick: toIso(at), until },
+    };
+  };
+}
+
+function checkTick(name: string, ticks: TickSource, at: number, now: number): void {
+  if (at <= now)
+    throw invalid(`${toIso(at)} has passed; only a future tick can be moved`, ['tick']);
+  const following = ticks.next(at - 1)?.at;
+  if (following === at) return;
+  const nearest = [lastTickUpTo(ticks, at), following].flatMap((tick) =>
+    tick && tick > now ? toIso(tick) : [],
+  );
+  const fix = nearest.length > 0 ? `the nearest: ${nearest.join(' and ')}` : 'it has none to come';
+  throw invalid(`${quote(name)} has no tick that would run at ${toIso(at)}; ${fix}`, ['tick']);
+}
+
+export function readTime(field: string, time: Time, zone: Zone): number {
+  return typeof time === 'string'
+    ? within([field], () => parseInstant(time, zone).at)
+    : time.getTime();
+}

@@ -1,0 +1,59 @@
+import { collect, heldThrough, type RunReason, type RunState, type Schedule, toIso } from '#core';
+import { type StoredSchedule, timeOrNull } from '#redis';
+import { timetableOf } from './rule.js';
+
+export interface ScheduleStatus {
+  name: string;
+  owner: string;
+  definition: Schedule;
+  createdAt: string;
+  updatedAt: string;
+  /** The next tick that would run. */
+  next: string | null;
+  lastSuccessfulScheduledAt: string | null;
+  /** Why the producer cannot work on it, such as a zone that it cannot load. */
+  halted: string | null;
+  pause: { since: string; until: string | null; note: string | null } | null;
+  /** The coming ticks that an operator has skipped, or has postponed to `dueAt`. */
+  moves: { tick: string; dueAt: string | null }[];
+  /** For a one-off job: its run, and its outcome once it has one, which outlasts history. */
+  oneOff: { run: string; state: RunState | null; reason: RunReason | null } | null;
+}
+
+export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
+  const { name, owner, halted, oneOff, pause, exceptions = {} } = stored;
+  const { references: _, ...definition } = stored.definition;
+  const paused = pause && heldThrough({}, stored) >= now;
+  return {
+    name,
+    owner,
+    definition,
+    createdAt: toIso(stored.createdAt),
+    updatedAt: toIso(stored.updatedAt),
+    next: timeOrNull(nextToRun(stored, now)),
+    lastSuccessfulScheduledAt: timeOrNull(stored.lastSuccess),
+    halted: halted ?? null,
+    pause: paused
+      ? { since: toIso(pause.since), until: timeOrNull(pause.until), note: pause.note ?? null }
+      : null,
+    moves: Object.entries(exceptions)
+      .filter(([at, exception]) => Number(at) > now && !('settled' in exception))
+      .map(([at, exception]) => ({
+        tick: toIso(Number(at)),
+        dueAt: 'dueAt' in exception ? toIso(exception.dueAt) : null,
+      }))
+      .sort((a, b) => a.tick.localeCompare(b.tick)),
+    oneOff: definition.oneOff && oneOff ? { state: null, reason: null, ...oneOff } : null,
+  };
+}
+
+function nextToRun(stored: StoredSchedule, now: number): number | undefined {
+  const after = Math.max(now, heldThrough(stored.definition, stored));
+  // A host that cannot read the rule can still show the rest.
+  const timetable =
+    stored.halted || after === Infinity ? undefined : collect([], [], () => timetableOf(stored));
+  let at = timetable?.next(after)?.at;
+  while (at !== undefined && stored.exceptions?.[at] && !('dueAt' in (stored.exceptions[at] ?? {})))
+    at = timetable?.next(at)?.at;
+  return at;
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { is, pathOfResource, Spans, type Window, type WindowState, windowState } from '#core';
+import { limitQueues, readResources, type Store, type StoredResource } from '#redis';
+import { apply } from './schedules/apply.js';
+
+export interface WindowStatus extends WindowState {
+  name: string;
+}
+
+const query = is.strict({ at: z.optional(is.date), count: z.optional(is.wholeNumber(0, 1000)) });
+
+export class Windows {
+  readonly #store: Store;
+
+  /** @internal */
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** A window, or the group of that name, by Redis's clock or `at` a time. Null if there is neither. */
+  async get(
+    name: string,
+    options: { at?: Date; count?: number } = {},
+  ): Promise<WindowStatus | null> {
+    const { at, count = 3 } = is.parse(query, options);
+    const which = { ids: [`window:${is.parse(is.name, name)}`], tags: [`group:${name}` as const] };
+    const { now, resources } = await readResources(this.#store, which);
+    if (resources.length === 0) return null;
+    return { name, ...windowState(resources.map(windowOf), at?.getTime() ?? now, count) };
+  }
+
+  /** In the order of their names, each with its present or next span. */
+  async list(): Promise<WindowStatus[]> {
+    const { now, resources } = await readResources(this.#store, { tags: ['windows'] });
+    return resources
+      .map((stored) => ({
+        name: pathOfResource(stored.id)[1],
+        ...windowState([windowOf(stored)], now, 1),
+      }))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** Removes it with its jobs, unless a schedule uses it. Resolves to whether it was there. */
+  async remove(name: string): Promise<boolean> {
+    const { removed } = await apply(this.#store, {
+      sets: [],
+      drop: [`window:${is.parse(is.name, name)}`],
+    });
+    return removed.length > 0;
+  }
+}
+
+/** Gives each queue the largest concurrency that an open window asks for, or its own again. */
+export async function holdQueueLimits(store: Store, token: string): Promise<void> {
+  const { now, resources } = await readResources(store, { tags: ['limits'] });
+  const wanted = new Map<string, number>();
+  for (const window of resources.map(windowOf)) {
+    if ((new Spans(window).from(now)?.start ?? Infinity) > now) continue;
+    for (const [queue, concurrency] of Object.entries(window.queueConcurrency ?? {})) {
+      wanted.set(queue, Math.max(wanted.get(queue) ?? 0, concurrency));
+    }
+  }
+  await limitQueues(store, token, wanted);
+}
+
+function windowOf({ definition }: StoredResource): Window {
+  return definition as Window;
+}

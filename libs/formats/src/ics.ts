@@ -1,0 +1,68 @@
+import ICAL from 'ical.js';
+import { invalid, messageOf, quote } from '#core';
+
+// A fixed year, so that reading one file always gives the same calendar.
+const LAST_YEAR = 2099;
+const MAX_OCCURRENCES = 20_000;
+
+type Event = InstanceType<typeof ICAL.Event>;
+type Time = InstanceType<typeof ICAL.Time>;
+
+/** The days that an iCalendar file's events touch, as ranges of the dates written in it. */
+export function datesInIcs(text: string): string[] {
+  const ranges: string[] = [];
+  try {
+    const parsed: unknown[] = ICAL.parse(text.replace(/^[ \t]*\n/gm, '').trim()) as unknown[];
+    const calendars = (typeof parsed[0] === 'string' ? [parsed] : parsed) as unknown[][];
+    const components = calendars.flatMap((calendar) =>
+      new ICAL.Component(calendar).getAllSubcomponents('vevent'),
+    );
+    if (components.length === 0) throw new Error('it has no events');
+    const byUid = new Map<unknown, typeof components>();
+    for (const one of components.filter((component) => component.hasProperty('recurrence-id'))) {
+      const uid = one.getFirstPropertyValue('uid');
+      byUid.set(uid, [...(byUid.get(uid) ?? []), one]);
+    }
+    for (const component of components) {
+      const exceptions = component.hasProperty('recurrence-id')
+        ? []
+        : (byUid.get(component.getFirstPropertyValue('uid')) ?? []);
+      addEvent(ranges, new ICAL.Event(component, { exceptions }));
+    }
+  } catch (error) {
+    throw invalid(`not a usable iCalendar file: ${messageOf(error)}`);
+  }
+  return ranges;
+}
+
+function addEvent(ranges: string[], event: Event): void {
+  if (!event.component.hasProperty('dtstart'))
+    throw new Error(`the event ${quote(event.summary)} has no DTSTART`);
+  const add = (item: Event, start: Time, end: Time): void => {
+    if (String(item.component.getFirstPropertyValue('status')).toUpperCase() === 'CANCELLED')
+      return;
+    // An event's end is not part of it.
+    const last = end.clone().adjust(end.isDate ? -1 : 0, 0, 0, end.isDate ? 0 : -1);
+    const [from = '', to = ''] = [start, last].map((time) => time.toString().slice(0, 10));
+    ranges.push(`${from}..${to < from ? from : to}`);
+  };
+  if (!event.isRecurring()) {
+    add(event, event.startDate, event.endDate);
+    return;
+  }
+  const times = event.iterator();
+  for (
+    let count = ranges.length, time = times.next() as Time | undefined;
+    time && time.year <= LAST_YEAR;
+    time = times.next()
+  ) {
+    if (++count > MAX_OCCURRENCES)
+      throw new Error(`it has more than ${MAX_OCCURRENCES} occurrences`);
+    const { item, startDate, endDate } = event.getOccurrenceDetails(time) as {
+      item: Event;
+      startDate: Time;
+      endDate: Time;
+    };
+    add(item, startDate, endDate);
+  }
+}
