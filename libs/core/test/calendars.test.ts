@@ -147,10 +147,16 @@ test.each([
   [{ only: ['closed'] }, '{ calendar: "closed" }'],
   [{ only: [{ calendar: 'clsed' }] }, 'unknown calendar "clsed"; did you mean "closed"?'],
   [{ startAt: '2027-02-01', endAt: '2027-01-01' }, 'endAt: this is before "startAt"'],
+  [{ cron: '* * * * * *', jitterSeconds: 86_400 }, 'more than 1000 ticks'],
   [{ jitterSeconds: { min: 5, max: 1 } }, 'jitterSeconds.min: this is above "max"'],
   [{ cron: '*/30 * * * *', except: closed, onExcluded: 'next' }, 'at most 24 ticks a day'],
 ])('refuses %j', (fields, message) => {
   expect(() => next({ cron: '@daily', ...fields }, 1)).toThrow(message);
+});
+
+test('a range of weekdays has two ends', () => {
+  const options = { from: new Date(T), calendars: { c: { weekdays: ['mon-wed-fri'] } } };
+  expect(() => ticksOf({ cron: '@daily' }, options)).toThrow('unknown weekday "wed-fri"');
 });
 
 test('a rule is described in words', () => {

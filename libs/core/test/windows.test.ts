@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { DAY, MINUTE, parseWindow, Rule, Spans, ticksAfter, windowState } from '#core';
+import { DAY, loadZone, MINUTE, parseWindow, Rule, Spans, ticksAfter, windowState } from '#core';
 
 const stateAt = (window, at, count = 1) =>
   windowState([parseWindow('w', window).window], Date.parse(at), count);
@@ -63,6 +63,11 @@ test.each([
   expect(() => parseWindow('w', { start, end })).toThrow('end: this means the same as "start"');
 });
 
+test('a span that the spring gap swallows is empty, not a day long', () => {
+  const window = { start: '0 2 * * 0', end: '0 3 * * *', timeZone: 'America/New_York' };
+  expect(spans(window, '2027-03-13T12:00Z', 1)).toEqual(['2027-03-21T06:00 2027-03-21T07:00']);
+});
+
 test('a group wants the largest count among its open windows', () => {
   const group = [
     { start: '0 8 * * *', end: '0 18 * * *', desiredReplicas: 3 },
@@ -108,7 +113,11 @@ test('windows agree with a minute-by-minute walk', () => {
       if (ends.has(at))
         for (; since !== undefined; since = since + MINUTE < at ? since + MINUTE : undefined)
           open.add(since);
-      if (starts.has(at)) since = at;
+      // Where a gap put both on one instant, the order of their wall times decides.
+      const wall = (cron) =>
+        new Rule({ cron, timeZone }, { name: '', since: 0 }).next(at - 1).local?.wall ??
+        at + loadZone(timeZone).offsetAt(at);
+      if (starts.has(at) && !(ends.has(at) && wall(start) < wall(end))) since = at;
     }
     const window = new Spans({ start, end, timeZone });
     const wrong = [];

@@ -45,6 +45,54 @@ describe('the last business day of August 2025, whose 31st is a Sunday', () => {
     await world.reaches(id, { state: 'succeeded', dueAt: '2025-08-28T18:00:00.000Z' });
   });
 
+  test('is not done again for a new time of day, set after it ran', async () => {
+    const world = await start();
+    world.travel('2025-08-29T18:00Z');
+    await world.reaches(id, { state: 'succeeded' });
+    await world.ledger.schedules.apply({ billing: { ...billing, cron: '0 17 L * *' } });
+    world.travel('2025-08-31T19:00Z');
+    await world.reaches(tickId('billing', '2025-08-31T17:00Z'), {
+      state: 'skipped',
+      reason: 'Excluded',
+    });
+  });
+
+  test('is postponed from the Friday', async () => {
+    const { ledger } = await start();
+    expect(await ledger.schedules.postpone('billing', { by: '2h' })).toMatchObject([
+      { until: '2025-08-29T20:00:00.000Z' },
+    ]);
+  });
+
+  test.each([
+    [
+      'already due before a pause, it runs',
+      'previous',
+      '2025-08-29T18:01Z',
+      { state: 'succeeded' },
+    ],
+    [
+      'due during a pause, it does not run on resuming',
+      'next',
+      '2025-08-31T19:00Z',
+      { reason: 'Suspended' },
+    ],
+  ])('%s', async (_, onExcluded, pausedAt, outcome) => {
+    const world = await createWorld({ startAt: '2025-08-20T00:00Z' });
+    await world.ledger.schedules.apply(
+      { billing: { ...billing, onExcluded } },
+      { calendars: { closed: weekend } },
+    );
+    world.travel(pausedAt);
+    await Promise.all([world.ledger.startProducer(), world.produced()]);
+    await world.ledger.schedules.pause('billing');
+    world.travel('2025-09-05T00:00Z');
+    await world.ledger.schedules.resume('billing');
+    await world.startWorker();
+    await world.reaches(id, outcome);
+    expect(await world.runs()).toHaveLength(1);
+  });
+
   test('moved to the Monday, it waits there, and a pause still catches it', async () => {
     const world = await start({ onExcluded: 'next' });
     world.travel('2025-08-31T20:00Z');
@@ -119,6 +167,12 @@ test('a start run waits for startAt', async () => {
     a: { runOnStart: true, startAt: '2025-02-01', job: 'work' },
   });
   expect(await world.story('a')).toEqual(['02-01 00:00:00 scheduled']);
+  await world.ledger.schedules.apply({
+    a: { runOnStart: true, startAt: '2025-06-01', job: 'work' },
+  });
+  await world.ledger.schedules.pause('a');
+  world.travel('2025-06-01T00:00Z');
+  await expect.poll(() => world.story('a')).toEqual(['06-01 00:00:00 skipped Suspended']);
 });
 
 describe('a window', () => {

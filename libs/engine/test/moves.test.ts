@@ -69,6 +69,17 @@ test('a skipped and a postponed tick outlast an edit and an outage', async () =>
   await world.reaches(tickId('a', '2025-03-01T01:00Z'), { state: 'succeeded' });
 });
 
+test('a tick postponed to after a pause runs', async () => {
+  const { world, schedules } = await worldWith({ a: hourly });
+  await schedules.postpone('a', { to: '2025-03-01 02:30' });
+  await schedules.pause('a', { until: '2025-03-01 02:15' });
+  world.travel('2025-03-01T02:30Z');
+  await Promise.all([world.ledger.startProducer(), world.startWorker()]);
+  await expect
+    .poll(() => world.story('a'))
+    .toEqual(['03-01 01:00:00 succeeded', '03-01 02:00:00 skipped Suspended x1']);
+});
+
 test.each([
   [
     (s) => s.skip('a', { tick: '2025-03-01 02:30' }),

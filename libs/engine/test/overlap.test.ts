@@ -144,3 +144,18 @@ test('Replace waits for a handler to clean up, and then starts only the newest r
   open();
   await world.reaches(third.id, { state: 'running' });
 });
+
+test('Replace waits for a backfill rather than cancel it', async () => {
+  const world = await twoWorkersOn(
+    { concurrencyPolicy: 'Replace' },
+    (run) => run.id.startsWith('run_') && untilAborted(run),
+  );
+  const [{ run }] = await world.ledger.schedules.backfill('a', {
+    from: '2025-01-01 00:00',
+    to: '2025-01-01 00:00',
+  });
+  await world.reaches(run, { state: 'running' });
+  world.travel(HOUR);
+  await world.reaches(tickId('a', '2025-01-01T02:00Z'), { reason: 'AlreadyActive' });
+  await world.reaches(run, { state: 'running' });
+});

@@ -1,15 +1,31 @@
+import { runInNewContext } from 'node:vm';
 import ICAL from 'ical.js';
 import { invalid, messageOf, quote } from '#core';
 
 // A fixed year, so that reading one file always gives the same calendar.
 const LAST_YEAR = 2099;
 const MAX_OCCURRENCES = 20_000;
+const MAX_MS = 5000;
 
 type Event = InstanceType<typeof ICAL.Event>;
 type Time = InstanceType<typeof ICAL.Time>;
 
 /** The days that an iCalendar file's events touch, as ranges of the dates written in it. */
 export function datesInIcs(text: string): string[] {
+  try {
+    // ical.js searches for ever when a recurrence rule has no match, and only this can stop it.
+    return runInNewContext(
+      'read()',
+      { read: () => readDates(text) },
+      { timeout: MAX_MS },
+    ) as string[];
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw invalid('not a usable iCalendar file: a recurrence rule (RRULE) never seems to match');
+  }
+}
+
+function readDates(text: string): string[] {
   const ranges: string[] = [];
   try {
     const parsed: unknown[] = ICAL.parse(text.replace(/^[ \t]*\n/gm, '').trim()) as unknown[];
@@ -46,10 +62,19 @@ function addEvent(ranges: string[], event: Event): void {
     const [from = '', to = ''] = [start, last].map((time) => time.toString().slice(0, 10));
     ranges.push(`${from}..${to < from ? from : to}`);
   };
-  if (!event.isRecurring()) {
-    add(event, event.startDate, event.endDate);
-    return;
-  }
+  const rule = event.component.getFirstPropertyValue('rrule') as InstanceType<
+    typeof ICAL.Recur
+  > | null;
+  // With RDATE alone, ical.js leaves out the event's own day.
+  if (!rule) add(event, event.startDate, event.endDate);
+  if (!event.isRecurring()) return;
+  // It also turns 29 February into 1 March, where the standard has no occurrence.
+  const plainYearly = rule?.freq === 'YEARLY' && Object.keys(rule.parts).length === 0;
+  const months = event.component.hasProperty('rdate')
+    ? undefined
+    : plainYearly
+      ? [event.startDate.month]
+      : rule?.parts.BYMONTH;
   const times = event.iterator();
   for (
     let count = ranges.length, time = times.next() as Time | undefined;
@@ -63,6 +88,6 @@ function addEvent(ranges: string[], event: Event): void {
       startDate: Time;
       endDate: Time;
     };
-    add(item, startDate, endDate);
+    if (!months || months.includes(time.month)) add(item, startDate, endDate);
   }
 }

@@ -55,7 +55,25 @@ test('an endless yearly event is read through 2099', async () => {
   expect(days.at(-1)).toBe('2099-12-25..2099-12-25');
 });
 
+test('extra dates add to the first, and a leap day comes only in leap years', async () => {
+  const text = ics(
+    event('UID:1', 'DTSTART;VALUE=DATE:20270101', 'RDATE;VALUE=DATE:20270501'),
+    event('UID:2', 'DTSTART;VALUE=DATE:20280229', 'RRULE:FREQ=YEARLY;UNTIL=20321231'),
+  );
+  expect((await daysOf(text)).map((range) => range.slice(0, 10))).toEqual([
+    '2026-01-02',
+    '2027-01-01',
+    '2027-05-01',
+    '2028-02-29',
+    '2032-02-29',
+  ]);
+});
+
 test.each([
+  [
+    ics(event('DTSTART:20270101T000000', 'RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30')),
+    'never seems to match',
+  ],
   ['<html>', 'not a usable iCalendar file'],
   [ics(), 'it has no events'],
   [ics(event('SUMMARY:x')), 'the event "x" has no DTSTART'],

@@ -49,7 +49,16 @@ local function endDefinition(schedule, arrears)
     if index == 1 then
       schedule.lastTick = run.previous
     end
-    Run.takeBack(run)
+    if Run.due(run) > now then
+      Run.takeBack(run)
+    else
+      -- Moved ahead of its time and already due, it is no longer just staged.
+      Schedule.except(schedule, run.scheduledAt)
+    end
+  end
+  -- What fell due during a pause must be skipped while that pause is still on record.
+  for _, run in ipairs(schedule.pause and Line.runs(schedule.name, '-inf', now) or {}) do
+    Run.enforce(run)
   end
   schedule.cursor, schedule.floor = line, line
   Line.catchUp(schedule.name)
@@ -57,6 +66,7 @@ end
 
 local function openStartRun(schedule, startRun)
   local run = Run.new(startRun.id, startRun.at, startRun.template, schedule.name)
+  run.awaitsStart = startRun.at > input.at or nil
   if startRun.oneOff then
     run.oneOff, schedule.oneOff = true, { run = run.id }
   end
@@ -67,10 +77,22 @@ local function openStartRun(schedule, startRun)
   end
 end
 
+-- A start run that is still waiting for `startAt` follows it when it is edited.
+local function moveStartRun(name, startAt)
+  for _, run in ipairs(Line.runs(name, '(' .. now, '+inf')) do
+    if run.awaitsStart and run.scheduledAt ~= startAt then
+      local work = Run.work(run.id)
+      Run.takeBack(run)
+      run.scheduledAt = math.max(startAt, now)
+      Run.open(run, work)
+    end
+  end
+end
+
 local function define(schedule, to)
   schedule.anchors, schedule.next, schedule.updatedAt = to.anchors, to.next, input.at
   schedule.wallClocks, schedule.halted = nil, nil
-  schedule.pause, schedule.resumedAt = to.pause, to.resumedAt
+  schedule.pause, schedule.notBefore = to.pause, to.notBefore
   for at, exception in pairs(to.exceptions or {}) do
     schedule.exceptions = schedule.exceptions or {}
     -- The tick may have started, moved ahead of its time, since the caller looked.
@@ -83,6 +105,8 @@ local function define(schedule, to)
   Schedule.wakeAt(schedule.name, to.wakeAt)
   if to.startRun then
     openStartRun(schedule, to.startRun)
+  else
+    moveStartRun(schedule.name, to.startAt)
   end
 end
 

@@ -24,8 +24,8 @@ export interface StoredSchedule extends Position {
   anchors: Anchors;
   next?: number;
   lastSuccess?: number;
-  /** When it last stopped being suspended or paused. */
-  resumedAt?: number;
+  /** When it was last resumed, or its rule changed. No tick is moved back to before then. */
+  notBefore?: number;
   /** A one-off job's run, and its outcome once it has one. */
   oneOff?: { run: string; state?: RunState; reason?: RunReason };
   /** Why no producer can work on it. */
@@ -41,9 +41,10 @@ export interface Change {
   arrears?: { plan: Plan; template: Template };
   owner?: string;
   to?: Outlook &
-    Pick<StoredSchedule, 'definition' | 'anchors' | 'pause' | 'resumedAt'> & {
+    Pick<StoredSchedule, 'definition' | 'anchors' | 'pause' | 'notBefore'> & {
       /** Added to those that it has. */
       exceptions?: Position['exceptions'];
+      startAt: number;
       startRun?: { at: number; template: Template };
     };
 }

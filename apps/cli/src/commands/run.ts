@@ -121,16 +121,13 @@ async function outcomeOf(
   name: string,
   stop: AbortSignal,
 ): Promise<{ state: string; reason?: string | null }> {
-  for (; !stop.aborted; await sleep(POLL_MS)) {
-    let status;
-    try {
-      status = await ledger.schedules.get(name);
-    } catch (error) {
-      if ((error as CronledgerError).code === 'RedisUnavailable') continue;
-      throw error;
-    }
+  while (!stop.aborted) {
+    const status = await ledger.schedules.get(name).catch((error: unknown): undefined => {
+      if ((error as CronledgerError).code !== 'RedisUnavailable') throw error;
+    });
     if (status === null) return { state: 'was removed' };
-    if (status.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };
+    if (status?.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };
+    await sleep(POLL_MS);
   }
   return { state: 'had not ended' };
 }

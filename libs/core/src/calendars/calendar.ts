@@ -67,7 +67,7 @@ export function parseDates(written: string): [number, number] {
 
 /** Reads `sat`, `Saturday`, or a range such as `mon-fri`, which may pass through Sunday. */
 function parseWeekdays(written: string): number[] {
-  const [first = 0, last = first] = written.split(/-|\.\./, 2).map((part) => {
+  const [first = 0, last = first] = written.split(/(?<=^[^-.]*)(?:-|\.\.)/).map((part) => {
     const name = part.trim().toLowerCase();
     const index = WEEKDAYS.findIndex((weekday) => name.length >= 3 && weekday.startsWith(name));
     if (index < 0) throw invalid(`unknown weekday ${quote(part)}; ${suggest(name, WEEKDAYS)}`);

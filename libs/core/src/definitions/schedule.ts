@@ -4,7 +4,7 @@ import { collect, InputError, invalid, type Problem, within } from '../errors.js
 import { Rule } from '../ticks/rule.js';
 import { ticksAfter } from '../ticks/search.js';
 import type { Timing } from '../ticks/timetable.js';
-import { DAY } from '../time/duration.js';
+import { DAY, SECOND } from '../time/duration.js';
 import { isJob, type Job } from './job.js';
 import { optionFields, placementOf, type RunOptions } from './options.js';
 import * as is from './schema.js';
@@ -77,6 +77,9 @@ const jitter = z.union(
 // Moved ticks are staged days ahead, and several may land on one day.
 const MAX_MOVED_PER_DAY = 24;
 
+// Each tick that is waiting out its jitter is an open run.
+const MAX_JITTERED = 1000;
+
 const fields = is.strict({
   cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"', 100)),
   every: z.optional(z.string(is.expected('a duration with units, such as 90s or 1h30m'))),
@@ -141,8 +144,17 @@ function checkTiming(name: string, timing: Timing & TickPolicy): void {
       if (typeof period === 'string') within([field, index], () => parseWritten(period));
     }
   }
-  if ((timing.onExcluded ?? 'skip') === 'skip') return;
-  // From 2020, since zones' earlier rules say little about today's.
+  const { onExcluded = 'skip', jitterSeconds = 0 } = timing;
+  const longest = typeof jitterSeconds === 'number' ? jitterSeconds : jitterSeconds.max;
+  // Samples start in 2020, since zones' earlier rules say little about today's.
+  const jittered =
+    longest > MAX_JITTERED ? ticksAfter(rule, Date.UTC(2020, 0), MAX_JITTERED + 1) : [];
+  if ((jittered[MAX_JITTERED] ?? Infinity) - (jittered[0] ?? 0) < longest * SECOND) {
+    throw invalid(`this spans more than ${MAX_JITTERED} ticks; keep it below the interval`, [
+      'jitterSeconds',
+    ]);
+  }
+  if (onExcluded === 'skip') return;
   const ticks = ticksAfter(rule, Date.UTC(2020, 0), 100);
   if (ticks.some((at, index) => (ticks[index + MAX_MOVED_PER_DAY] ?? Infinity) - at < DAY)) {
     throw invalid(

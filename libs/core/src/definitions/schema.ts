@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { InputError, messageOf, type Problem, quote, under } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { MAX_DURATION, parseDuration, SECOND } from '../time/duration.js';
+import { END_OF_TIME } from '../time/instant.js';
 
 export function expected(what: string): { error: (issue: { input?: unknown }) => string } {
   return { error: ({ input }) => `expected ${what}, got ${quote(input)}` };
@@ -23,7 +24,12 @@ export function strict<Shape extends z.ZodRawShape>(
 
 export const text = z.string(expected('text'));
 export const flag = z.boolean(expected('true or false'));
-export const date = z.date(expected('a date'));
+export const date = z
+  .date(expected('a date'))
+  .refine(
+    (value) => value.getTime() >= 0 && value.getTime() <= END_OF_TIME,
+    'expected a date from 1970 to 9999',
+  );
 
 /** Text without NUL, as a process's arguments and environment must be. */
 export const argument = text.refine((value) => !value.includes('\0'), expected('text without NUL'));

@@ -65,7 +65,13 @@ export function planTicks(
 ): Plan {
   const planner = new Planner(timetable, position, now);
   const pausedThrough = heldThrough(schedule, position);
-  planner.skipThrough(Math.min(pausedThrough, now), 'Suspended');
+  planner.skipThrough(
+    Math.min(pausedThrough, now),
+    'Suspended',
+    (exception) =>
+      // A postponed tick may fall due after a pause. If not, it is skipped then.
+      'settled' in exception || ('dueAt' in exception && !schedule.suspend),
+  );
   if (
     pausedThrough <= Math.max(now, planner.cursor) ||
     (timetable.rule.next(planner.cursor)?.at ?? 0) > pausedThrough
@@ -112,14 +118,15 @@ class Planner {
   }
 
   /** Skips the ticks up to `until` for one reason, but for those with an exception of their own. */
-  skipThrough(until: number, skip: SkipReason): void {
+  skipThrough(
+    until: number,
+    skip: SkipReason,
+    spares: (exception: Exception) => boolean = () => true,
+  ): void {
     const { rule } = this.timetable;
     const singled = Object.entries(this.#exceptions)
       .filter(
-        ([at, exception]) =>
-          Number(at) > this.cursor &&
-          Number(at) <= until &&
-          (skip !== 'Suspended' || 'settled' in exception),
+        ([at, exception]) => Number(at) > this.cursor && Number(at) <= until && spares(exception),
       )
       .map(([at]) => Number(at))
       .filter((at) => rule.next(at - 1)?.at === at)

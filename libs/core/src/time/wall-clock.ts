@@ -13,7 +13,7 @@ export type DstPolicy = 'once' | 'wall-clock';
 const MARGIN = 2 * DAY;
 
 // Ends the search for a rule whose every match falls in a gap; each such match costs a few steps.
-const MAX_STEPS = 200;
+const MAX_STEPS = 80;
 
 /**
  * The first instant after `after` at which a wanted wall time comes round. It walks the stretches

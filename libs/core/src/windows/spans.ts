@@ -6,7 +6,7 @@ import { cronSource } from '../ticks/cron-source.js';
 import { lastTickUpTo } from '../ticks/search.js';
 import type { Tick, TickSource } from '../ticks/tick.js';
 import type { DstPolicy } from '../time/wall-clock.js';
-import { loadZone } from '../time/zone.js';
+import { loadZone, type Zone } from '../time/zone.js';
 
 /** The fields of a window that decide when it is open. */
 export interface WindowRule {
@@ -23,8 +23,11 @@ export interface Span {
   end: number;
 }
 
+const MAX_EMPTY_SPANS = 10;
+
 /** A window is open from a start to an end that have no other start or end between them. */
 export class Spans {
+  readonly #zone: Zone;
   readonly #starts: TickSource;
   readonly #ends: TickSource;
   #known: { from: number; span: Span | undefined } | undefined;
@@ -43,6 +46,7 @@ export class Spans {
     if (starts.matchesEver && samePattern(starts.pattern, ends.pattern)) {
       throw invalid('this means the same as "start", so the window would never close', ['end']);
     }
+    this.#zone = zone;
     this.#starts = cronSource(starts, zone, dst);
     this.#ends = cronSource(ends, zone, dst);
   }
@@ -69,17 +73,23 @@ export class Spans {
   }
 
   #search(instant: number): Span | undefined {
-    const nearest = this.#ends.next(instant)?.at;
-    const span = nearest === undefined ? undefined : this.#endingAt(nearest);
-    if (span || nearest === undefined) return span;
-    // No start has come since the end before that one. The next start does have a span.
-    const start = this.#starts.next(nearest - 1)?.at;
-    const end = start === undefined ? undefined : this.#ends.next(start)?.at;
-    return end === undefined ? undefined : this.#endingAt(end);
+    let end = this.#ends.next(instant)?.at;
+    // An end with no span leads to the next start, which has one unless a clock change emptied it.
+    for (let tries = 0; end !== undefined && tries < MAX_EMPTY_SPANS; tries++) {
+      const start = lastTickUpTo(this.#starts, end - 1);
+      if (start !== undefined && this.#ends.next(start)?.at === end && !this.#isEmpty(start))
+        return { start, end };
+      const following = this.#starts.next(end - 1)?.at;
+      end = following === undefined ? undefined : this.#ends.next(following)?.at;
+    }
+    return undefined;
   }
 
-  #endingAt(end: number): Span | undefined {
-    const start = lastTickUpTo(this.#starts, end - 1);
-    return start !== undefined && this.#ends.next(start)?.at === end ? { start, end } : undefined;
+  /** A gap that swallows a start can put it on the same instant as the end that follows it. */
+  #isEmpty(start: number): boolean {
+    const [opening, closing] = [this.#starts, this.#ends].map((source) => source.next(start - 1));
+    const wallOf = (tick: Tick | undefined): number =>
+      tick?.local?.wall ?? start + this.#zone.offsetAt(start);
+    return closing?.at === start && wallOf(opening) < wallOf(closing);
   }
 }

@@ -17,6 +17,18 @@ export interface Declaration {
   schedule: Schedule;
 }
 
+const RULE_FIELDS = [
+  'cron',
+  'every',
+  'at',
+  'timeZone',
+  'dst',
+  'dayMatch',
+  'startAt',
+  'endAt',
+  'onExcluded',
+] as const;
+
 type Move = Pick<Position, 'pause' | 'exceptions'>;
 
 /** The change that makes the store match a declaration, or nothing if it already does. */
@@ -67,15 +79,14 @@ function successor(
     since: now,
     anchors: stored?.anchors,
   });
-  const heldUntil = stored ? Math.min(heldThrough(stored.definition, stored), now) : -Infinity;
-  const resumedAt = heldUntil > (stored?.resumedAt ?? 0) ? heldUntil : stored?.resumedAt;
+  const notBefore = stored && notBeforeOf(stored, definition, now);
   const timed = {
     name,
     definition,
     anchors,
     createdAt: stored?.createdAt ?? now,
     pause: move.pause,
-    resumedAt,
+    notBefore,
   };
 
   const starts = definition.oneOff
@@ -84,13 +95,23 @@ function successor(
   return {
     definition,
     anchors,
-    resumedAt,
+    notBefore,
+    startAt,
     ...move,
     startRun: starts
       ? { at: Math.max(now, startAt), template: scheduleTemplate(definition) }
       : undefined,
     ...outlook(definition, timetableOf(timed), { cursor: now, pause: move.pause }),
   };
+}
+
+/** Neither resuming nor a new rule may fire into the past. A new calendar may, or it would drop a tick. */
+function notBeforeOf(stored: StoredSchedule, next: Schedule, now: number): number | undefined {
+  const newRule = RULE_FIELDS.some(
+    (field) => !isDeepStrictEqual(stored.definition[field], next[field]),
+  );
+  const since = newRule ? now : Math.min(heldThrough(stored.definition, stored), now);
+  return since > (stored.notBefore ?? 0) ? since : stored.notBefore;
 }
 
 function arrearsOf(stored: StoredSchedule, now: number): Change['arrears'] {

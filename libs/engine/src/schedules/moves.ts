@@ -1,11 +1,12 @@
 import {
   CronledgerError,
+  DAY,
   type Exception,
   heldThrough,
   invalid,
-  lastTickUpTo,
   parseInstant,
   quote,
+  stretchBetween,
   type TickSource,
   toIso,
   within,
@@ -72,14 +73,14 @@ export function postponing(
   tick: Time | undefined,
   { to, byMs = 0 }: { to?: Time; byMs?: number },
 ): Move {
-  return excepting(tick, (at, zone) => {
-    const dueAt = to === undefined ? at + byMs : readTime('to', to, zone);
-    if (dueAt <= at) throw invalid(`expected a time after the tick, ${toIso(at)}`, ['to']);
+  return excepting(tick, (due, zone) => {
+    const dueAt = to === undefined ? due + byMs : readTime('to', to, zone);
+    if (dueAt <= due) throw invalid(`expected a time after the tick is due, ${toIso(due)}`, ['to']);
     return { dueAt };
   });
 }
 
-function excepting(given: Time | undefined, decide: (at: number, zone: Zone) => Exception): Move {
+function excepting(given: Time | undefined, decide: (due: number, zone: Zone) => Exception): Move {
   return (stored, now) => {
     const timetable = timetableOf(stored);
     const { zone } = timetable.rule;
@@ -94,7 +95,7 @@ function excepting(given: Time | undefined, decide: (at: number, zone: Zone) => 
         'WrongState',
         `the tick at ${toIso(at)} has already started or ended`,
       );
-    const exception = decide(at, zone);
+    const exception = decide(timetable.dueAt(at) ?? at, zone);
     const until = 'dueAt' in exception ? toIso(exception.dueAt) : null;
     return {
       change: moveOn(stored, { exceptions: { [at]: exception } }, now),
@@ -108,9 +109,8 @@ function checkTick(name: string, ticks: TickSource, at: number, now: number): vo
     throw invalid(`${toIso(at)} has passed; only a future tick can be moved`, ['tick']);
   const following = ticks.next(at - 1)?.at;
   if (following === at) return;
-  const nearest = [lastTickUpTo(ticks, at), following].flatMap((tick) =>
-    tick && tick > now ? toIso(tick) : [],
-  );
+  const earlier = stretchBetween(ticks, Math.max(now, at - 31 * DAY), at)?.through;
+  const nearest = [earlier, following].flatMap((tick) => (tick ? toIso(tick) : []));
   const fix = nearest.length > 0 ? `the nearest: ${nearest.join(' and ')}` : 'it has none to come';
   throw invalid(`${quote(name)} has no tick that would run at ${toIso(at)}; ${fix}`, ['tick']);
 }

@@ -3,7 +3,7 @@ import type { StoredSchedule } from '#redis';
 
 type Timed = Pick<
   StoredSchedule,
-  'name' | 'definition' | 'createdAt' | 'anchors' | 'pause' | 'resumedAt'
+  'name' | 'definition' | 'createdAt' | 'anchors' | 'pause' | 'notBefore'
 >;
 
 /** Throws if this host cannot read the rule, as when it lacks the zone. */
@@ -13,10 +13,10 @@ export function timetableOf({
   createdAt,
   anchors,
   pause,
-  resumedAt,
+  notBefore = 0,
 }: Timed): Timetable {
-  const notBefore = Math.max(createdAt, resumedAt ?? 0, pause?.until ?? 0);
-  return new Timetable(definition, { name, since: createdAt, anchors }, notBefore);
+  const earliest = Math.max(createdAt, notBefore, pause?.until ?? 0);
+  return new Timetable(definition, { name, since: createdAt, anchors }, earliest);
 }
 
 export function planFor(

@@ -100,7 +100,7 @@ function History.record(run, state, reason)
   -- Only an open run needs these. The policy that it was given stays, for a retry.
   run.ticket, run.width, run.keep, run.startBy, run.deadlineAt = nil, nil, nil, nil, nil
   run.running, run.failures, run.streak, run.lastAttempt = nil, nil, nil, nil
-  run.apart, run.fate = nil, nil
+  run.apart, run.fate, run.awaitsStart = nil, nil, nil
   run.policy, run.given = run.given or run.policy, nil
   run.policy = next(run.policy) and run.policy or nil
   if run.through then

@@ -47,6 +47,17 @@ function Line.actsWhenDue(run)
   return interrupts(run) or run.fate or run.keep and call('ZCARD', lineOf(run)) > 1
 end
 
+-- The unstarted runs that are due between two bounds, which are written as for ZRANGEBYSCORE.
+function Line.runs(name, from, to)
+  local runs = {}
+  for _, kind in ipairs(KINDS) do
+    for _, id in ipairs(call('ZRANGEBYSCORE', key('line', kind, name), from, to)) do
+      runs[#runs + 1] = Run.get(id)
+    end
+  end
+  return runs
+end
+
 -- The unstarted ticks whose own time is after an instant, in that order.
 function Line.ticksAfter(name, instant)
   local ticks = {}
@@ -141,13 +152,10 @@ end
 
 -- Runs that are still waiting to replace another are themselves replaced by a newer one.
 local function replaceWaiting(run)
-  for _, kind in ipairs(KINDS) do
-    for _, id in ipairs(call('ZRANGEBYSCORE', key('line', kind, run.schedule), '-inf', '(' .. Run.due(run))) do
-      local older = Run.get(id)
-      if older.concurrencyPolicy == 'Replace' then
-        Ticket.handOn(older, run)
-        Run.close(older, 'cancelled', 'Replaced')
-      end
+  for _, older in ipairs(Line.runs(run.schedule, '-inf', '(' .. Run.due(run))) do
+    if older.concurrencyPolicy == 'Replace' and not older.fate then
+      Ticket.handOn(older, run)
+      Run.close(older, 'cancelled', 'Replaced')
     end
   end
 end
@@ -166,7 +174,8 @@ function Line.resolveOverlap(run)
   for _, id in ipairs(call('SMEMBERS', key('active', run.schedule))) do
     local ticket = Ticket.get(id)
     local active = ticket and Run.get(ticket.run)
-    if Run.enforce(active) then
+    -- A retry or backfill does another tick's work, which this run would not make up for.
+    if Run.enforce(active) and not active.retryOf then
       Run.close(active, 'cancelled', 'Replaced')
     end
   end

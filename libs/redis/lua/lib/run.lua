@@ -121,12 +121,12 @@ function Run.missedStart(run)
   return run.attempts == 0 and run.startBy and now > run.startBy
 end
 
--- Why a tick that was staged ahead is not to run, now that it is due.
+-- Why a run that was staged ahead is not to run, now that it is due.
 local function fateOf(run)
-  if run.attempts > 0 or not run.keep or Run.due(run) > now then
+  if run.attempts > 0 or Run.due(run) > now then
     return nil
   end
-  return run.fate or run.dueAt and Schedule.pausedAt(run.schedule, run.dueAt) and 'Suspended'
+  return run.fate or (run.dueAt or run.awaitsStart) and Schedule.pausedAt(run.schedule, Run.due(run)) and 'Suspended'
 end
 
 -- Closes the run if one of its deadlines has passed, or its fate has come.

@@ -51,6 +51,11 @@ function Schedule.noteSuccess(run)
   end
 end
 
+function Schedule.except(schedule, at)
+  schedule.exceptions = schedule.exceptions or {}
+  schedule.exceptions[tostring(at)] = { settled = true }
+end
+
 -- Notes that a tick has started or has its outcome, so that no edit produces it again, whatever
 -- history holds. `floor` covers the past; a tick that is still to come is an exception.
 function Schedule.settle(run)
@@ -60,8 +65,7 @@ function Schedule.settle(run)
   elseif run.scheduledAt <= now then
     schedule.floor = math.max(schedule.floor, run.scheduledAt)
   else
-    schedule.exceptions = schedule.exceptions or {}
-    schedule.exceptions[tostring(run.scheduledAt)] = { settled = true }
+    Schedule.except(schedule, run.scheduledAt)
   end
   Schedule.save(schedule)
 end
