@@ -102,7 +102,7 @@ test('Replace ends a run that is waiting to be retried', async () => {
 
 test.each([
   ['Replace', { concurrencyPolicy: 'Replace' }, 'Replaced'],
-  ['Forbid', { activeDeadlineSeconds: 1 }, 'DeadlineExceeded'],
+  ['Forbid', { activeDeadlineSeconds: 3 }, 'DeadlineExceeded'],
 ])(
   'under %s, the next run starts only once the process is really gone',
   async (_, fields, cause) => {
