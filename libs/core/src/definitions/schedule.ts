@@ -3,7 +3,7 @@ import { parseWritten, type PeriodInput, periods } from '../calendars/periods.js
 import { collect, InputError, invalid, type Problem, within } from '../errors.js';
 import { Rule } from '../ticks/rule.js';
 import { ticksAfter } from '../ticks/search.js';
-import type { Timing } from '../ticks/timetable.js';
+import { jitterBounds, type Timing } from '../ticks/timetable.js';
 import { DAY, SECOND } from '../time/duration.js';
 import { isJob, type Job } from './job.js';
 import { optionFields, placementOf, type RunOptions } from './options.js';
@@ -80,6 +80,9 @@ const MAX_MOVED_PER_DAY = 24;
 // Each tick that is waiting out its jitter is an open run.
 const MAX_JITTERED = 1000;
 
+// Where ticks are sampled for those two limits, since zones' earlier rules say little about today's.
+const SAMPLE_FROM = Date.UTC(2020, 0);
+
 const fields = is.strict({
   cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"', 100)),
   every: z.optional(z.string(is.expected('a duration with units, such as 90s or 1h30m'))),
@@ -144,18 +147,16 @@ function checkTiming(name: string, timing: Timing & TickPolicy): void {
       if (typeof period === 'string') within([field, index], () => parseWritten(period));
     }
   }
-  const { onExcluded = 'skip', jitterSeconds = 0 } = timing;
-  const longest = typeof jitterSeconds === 'number' ? jitterSeconds : jitterSeconds.max;
-  // Samples start in 2020, since zones' earlier rules say little about today's.
-  const jittered =
-    longest > MAX_JITTERED ? ticksAfter(rule, Date.UTC(2020, 0), MAX_JITTERED + 1) : [];
+  const { onExcluded = 'skip' } = timing;
+  const longest = jitterBounds(timing).max;
+  const jittered = longest > MAX_JITTERED ? ticksAfter(rule, SAMPLE_FROM, MAX_JITTERED + 1) : [];
   if ((jittered[MAX_JITTERED] ?? Infinity) - (jittered[0] ?? 0) < longest * SECOND) {
     throw invalid(`this spans more than ${MAX_JITTERED} ticks; keep it below the interval`, [
       'jitterSeconds',
     ]);
   }
   if (onExcluded === 'skip') return;
-  const ticks = ticksAfter(rule, Date.UTC(2020, 0), 100);
+  const ticks = ticksAfter(rule, SAMPLE_FROM, 100);
   if (ticks.some((at, index) => (ticks[index + MAX_MOVED_PER_DAY] ?? Infinity) - at < DAY)) {
     throw invalid(
       `only a rule with at most ${MAX_MOVED_PER_DAY} ticks a day can move them; use "skip"`,

@@ -11,6 +11,13 @@ export interface Timing extends When, Exclusions {
   references?: References;
 }
 
+/** In seconds, whichever way `jitterSeconds` was written. */
+export function jitterBounds({ jitterSeconds: jitter = 0 }: Timing): { min: number; max: number } {
+  return typeof jitter === 'number'
+    ? { min: 0, max: jitter }
+    : { min: jitter.min ?? 0, max: jitter.max };
+}
+
 // An extra day, for a clock change on the way.
 const MAX_MOVE = (MAX_MOVE_DAYS + 1) * DAY;
 
@@ -31,11 +38,11 @@ export class Timetable implements TickSource {
     private readonly origin: RuleOrigin,
     private readonly notBefore = origin.since,
   ) {
-    const { only, except, onExcluded = 'skip', jitterSeconds: jitter = 0, references } = timing;
+    const { only, except, onExcluded = 'skip', references } = timing;
     this.rule = new Rule(timing, origin);
     this.gate = (only ?? except) && new Gate(timing, this.rule.zone, references);
     this.#direction = this.gate && onExcluded !== 'skip' ? onExcluded : undefined;
-    const { min = 0, max } = typeof jitter === 'number' ? { max: jitter } : jitter;
+    const { min, max } = jitterBounds(timing);
     this.#jitter = { min: Math.round(min * SECOND), max: Math.round(max * SECOND) };
     this.lead = this.#direction === 'previous' ? MAX_MOVE : 0;
     this.lag = (this.#direction === 'next' ? MAX_MOVE : 0) + this.#jitter.max;

@@ -1,12 +1,12 @@
 import cronstrue from 'cronstrue';
 import type { PeriodInput } from '../calendars/periods.js';
 import { parseExpression } from '../cron/expression.js';
-import type { Timing } from './timetable.js';
+import { jitterBounds, type Timing } from './timetable.js';
 
 /** A schedule's rule as a sentence. */
 export function describeTiming(name: string, timing: Timing): string {
-  const { startAt, endAt, only, except, onExcluded = 'skip', jitterSeconds: jitter } = timing;
-  const { min = 0, max = 0 } = typeof jitter === 'number' ? { max: jitter } : (jitter ?? {});
+  const { startAt, endAt, only, except, onExcluded = 'skip' } = timing;
+  const { min, max } = jitterBounds(timing);
   const clauses = [
     describeRule(name, timing),
     startAt !== undefined && `from ${startAt}`,
