@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { cluster } from '../support/cluster.js';
 import { project } from '../support/journal.js';
@@ -8,18 +8,34 @@ import { createWorld } from '../support/world.js';
 test('incident 4: failed at 10 s, its processes gone, and its record 120 s later', async () => {
   const world = await createWorld({ startAt: new Date().toISOString() });
   const folder = project({
-    'job.yaml': `jobs:
-  test:
-    command: [sh, -c, 'echo "TEST" && { sleep 60 & echo $$ $! >> pids; wait; }']
-    activeDeadlineSeconds: 10
-    completions: 5
-    parallelism: 1
-    backoffLimit: 4
-    ttlSecondsAfterFinished: 120
+    'job.yaml': `apiVersion: batch/v1
+kind: Job
+metadata:
+  name: test
+spec:
+  activeDeadlineSeconds: 10
+  completions: 5
+  parallelism: 1
+  backoffLimit: 4
+  ttlSecondsAfterFinished: 120
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: test
+          image: busybox
+          command: [sh, -c, 'echo "TEST" && sleep 60']
 `,
+    // Stands in front of the real one, to say which processes must be gone.
+    'bin/sleep': '#!/bin/sh\necho $PPID $$ >> pids\nexec /bin/sleep "$@"\n',
   });
+  chmodSync(folder.file('bin/sleep'), 0o755);
+  const env = { PATH: `${folder.file('bin')}:${process.env.PATH}` };
   const once = () =>
-    cli(['run', 'job.yaml', '--once', '--allow-commands', ...storeFlags(world)], folder);
+    cli(['run', 'job.yaml', '--once', '--allow-commands', ...storeFlags(world)], {
+      ...folder,
+      env,
+    });
   const failed = {
     status: 1,
     stderr: expect.stringContaining('error: job "test" failed: DeadlineExceeded\n'),

@@ -12,11 +12,12 @@ export function isRunning(pid) {
 }
 
 /** Starts a Node program, which is killed when the test ends. It sees no REDIS_URL of ours. */
-export function startNode(args, { cwd, env } = {}) {
+export function startNode(args, { cwd, env, input } = {}) {
   const child = spawn(process.execPath, args, {
     cwd,
     env: { ...process.env, REDIS_URL: '', ...env },
   });
+  child.stdin.end(input);
   const program = {
     pid: child.pid,
     stdout: '',

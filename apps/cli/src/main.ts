@@ -4,9 +4,10 @@ import { Command } from 'commander';
 import { runProgram } from '#runtime';
 import { producerCommand } from '../../producer/src/command.js';
 import { workerCommand } from '../../worker/src/command.js';
-import { applyCommand } from './commands/apply.js';
+import { applyCommand, planCommand } from './commands/apply.js';
 import { backfillCommand } from './commands/backfill.js';
 import { cancelCommand } from './commands/cancel.js';
+import { convertCommand } from './commands/convert.js';
 import { enqueueCommand } from './commands/enqueue.js';
 import { logsCommand } from './commands/logs.js';
 import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
@@ -18,6 +19,7 @@ import { retryCommand } from './commands/retry.js';
 import { runCommand } from './commands/run.js';
 import { runsCommand } from './commands/runs.js';
 import { schedulesCommand } from './commands/schedules.js';
+import { schemaCommand } from './commands/schema.js';
 import { triggerCommand } from './commands/trigger.js';
 import { validateCommand } from './commands/validate.js';
 import { windowCommand } from './commands/window.js';
@@ -33,7 +35,10 @@ for (const command of [
   producerCommand,
   workerCommand,
   applyCommand,
+  planCommand,
   validateCommand,
+  convertCommand,
+  schemaCommand,
   nextCommand,
   previewCommand,
   schedulesCommand,

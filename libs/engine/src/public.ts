@@ -26,6 +26,7 @@ export type { QueueLimitChanges } from './queues.js';
 export type { Retried, RetryOptions } from './retry.js';
 export type { LogOptions, RetryReport, RunQuery } from './runs.js';
 export type { BackfillOptions, BackfillTick } from './schedules/backfill.js';
+export type { Forecast } from './schedules/forecast.js';
 export type { Moved } from './schedules/moves.js';
 export type { ApplyOptions, ApplyResult, ScheduleQuery, Selection } from './schedules/schedules.js';
 export type { ScheduleStatus } from './schedules/status.js';

@@ -1,17 +1,19 @@
 import { resolve } from 'node:path';
 import {
   type DefinitionSet,
+  describeProblem,
   type FieldPath,
   InputError,
   noticesOfSets,
+  parseSet,
   pathOf,
   pathOfResource,
   type Problem,
 } from '#core';
-import { readNative } from './native.js';
 import type { Reading } from './reading.js';
-import { readText } from './text.js';
+import { readAll, type ReadingOptions } from './readings.js';
 
+/** All that one named file or folder defines. */
 export interface ScheduleFile extends DefinitionSet {
   /** Absolute. */
   path: string;
@@ -19,73 +21,111 @@ export interface ScheduleFile extends DefinitionSet {
 
 export interface ScheduleFiles {
   files: ScheduleFile[];
+  /** How many files were looked at, those in folders included. */
+  count: number;
   notices: Problem[];
+  /** The same definitions as native documents, with only what their sources gave. */
+  documents: unknown[];
+  /** The absolute paths of the other files that they draw on. */
+  includes: string[];
+  /** Those of the files whose last line has no end. */
+  unended: string[];
   /** Adds the file and line to a problem with one of the definitions. */
   locate: (problem: Problem) => Problem;
 }
 
-/**
- * Reads and checks the files as one set. Any problem in any of them refuses them all. With
- * `partial`, they may name calendars and windows that only the store has.
- */
+export interface ReadOptions extends ReadingOptions {
+  /** Whether the files may name calendars and windows that only the store has. */
+  partial?: boolean | undefined;
+  /** Whether a notice refuses the files. */
+  strict?: boolean | undefined;
+}
+
+/** Reads and checks files, folders and `-` as one set. Any problem in any of them refuses them all. */
 export async function readScheduleFiles(
   paths: string[],
   now: number,
-  { partial = false } = {},
+  options: ReadOptions = {},
 ): Promise<ScheduleFiles> {
-  const files: ScheduleFile[] = [];
-  const problems: Problem[] = [];
-  const homes = new Map<string, (path: FieldPath) => { file: string; line: number }>();
-  const firstUses = new Map<string, string>();
+  const readings = await readAll(paths, now, options);
+  const { files, locate } = merge(paths, readings);
+  const { notices: doubts, unresolved } = noticesOfSets(files, now);
+  if (unresolved.length > 0 && !options.partial) throw new InputError(unresolved.map(locate));
 
-  for (const [path, file] of new Map(paths.map((given) => [resolve(given), given]))) {
-    const merged: ScheduleFile = { path, schedules: new Map(), resources: new Map() };
-    for (const { schedules, resources, lineOf, problems: found } of await read(
-      path,
-      file,
-      problems,
-    )) {
-      const home = (at: FieldPath): { file: string; line: number } => ({ file, line: lineOf(at) });
-      for (const problem of found) problems.push({ ...problem, ...home(problem.path) });
-      const claim = (id: string, at: FieldPath): void => {
-        const first = firstUses.get(id);
-        if (first)
-          problems.push({
-            path: at,
-            ...home(at),
-            message: `duplicate name, first used at ${first}; rename or remove one`,
-          });
-        else firstUses.set(id, `${file}:${lineOf(at)}`);
-        homes.set(JSON.stringify(at.slice(0, 2)), home);
-      };
-      for (const [name, schedule] of schedules) {
-        claim(`schedule:${name}`, pathOf(name, schedule));
-        merged.schedules.set(name, schedule);
-      }
-      for (const [id, resource] of resources) {
-        claim(id, pathOfResource(id));
-        merged.resources.set(id, resource);
-      }
-    }
-    files.push(merged);
-  }
-  if (problems.length > 0) throw new InputError(problems);
-
-  const locate = (problem: Problem): Problem => ({
-    ...problem,
-    ...homes.get(JSON.stringify(problem.path.slice(0, 2)))?.(problem.path),
-  });
-  const { notices, unresolved } = noticesOfSets(files, now);
-  if (unresolved.length > 0 && !partial) throw new InputError(unresolved.map(locate));
-  return { files, notices: notices.map(locate), locate };
+  const notices = inOrder(readings, [
+    ...readings.flatMap(({ source: { file }, notices: own }) =>
+      own.map((one) => ({ ...one, file })),
+    ),
+    ...doubts.map(locate),
+  ]);
+  if (options.strict && notices.length > 0) throw new InputError(notices);
+  const defining = readings.filter(({ document }) => document !== undefined);
+  const sources = [...new Set(defining.map(({ source }) => source))];
+  return {
+    files,
+    count: new Set(readings.map(({ source }) => source)).size,
+    notices,
+    documents: defining.map(({ document }) => document),
+    includes: sources.flatMap(({ includes }) => includes),
+    unended: sources.filter(({ text }) => !/[\n}]$/.test(text)).map(({ path }) => path),
+    locate,
+  };
 }
 
-async function read(path: string, file: string, problems: Problem[]): Promise<Reading[]> {
-  try {
-    return await readNative(await readText(path), path);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    for (const problem of error.problems) problems.push({ ...problem, file });
-    return [];
+function merge(paths: string[], readings: Reading[]): Pick<ScheduleFiles, 'files' | 'locate'> {
+  const files = new Map<string, ScheduleFile>(
+    paths
+      .map((given) => resolve(given))
+      .map((path) => [path, { path, schedules: new Map(), resources: new Map() }]),
+  );
+  const problems: Problem[] = [];
+  const homes = new Map<string, Reading>();
+  const firstUses = new Map<string, { reading: Reading; path: FieldPath }>();
+  const place = ({ source, placeOf }: Reading, problem: Problem): Problem => ({
+    ...problem,
+    ...placeOf(problem.path),
+    file: source.file,
+  });
+
+  for (const reading of readings) {
+    const { source, document } = reading;
+    for (const problem of reading.problems) problems.push({ ...problem, file: source.file });
+    if (document === undefined) continue;
+    const found: Problem[] = [];
+    const { schedules, resources } = parseSet(document, found);
+    const claim = (id: string, path: FieldPath): void => {
+      const first = firstUses.get(id);
+      if (first) {
+        const { file, line } = place(first.reading, { path: first.path, message: '' });
+        const where = describeProblem({ file, line, path: [], message: '' });
+        found.push({
+          path,
+          message: `duplicate name, first used at ${where}; rename or remove one`,
+        });
+      } else firstUses.set(id, { reading, path });
+      homes.set(JSON.stringify(path.slice(0, 2)), reading);
+    };
+    for (const [name, schedule] of schedules) {
+      claim(`schedule:${name}`, pathOf(name, schedule));
+      files.get(source.root)?.schedules.set(name, schedule);
+    }
+    for (const [id, resource] of resources) {
+      claim(id, pathOfResource(id));
+      files.get(source.root)?.resources.set(id, resource);
+    }
+    for (const problem of found) problems.push(place(reading, problem));
   }
+  if (problems.length > 0) throw new InputError(inOrder(readings, problems));
+
+  const locate = (problem: Problem): Problem => {
+    const home = homes.get(JSON.stringify(problem.path.slice(0, 2)));
+    return home ? place(home, problem) : problem;
+  };
+  return { files: [...files.values()], locate };
+}
+
+function inOrder(readings: Reading[], problems: Problem[]): Problem[] {
+  const ranks = new Map(readings.map(({ source }, index) => [source.file, index]));
+  const rank = ({ file = '' }: Problem): number => ranks.get(file) ?? 0;
+  return problems.sort((a, b) => rank(a) - rank(b) || (a.line ?? 0) - (b.line ?? 0));
 }

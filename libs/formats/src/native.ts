@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
-import { type FieldPath, invalid, messageOf, parseSet, type Problem, quote } from '#core';
-import type { Reading } from './reading.js';
+import { type FieldPath, invalid, messageOf, quote } from '#core';
+import { orRefusal, type Reading, remarks } from './reading.js';
+import type { Source } from './sources.js';
 import { readText } from './text.js';
-import { parseYaml } from './yaml.js';
 
 const TEXT_FIELDS = new Set<unknown>([
   'job',
@@ -23,27 +23,27 @@ const isText = (path: FieldPath): boolean =>
   TEXT_FIELDS.has(path[2]) || (path[0] === 'windows' && TEXT_FIELDS.has(path[3]));
 
 /** Reads cronledger's own schedule file, in YAML or JSON. */
-export async function readNative(text: string, path: string): Promise<Reading[]> {
-  const documents = parseYaml(text, isText).filter(({ value }) => value !== null);
-  // Most likely a file caught half written, and reading it as "no schedules" would prune them all.
-  if (documents.length === 0)
-    throw invalid('the file is empty; for no schedules, write "schedules: {}"');
-
-  const readings: Reading[] = [];
-  for (const { value, lineOf } of documents) {
-    const problems: Problem[] = [];
-    await inlineIcsFiles(value, dirname(path), problems);
-    readings.push({ ...parseSet(value, problems), problems, lineOf });
-  }
+export async function readNative(sources: Source[]): Promise<Reading[]> {
+  const readings = sources.flatMap((source) =>
+    orRefusal(source, () =>
+      source.documents.map(({ read, lineOf }): Reading => {
+        const document = read({ isText });
+        // In JSON, this is how a file names its schema to an editor.
+        delete (Object(document) as { $schema?: unknown }).$schema;
+        return {
+          ...remarks(source, []),
+          document,
+          placeOf: (path) => ({ path, line: lineOf(path) }),
+        };
+      }),
+    ),
+  );
+  for (const reading of readings) await inlineIcsFiles(reading);
   return readings;
 }
 
 /** Replaces each calendar's `ics` with the dates in that file, so producers never need the file. */
-async function inlineIcsFiles(
-  document: unknown,
-  folder: string,
-  problems: Problem[],
-): Promise<void> {
+async function inlineIcsFiles({ document, source, problems, placeOf }: Reading): Promise<void> {
   const { calendars } = Object(document) as {
     calendars?: Record<string, { ics?: unknown; dates?: unknown } | null>;
   };
@@ -55,11 +55,13 @@ async function inlineIcsFiles(
     try {
       if (typeof ics !== 'string') throw invalid('expected the path of a file');
       const { datesInIcs } = await import('./ics.js');
-      const found = datesInIcs(await readText(resolve(folder, ics)));
+      const path = resolve(dirname(source.path), ics);
+      source.includes.push(path);
+      const found = datesInIcs(await readText(path));
       if (Array.isArray(dates)) calendar.dates = dates.concat(found);
     } catch (error) {
       problems.push({
-        path: ['calendars', name, 'ics'],
+        ...placeOf(['calendars', name, 'ics']),
         message: `${quote(ics)}: ${messageOf(error)}`,
       });
     }

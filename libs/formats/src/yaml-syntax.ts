@@ -1,8 +1,9 @@
 import { type Problem, quote } from '#core';
+import { UNRENDERED } from './template.js';
 
 // YAML takes a leading * for an alias and reserves a leading @.
 const UNQUOTED_CRON =
-  /(?:\b(?:cron|start|end)\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
+  /(?:\b(?:cron|schedule|start|end)\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
 
 const INVISIBLE: [RegExp, string][] = [
   [/^ *\t/, 'YAML is indented with spaces; replace the tab'],
@@ -20,10 +21,12 @@ export function explainSyntax(
     const cause = `YAML gives a leading ${expression.charAt(0)} its own meaning`;
     return {
       line,
-      path: [/\b(start|end)\s*:\s+[*@]/.exec(lineText(line))?.[1] ?? 'cron'],
+      path: [/\b(schedule|start|end)\s*:\s+[*@]/.exec(lineText(line))?.[1] ?? 'cron'],
       message: `${cause}; put the expression in quotes: ${quote(expression)}`,
     };
   }
+  const tagged = [line, line + 1, line - 1].find((near) => /^\s*\{[{%]/.test(lineText(near)));
+  if (tagged !== undefined) return { line: tagged, path: [], message: UNRENDERED };
   // JSON may be indented with tabs.
   const isJson = /^\s*[{[]/.test(lineText(1));
   for (const near of isJson ? [] : [line, line - 1, line + 1]) {

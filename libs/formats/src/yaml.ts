@@ -14,22 +14,39 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { type FieldPath, InputError, messageOf, type Problem, quote } from '#core';
+import { findTemplateTag, UNRENDERED } from './template.js';
 import { explainSyntax } from './yaml-syntax.js';
 
 /** One document of a YAML or JSON file, and a way back from its values to their lines. */
 export interface YamlDocument {
-  value: unknown;
+  /** Those at the top, or at the top of a list's items. They tell the format. */
+  keys: string[];
+  read: (dialect: Dialect) => unknown;
   /** The line of the deepest part of `path` that exists. */
   lineOf: (path: FieldPath) => number;
 }
 
-/** Picks the places where `8080`, `1.10` or `true` mean the text as typed. */
-export type TextFields = (path: FieldPath) => boolean;
+export interface Dialect {
+  /** Picks the places where `8080`, `1.10` or `true` mean the text as typed. */
+  isText: (path: FieldPath) => boolean;
+  /** Whether `yes`, `no`, `on` and `off` are booleans, as in YAML 1.1. */
+  yesAndNo?: boolean;
+  /** Whether most of the document is left unread, so that only a payload's numbers matter. */
+  lenient?: boolean;
+}
+
+const YES_OR_NO = /^(?:([Yy]es|YES|[Oo]n|ON)|[Nn]o|NO|[Oo]ff|OFF)$/;
 
 const MAX_ALIAS_EXPANSIONS = 10_000;
 
-/** Parses every document in `text`. JSON is YAML, so this reads both. */
-export function parseYaml(text: string, isText: TextFields): YamlDocument[] {
+/** Parses every document in `text` that is not empty. JSON is YAML, so this reads both. */
+export function parseYaml(text: string): YamlDocument[] {
+  const tag = findTemplateTag(text);
+  if (tag !== undefined)
+    throw new InputError([
+      { line: text.slice(0, tag).split('\n').length, path: [], message: UNRENDERED },
+    ]);
+
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const documents = parseAllDocuments(text, {
@@ -40,70 +57,85 @@ export function parseYaml(text: string, isText: TextFields): YamlDocument[] {
     uniqueKeys: false,
   });
 
-  const faults = new Map<number, Problem>();
-  const syntaxFault = (offset: number, message: string): void => {
-    const line = lineAt(offset);
-    const lineText = (number: number): string =>
-      text
-        .slice(lines.lineStarts[number - 1] ?? text.length, lines.lineStarts[number])
-        .slice(0, 2000);
-    const fault = explainSyntax(line, lineText, message);
-    if (!faults.has(fault.line)) faults.set(fault.line, fault);
-  };
-  const problems: Problem[] = [];
-  for (const document of documents) {
-    for (const { pos, message } of [...document.errors, ...document.warnings]) {
-      syntaxFault(pos[0], message);
-    }
-    if (faults.size === 0) problems.push(...inspect(document, isText, lineAt, syntaxFault));
-  }
-  if (faults.size > 0) throw new InputError([...faults.values()]);
-  if (problems.length > 0) throw new InputError(problems);
+  const lineText = (number: number): string =>
+    text
+      .slice(lines.lineStarts[number - 1] ?? text.length, lines.lineStarts[number])
+      .slice(0, 2000);
+  const explain: Explain = (offset, message) => explainSyntax(lineAt(offset), lineText, message);
+  const faults = documents
+    .flatMap(({ errors, warnings }) => [...errors, ...warnings])
+    .map(({ pos, message }) => explain(pos[0], message));
+  if (faults.length > 0) throw refusal(faults);
 
-  return documents.map((document) => ({
-    value: toValue(document),
-    lineOf: locator(document, lineAt),
-  }));
+  return documents
+    .filter(({ contents }) => contents !== null && !(isScalar(contents) && contents.value === null))
+    .map((document) => ({
+      keys: (isSeq(document.contents) ? document.contents.items : [document.contents]).flatMap(
+        (node) => (isMap(node) ? node.items.map(keyOf) : []),
+      ),
+      read(dialect): unknown {
+        const problems = inspect(document, dialect, lineAt, explain);
+        if (problems.length > 0) throw refusal(problems);
+        return toValue(document);
+      },
+      lineOf: locator(document, lineAt),
+    }));
+}
+
+type Explain = (offset: number, message: string) => Problem;
+
+/** The first problem of each line. */
+function refusal(problems: Problem[]): InputError {
+  return new InputError(
+    [...new Map(problems.toReversed().map((one) => [one.line, one])).values()].reverse(),
+  );
 }
 
 /** Finds what YAML would read without complaint but not as it was meant. */
 function inspect(
   document: Document,
-  isText: TextFields,
+  { isText, yesAndNo, lenient }: Dialect,
   lineAt: (offset: number) => number,
-  syntaxFault: (offset: number, message: string) => void,
+  explain: Explain,
 ): Problem[] {
   const problems: Problem[] = [];
   const anchors = new Set<string>();
   visit(document, (key, node, ancestors) => {
     if (isAlias(node) && !anchors.has(node.source)) {
-      syntaxFault(startOf(node), `no anchor is named ${quote(node.source)}`);
+      problems.push(explain(startOf(node), `no anchor is named ${quote(node.source)}`));
     }
     if (isNode(node) && node.anchor) anchors.add(node.anchor);
 
     const path = (): FieldPath => ancestors.filter(isPair).map(keyOf);
     if (isMap(node)) {
-      const firstLines = new Map<string, number>();
+      const firsts = new Map<string, Pair>();
       for (const pair of node.items) {
-        const [name, line] = [keyOf(pair), lineAt(startOf(pair.key))];
-        const first = firstLines.get(name);
-        if (first === undefined) firstLines.set(name, line);
-        else {
-          const message = `duplicate name, first used on line ${first}; rename or remove one`;
-          problems.push({ line, path: [...path(), name], message });
+        const name = keyOf(pair);
+        const first = firsts.get(name);
+        if (!first) firsts.set(name, pair);
+        else if (!lenient || !path().includes('metadata')) {
+          const message = `duplicate name, first used on line ${lineAt(startOf(first.key))}; rename or remove one`;
+          problems.push({ line: lineAt(startOf(pair.key)), path: [...path(), name], message });
         }
       }
     } else if (isScalar(node) && isTyped(node)) {
       // Only an argument in a list can mean the word "null".
       const typedAsText = isText(path()) && (node.value !== null || typeof key === 'number');
       if (key === 'key' || typedAsText) node.value = node.source;
-      else if (/^-?\d+$/.test(node.source ?? '') && !Number.isSafeInteger(node.value)) {
+      else if (isTooLong(node) && (!lenient || path().includes('payload'))) {
         const message = 'this number is too long to keep all its digits; put it in quotes';
         problems.push({ line: lineAt(startOf(node)), path: path(), message });
       }
+    } else if (yesAndNo && key !== 'key' && isScalar(node) && node.type === 'PLAIN') {
+      const word = YES_OR_NO.exec(node.source ?? '');
+      if (word && !isText(path())) node.value = word[1] !== undefined;
     }
   });
   return problems;
+}
+
+function isTooLong({ value, source = '' }: Scalar): boolean {
+  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
 }
 
 function isTyped({ value, source }: Scalar): boolean {

@@ -138,7 +138,7 @@ test.each([
     `${one('job: x', 'every: 1h')}jobs:\n  report: { job: x }`,
     /^a.yaml:6: jobs.report: a schedule has the name/,
   ],
-  ['{}', /^a.yaml:1: nothing is defined/],
+  ['{}', /^a.yaml: this is not a schedule file/],
   ['# nothing yet\n', /^a.yaml: the file is empty/],
   [Buffer.from('\uFEFFschedules: {}', 'utf16le'), /^a.yaml: this is not UTF-8/],
 ])('refusal %#: %j', async (text, want) => {
@@ -167,7 +167,7 @@ test('huge, deep and runaway files are refused', async () => {
   expect((await read(payload(`[&a0 x, ${levels}]`))).problems[0]).toMatch(/alias/);
   expect((await read(payload('['.repeat(200) + ']'.repeat(200)))).problems[0]).toMatch(/100 deep/);
   expect((await read(payload('x'.repeat(2 ** 20)))).problems[0]).toMatch(/at most 1 MiB/);
-  expect((await read('#'.repeat(20 * 2 ** 20 + 1))).problems[0]).toMatch(/at most 20 MiB/);
+  expect((await read('#'.repeat(20e6 + 1))).problems[0]).toMatch(/at most 20 MB/);
 });
 
 test('rules that cannot fire are valid, with a notice', async () => {

@@ -77,14 +77,17 @@ local function openStartRun(schedule, startRun)
   end
 end
 
--- A start run that is still waiting for `startAt` follows it when it is edited.
-local function moveStartRun(name, startAt)
+-- A start run that is still waiting for `startAt` follows an edit, or goes if none is wanted now.
+local function reviseStartRun(name, to)
   for _, run in ipairs(Line.runs(name, '(' .. now, '+inf')) do
-    if run.awaitsStart and run.scheduledAt ~= startAt then
-      local work = Run.work(run.id)
+    local template = to.startTemplate
+    if run.awaitsStart then
       Run.takeBack(run)
-      run.scheduledAt = math.max(startAt, now)
-      Run.open(run, work)
+    end
+    if run.awaitsStart and template then
+      local revised = Run.new(run.id, math.max(to.startAt, now), template, name)
+      revised.awaitsStart, revised.oneOff = true, run.oneOff
+      Run.open(revised, template.work)
     end
   end
 end
@@ -106,7 +109,7 @@ local function define(schedule, to)
   if to.startRun then
     openStartRun(schedule, to.startRun)
   else
-    moveStartRun(schedule.name, to.startAt)
+    reviseStartRun(schedule.name, to)
   end
 end
 

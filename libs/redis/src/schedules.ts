@@ -45,6 +45,8 @@ export interface Change {
       /** Added to those that it has. */
       exceptions?: Position['exceptions'];
       startAt: number;
+      /** For a start run that is still waiting for `startAt`. */
+      startTemplate?: Template;
       startRun?: { at: number; template: Template };
     };
 }
@@ -82,6 +84,7 @@ export async function changeSchedules(
       ...to,
       definition: JSON.stringify(to.definition),
       uses: to.definition.references && Object.keys(to.definition.references),
+      startTemplate: to.startTemplate && encodeTemplate(to.startTemplate),
       startRun: to.startRun && {
         id: newRunId(),
         at: to.startRun.at,

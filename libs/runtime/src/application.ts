@@ -18,7 +18,9 @@ export interface Application {
   /** Runs once Redis answers, before the modules start. */
   prepare?: (ledger: Ledger, logger: Logger) => Promise<void>;
   /** Work whose end stops the application. It must itself end when `stop` is aborted. */
-  task?: (ledger: Ledger, logger: Logger, stop: AbortSignal) => Promise<void>;
+  task?: (ledger: Ledger, logger: Logger, stop: AbortSignal) => Promise<void> | undefined;
+  /** What SIGHUP does, if not stop it. */
+  onHangUp?: () => void;
 }
 
 /** Provides `Ledger`, `Health` and `Shutdown` to an application's modules. */
@@ -28,7 +30,7 @@ class RuntimeModule {}
 /** Runs a Nest application on a ledger until SIGTERM or SIGINT, then lets it drain. */
 export async function runApplication(flags: ServiceFlags, application: Application): Promise<void> {
   const logger = createLogger(flags.logLevel, flags.json);
-  const shutdown = new Shutdown(logger);
+  const shutdown = new Shutdown(logger, application.onHangUp);
   const stopRequested = once(shutdown.requested, 'abort').then(() => undefined);
   const health = new Health();
   if (flags.port !== undefined) {

@@ -10,9 +10,12 @@ export class Shutdown {
   fault: Error | undefined;
   #requestedAt = Infinity;
 
-  constructor(logger: Logger) {
-    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
-      process.on(signal, () => this.#onSignal());
+  constructor(logger: Logger, onHangUp?: () => void) {
+    const stop = (): void => this.#onSignal();
+    process
+      .on('SIGTERM', stop)
+      .on('SIGINT', stop)
+      .on('SIGHUP', onHangUp ?? stop);
     // After SIGHUP the terminal is gone, and the drain must go on without it.
     process.stderr.on('error', () => undefined);
     // Most likely an inline handler's stray promise. The other attempts should not pay for it.

@@ -1,67 +1,84 @@
 import type { Command } from 'commander';
-import { describeProblem, InputError, invalid } from '#core';
-import type { Applied, ApplyMode, Ledger } from '#engine';
-import { readScheduleFiles, type ScheduleFiles } from '#formats';
+import { describeProblem, invalid } from '#core';
+import type { Applied, Forecast } from '#engine';
+import { readScheduleFiles } from '#formats';
 import { storeCommand, type StoreFlags } from '#runtime';
+import { applyFiles, CHANGES, countChanges } from '../applying.js';
+import { type FileFlags, readOptions, startAtOf, withFiles, withStartAt } from '../files.js';
 import { withLedger } from '../ledger.js';
-import { print, printJson, printNotices } from '../output.js';
+import { plural, print, printJson, printNotices } from '../output.js';
+import { showUtc } from '../times.js';
 
-interface ApplyFlags extends StoreFlags {
+interface ApplyFlags extends StoreFlags, FileFlags {
   owner?: string;
   prune?: boolean;
   adopt?: boolean;
   dryRun?: boolean;
 }
 
-const CHANGES = ['created', 'updated', 'removed'] as const;
+const TIMES_SHOWN = 3;
 
 export function applyCommand(): Command {
-  return storeCommand('apply')
+  return withApplyFlags('apply')
     .description('make the stored schedules match the files')
-    .argument('<files...>', 'schedule files')
-    .option('--owner <name>', 'who holds these schedules (default: "default")')
-    .option('--prune', "remove this owner's schedules that the files do not name")
-    .option('--adopt', 'take over schedules that another owner holds')
-    .option('--dry-run', 'show what would change, and change nothing')
+    .option('--dry-run', 'the same as plan')
     .action(apply);
 }
 
+export function planCommand(): Command {
+  return withApplyFlags('plan')
+    .description('show what apply would change, and what that does to the next 24 hours')
+    .action((paths: string[], flags: ApplyFlags) => apply(paths, { ...flags, dryRun: true }));
+}
+
+function withApplyFlags(name: string): Command {
+  return withStartAt(withFiles(storeCommand(name)))
+    .option('--owner <name>', 'who holds these schedules (default: "default")')
+    .option('--prune', "remove this owner's schedules that the files do not name")
+    .option('--adopt', 'take over schedules that another owner holds');
+}
+
 async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
-  const read = await readScheduleFiles(paths, Date.now(), { partial: true });
+  const startAt = startAtOf(flags);
+  const read = await readScheduleFiles(paths, Date.now(), { ...readOptions(flags), partial: true });
   const { DEFAULT_OWNER } = await import('#engine');
   const { owner = DEFAULT_OWNER, prune, adopt, dryRun } = flags;
   if (owner === '') throw invalid('expected a name, got ""', ['--owner']);
   const applied = await withLedger(flags, (ledger) =>
-    applyFiles(ledger, read, () => owner, { prune, adopt, dryRun }),
+    applyFiles(ledger, read, () => owner, { prune, adopt, dryRun, startAt }),
   );
-
-  const { notices } = read;
-  printNotices(notices);
+  printNotices(read.notices);
   if (flags.json) {
-    printJson({ ...applied, notices: notices.map(describeProblem) });
+    printJson({ ...applied, notices: read.notices.map(describeProblem) });
     return;
   }
-  for (const change of CHANGES) for (const name of applied[change]) print(`${change}  ${name}`);
+  printChanges(applied);
   print(countChanges(applied) + (dryRun ? ' (dry run: nothing was changed)' : ''));
 }
 
-export async function applyFiles(
-  ledger: Ledger,
-  { files, locate }: ScheduleFiles,
-  ownerOf: (path: string) => string,
-  mode: ApplyMode,
-): Promise<Applied> {
-  const sets = files.map(({ path, ...set }) => ({ owner: ownerOf(path), ...set }));
-  try {
-    return await ledger.schedules.applyChecked(sets, mode);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(error.problems.map(locate), error.code);
+function printChanges(applied: Applied): void {
+  const forecasts = new Map(applied.forecast?.map((one) => [one.schedule, one]));
+  for (const change of CHANGES) {
+    for (const name of applied[change]) {
+      const forecast = forecasts.get(name);
+      print(
+        `${change}  ${name}${forecast?.fields.length ? `  (${forecast.fields.join(', ')})` : ''}`,
+      );
+      if (forecast) printForecast(forecast);
+    }
   }
 }
 
-export function countChanges(applied: Applied): string {
-  return [...CHANGES, 'unchanged' as const]
-    .map((kind) => `${applied[kind].length} ${kind}`)
-    .join(', ');
+function printForecast({ appear, move, vanish, until, partial }: Forecast): void {
+  const lists = {
+    appear: appear.map(showUtc),
+    move: move.map(({ from, to }) => `${showUtc(from)} to ${showUtc(to)}`),
+    vanish: vanish.map(showUtc),
+  };
+  const span = partial ? `up to ${showUtc(until)}, with more after it` : 'in the next 24 hours';
+  for (const [verb, times] of Object.entries(lists)) {
+    const shown = [...times.slice(0, TIMES_SHOWN), ...(times.length > TIMES_SHOWN ? ['…'] : [])];
+    if (times.length > 0)
+      print(`  ${plural(times.length, 'run')} would ${verb} ${span}: ${shown.join(', ')}`);
+  }
 }

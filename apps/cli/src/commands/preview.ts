@@ -10,27 +10,27 @@ import {
   withReferences,
 } from '#core';
 import { readScheduleFiles } from '#formats';
+import { type FileFlags, readOptions, withFiles } from '../files.js';
 import { print, printJson, printNotices, printTable } from '../output.js';
 import { forecast, printForecast } from '../ticks.js';
 import { readFrom, showLocal, showUtc } from '../times.js';
 import { withTickFlags } from './next.js';
 
-interface PreviewFlags {
+interface PreviewFlags extends FileFlags {
   from?: string;
   count: number;
   json?: boolean;
 }
 
 export function previewCommand(): Command {
-  return withTickFlags(new Command('preview'))
+  return withTickFlags(withFiles(new Command('preview')))
     .description('show the coming ticks and spans of everything in the files; needs no Redis')
-    .argument('<files...>', 'schedule files')
     .action(preview);
 }
 
 async function preview(paths: string[], { count, ...flags }: PreviewFlags): Promise<void> {
-  const from = readFrom(flags.from);
-  const { files, notices } = await readScheduleFiles(paths, from.getTime());
+  const from = readFrom(flags.from, flags.tz);
+  const { files, notices } = await readScheduleFiles(paths, from.getTime(), readOptions(flags));
   const all = files.flatMap((file) => [...file.schedules]);
   const resources = new Map(files.flatMap((file) => [...file.resources]));
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));

@@ -1,17 +1,19 @@
 import { Command } from 'commander';
-import { describeProblem, pathOf, pathOfResource } from '#core';
+import { describeProblem, pathOf, pathOfResource, SECTIONS } from '#core';
 import { readScheduleFiles } from '#formats';
+import { type FileFlags, readOptions, withFiles } from '../files.js';
 import { plural, print, printJson, printNotices } from '../output.js';
 
-const SECTIONS = ['schedules', 'jobs', 'calendars', 'windows'];
-
 export function validateCommand(): Command {
-  return new Command('validate')
+  return withFiles(new Command('validate'))
     .description('check schedule files; needs no Redis')
-    .argument('<files...>', 'schedule files')
     .option('--json', 'print JSON')
-    .action(async (paths: string[], flags: { json?: boolean }) => {
-      const { files, notices } = await readScheduleFiles(paths, Date.now());
+    .action(async (paths: string[], flags: FileFlags & { json?: boolean }) => {
+      const { files, notices, count } = await readScheduleFiles(
+        paths,
+        Date.now(),
+        readOptions(flags),
+      );
       const all = files.flatMap((file) => [...file.schedules]).filter(([, { edge }]) => !edge);
       const places = [
         ...all.map(([name, schedule]) => pathOf(name, schedule)),
@@ -27,7 +29,6 @@ export function validateCommand(): Command {
       printNotices(notices);
       if (flags.json)
         printJson({ ...Object.fromEntries(names), notices: notices.map(describeProblem) });
-      else
-        print(`valid: ${counts.join(', ') || 'no schedules'} in ${plural(files.length, 'file')}`);
+      else print(`valid: ${counts.join(', ') || 'no schedules'} in ${plural(count, 'file')}`);
     });
 }

@@ -27,10 +27,10 @@ const MAX_DATES = 20_000;
 const list = z
   .array(text, expected('a list'))
   .max(MAX_DATES, `expected at most ${MAX_DATES} entries`);
-const fields = strict({ dates: z.optional(list), weekdays: z.optional(list) });
+export const calendarFields = strict({ dates: z.optional(list), weekdays: z.optional(list) });
 
 export function parseCalendar(input: unknown): Calendar {
-  const { dates, weekdays } = parse(fields, input);
+  const { dates, weekdays } = parse(calendarFields, input);
   if (!dates && !weekdays)
     throw invalid('a calendar needs "dates", "weekdays" or, in a file, "ics"');
   const ranges = (dates ?? []).map((date, index) =>

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { expected, name, strict, text } from '../definitions/schema.js';
 import { invalid, quote } from '../errors.js';
 import { DAY, SECOND } from '../time/duration.js';
-import type { Zone } from '../time/zone.js';
+import { parseEnd, parseInstant } from '../time/instant.js';
+import { loadZone, type Zone } from '../time/zone.js';
 import { Spans, type WindowRule } from '../windows/spans.js';
 import { type Calendar, calendarOn, parseDates } from './calendar.js';
 
@@ -66,6 +67,8 @@ export function parseWritten(written: string): Period {
   }
   if (!written.includes(':')) return onDays({ days: [parseDates(written)], weekdays: [] });
 
+  if (written.includes('..')) return between(written);
+
   const parts = TIMES.exec(written) ?? [];
   const [from = NaN, to = NaN] = [1, 4].map(
     (at) =>
@@ -82,6 +85,23 @@ export function parseWritten(written: string): Period {
     const inside = since < length;
     return { inside, until: length === DAY ? Infinity : wall - since + (inside ? length : DAY) };
   };
+}
+
+/** From one date and time to another, both included. */
+function between(written: string): Period {
+  const utc = loadZone('UTC');
+  const [first = '', last = '', extra] = written.split('..');
+  const [from, to] = [parseInstant(first, utc).wall, parseInstant(last, utc).wall];
+  if (from === undefined || to === undefined || to < from || extra !== undefined) {
+    throw invalid(
+      `a range runs from one time to a later one, without offsets, got ${quote(written)}`,
+    );
+  }
+  const end = parseEnd(last, utc) + 1;
+  return (wall) => ({
+    inside: wall >= from && wall < end,
+    until: [from, end].find((edge) => edge > wall) ?? Infinity,
+  });
 }
 
 function onDays(calendar: Calendar): Period {

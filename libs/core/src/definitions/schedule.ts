@@ -39,17 +39,21 @@ export type Schedule = Timing &
 /** A one-off job as users write it. */
 export interface OneOffInput extends RunOptions, Omit<WorkFields, 'job'> {
   job?: string | Job;
+  /** Nothing runs before this. */
+  startAt?: string | Date;
 }
 
 /** A schedule as users write it. */
 export interface ScheduleInput
   extends
-    Omit<Timing, 'at' | 'cron' | 'startAt' | 'endAt' | 'only' | 'except' | 'edge' | 'references'>,
+    Omit<
+      Timing,
+      'at' | 'cron' | 'startAt' | 'endAt' | 'only' | 'except' | 'edge' | 'references' | 'cutoverAt'
+    >,
     TickPolicy,
     OneOffInput {
   cron?: string | readonly string[];
   at?: string | Date | readonly (string | Date)[];
-  startAt?: string | Date;
   endAt?: string | Date;
   only?: readonly PeriodInput[];
   except?: readonly PeriodInput[];
@@ -83,7 +87,7 @@ const MAX_JITTERED = 1000;
 // Where ticks are sampled for those two limits, since zones' earlier rules say little about today's.
 const SAMPLE_FROM = Date.UTC(2020, 0);
 
-const fields = is.strict({
+export const scheduleFields = is.strict({
   cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"', 100)),
   every: z.optional(z.string(is.expected('a duration with units, such as 90s or 1h30m'))),
   at: z.optional(is.oneOrMore(instant, 'a date and time, such as 2027-03-01T09:00', 1000)),
@@ -109,7 +113,7 @@ const fields = is.strict({
 /** Checks one schedule, and throws an InputError whose paths start inside it. */
 export function parseSchedule(name: string, input: unknown): Schedule {
   is.parse(is.name, name);
-  const given = parseFields(fields, input);
+  const given = parseFields(scheduleFields, input);
   const problems: Problem[] = [];
   collect(problems, [], () => checkTiming(name, given));
   const work = collect(problems, [], () => workOf(given));
@@ -117,17 +121,22 @@ export function parseSchedule(name: string, input: unknown): Schedule {
   return { ...given, ...work };
 }
 
-const oneOffFields = is.strict({ ...workFields, ...optionFields });
+export const oneOffFields = is.strict({
+  startAt: z.optional(instant),
+  ...workFields,
+  ...optionFields,
+});
 
 export function parseOneOff(name: string, input: unknown): Schedule {
   is.parse(is.name, name);
   const given = parseFields(oneOffFields, input);
+  new Rule(given, { name, since: 0 });
   return { ...given, ...workOf(given), oneOff: true };
 }
 
 /** Checks a schedule for its ticks alone, so it need not say what to run. */
 export function parseWhen(input: unknown, name = ''): Timing & TickPolicy {
-  const given = parseFields(fields, input);
+  const given = parseFields(scheduleFields, input);
   checkTiming(name, given);
   return given;
 }

@@ -47,12 +47,19 @@ export const queueName = name.refine(
 
 export function wholeNumber(min: number, max: number): z.ZodType<number> {
   const what = `a whole number from ${min} to ${max}`;
-  return number(what, (n) => Number.isInteger(n) && n >= min && n <= max);
+  return number(what, (n) => Number.isInteger(n) && n >= min && n <= max).meta({
+    type: 'integer',
+    minimum: min,
+    maximum: max,
+  });
 }
 
 export function seconds(least: 'zero' | 'positive'): z.ZodType<number> {
   const what = `a number of seconds, ${least === 'zero' ? 'from 0' : 'above 0 and'} up to 100 years`;
-  return number(what, (n) => (least === 'zero' ? n >= 0 : n > 0) && n <= MAX_DURATION / SECOND);
+  return number(
+    what,
+    (n) => (least === 'zero' ? n >= 0 : n > 0) && n <= MAX_DURATION / SECOND,
+  ).meta(least === 'zero' ? { minimum: 0 } : { exclusiveMinimum: 0 });
 }
 
 /** A number, also when a template has put it in quotes. */

@@ -1,10 +1,16 @@
 import { z } from 'zod';
-import { type Calendar, parseCalendar } from '../calendars/calendar.js';
+import { type Calendar, calendarFields, parseCalendar } from '../calendars/calendar.js';
 import { referenceOf, type References } from '../calendars/periods.js';
 import { collect, type FieldPath, InputError, type Problem, quote } from '../errors.js';
 import { suggest } from '../spelling.js';
-import { parseWindow, ruleOfWindow, type Window } from '../windows/window.js';
-import { parseOneOff, parseSchedule, type Schedule } from './schedule.js';
+import { parseWindow, ruleOfWindow, type Window, windowFields } from '../windows/window.js';
+import {
+  oneOffFields,
+  parseOneOff,
+  parseSchedule,
+  type Schedule,
+  scheduleFields,
+} from './schedule.js';
 import { entries, name as aName, parse, strict } from './schema.js';
 
 /** What schedules can refer to. Its id is `calendar:<name>` or `window:<name>`. */
@@ -15,6 +21,16 @@ export interface DefinitionSet {
   schedules: Map<string, Schedule>;
   resources: Map<string, Resource>;
 }
+
+export const SECTIONS = ['schedules', 'jobs', 'calendars', 'windows'] as const;
+
+/** The fields of each kind of definition, for the schemas that editors and API clients read. */
+export const FILE_SHAPES = {
+  schedule: scheduleFields,
+  job: oneOffFields,
+  calendar: calendarFields,
+  window: windowFields,
+};
 
 const sections = strict({
   schedules: z.optional(entries('a map of names to schedules')),
@@ -61,7 +77,7 @@ export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
       for (const [edgeName, schedule] of schedules) add(edgeName, schedule);
     },
   };
-  for (const section of Object.keys(readers) as (keyof typeof readers)[]) {
+  for (const section of SECTIONS) {
     for (const [name, fields] of given?.[section] ?? [])
       collect(problems, [section, name], () => readers[section](name, fields));
   }

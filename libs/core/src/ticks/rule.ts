@@ -22,6 +22,8 @@ export interface When {
   /** Inclusive bounds. A date alone takes in that whole day. */
   startAt?: string;
   endAt?: string;
+  /** A second lower bound, from `apply --start-at`, which later applies keep. An ISO string. */
+  cutoverAt?: string;
 }
 
 /** For each interval in milliseconds, the instant from which it is counted. */
@@ -66,6 +68,7 @@ export class Rule implements TickSource {
       parseEnd(text, this.zone),
     );
     if (this.endAt < this.startAt) throw invalid('this is before "startAt"', ['endAt']);
+    if (when.cutoverAt) this.startAt = Math.max(this.startAt, Date.parse(when.cutoverAt));
   }
 
   /** The first tick strictly after `after`. Sources that land on one instant are one tick. */

@@ -54,7 +54,10 @@ export class Timetable implements TickSource {
     if (!this.#direction) return undefined;
     if (!this.#moves.has(at)) this.#moves.set(at, this.gate.move(at, this.#direction));
     const moved = this.#moves.get(at);
-    return moved !== undefined && (moved > at || moved > this.notBefore) ? moved : undefined;
+    return moved !== undefined &&
+      (moved > at || moved > Math.max(this.notBefore, this.rule.startAt - 1))
+      ? moved
+      : undefined;
   }
 
   /** When the tick's run is due, jitter included. Nothing if it is excluded. */

@@ -31,7 +31,7 @@ export interface WindowState {
 
 const expression = z.string(is.expected('a cron expression in quotes, such as "0 8 * * 1-5"'));
 
-const fields = is.strict({
+export const windowFields = is.strict({
   start: expression,
   end: expression,
   timeZone: z.optional(is.text.trim()),
@@ -59,7 +59,7 @@ export function parseWindow(
   name: string,
   input: unknown,
 ): { window: Window; schedules: [string, Schedule][] } {
-  const { onOpen, onClose, ...window } = is.defined(is.parse(fields, input));
+  const { onOpen, onClose, ...window } = is.defined(is.parse(windowFields, input));
   new Spans(window).from(0);
   const jobs = { onOpen, onClose };
   const schedules = EDGES.filter(({ field }) => jobs[field] !== undefined).map(

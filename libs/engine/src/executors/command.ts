@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { type CommandWork, messageOf, quote, toIso } from '#core';
 import type { Grant, Report } from '#redis';
 import { exitFailure, groupEnded, lifetimeOf } from '../processes/ending.js';
@@ -19,7 +20,7 @@ export async function runCommand(
   let child: ChildProcessWithoutNullStreams;
   try {
     const env = environmentFor(work, execution.grant, secrets);
-    child = spawn(program, args, { cwd: work.workingDir, env, detached: true });
+    child = spawn(program, args, { cwd: folderOf(work), env, detached: true });
     if (child.pid === undefined) throw (await once(child, 'error'))[0];
   } catch (error) {
     return failure('Error', `cannot start ${quote(program)}: ${whyNot(error, work)}`);
@@ -57,7 +58,12 @@ function environmentFor(
   return Object.fromEntries(variables);
 }
 
-function whyNot(error: unknown, { workingDir }: CommandWork): string {
+function folderOf({ workingDir }: CommandWork): string | undefined {
+  return workingDir?.replace(/^~(?=\/|$)/, homedir);
+}
+
+function whyNot(error: unknown, work: CommandWork): string {
+  const workingDir = folderOf(work);
   if (workingDir && !existsSync(workingDir))
     return `workingDir ${quote(workingDir)} does not exist`;
   const { code } = error as NodeJS.ErrnoException;

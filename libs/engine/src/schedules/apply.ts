@@ -1,54 +1,11 @@
-import {
-  type DefinitionSet,
-  edgeNames,
-  InputError,
-  pathOf,
-  pathOfResource,
-  type Problem,
-  quote,
-  type Resource,
-  type Schedule,
-  usesOf,
-  within,
-  withReferences,
-} from '#core';
-import {
-  type Change,
-  changeSchedules,
-  readOwned,
-  readResources,
-  type ResourceChanges,
-  type Store,
-} from '#redis';
-import { changeTo, removal, sameDefinition } from './changes.js';
+import { InputError, pathOf, type Problem, quote, usesOf, within, withReferences } from '#core';
+import { type Change, changeSchedules, readOwned, type Store } from '#redis';
+import { changeTo, removal } from './changes.js';
 import { batches, commit, type Decide, survey, untilUncontended } from './commit.js';
-
-export interface ApplyMode {
-  /** Also remove what the same owner applied earlier and does not name now. */
-  prune?: boolean;
-  /** Take over what another owner holds. */
-  adopt?: boolean;
-  /** Report what would change, and change nothing. */
-  dryRun?: boolean;
-}
-
-/** Names, by what became of them. Calendars and windows are `calendar:<name>` and `window:<name>`. */
-export interface Applied {
-  created: string[];
-  updated: string[];
-  unchanged: string[];
-  removed: string[];
-}
-
-export interface OwnedSet extends DefinitionSet {
-  owner: string;
-}
-
-interface Request extends ApplyMode {
-  sets: OwnedSet[];
-  /** Calendars and windows to remove, whoever owns them. */
-  drop?: string[];
-}
+import { Cutover } from './cutover.js';
+import { forecast } from './forecast.js';
+import type { Applied, Request } from './request.js';
+import { refreshed, resolve } from './resources.js';
 
 /** Applies the sets as one, so a definition may move between their owners. */
 export function apply(store: Store, request: Request): Promise<Applied> {
@@ -82,13 +39,15 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
     mayTake,
   );
 
+  const cutover = new Cutover(request.startAt);
   const decide: Decide = (name, stored, now) => {
     const declaration = declared.get(name);
+    if (declaration ?? owned.has(name)) cutover.note(stored, now);
     if (declaration) {
       const path = pathOf(name, declaration.schedule);
       const schedule = within(path, () => withReferences(declaration.schedule, resources.current));
       return mayTake(stored?.owner, path)
-        ? changeTo(name, { ...declaration, schedule }, stored, now)
+        ? changeTo(name, { ...declaration, schedule: cutover.hold(schedule, stored) }, stored, now)
         : undefined;
     }
     if (!stored) return undefined;
@@ -106,7 +65,7 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
     for (const { name } of (await survey(store, batch, decide)).changes) pending.push(name);
   }
   const [first = [], ...others] = dryRun ? [pending] : batches(pending);
-  const { now, changes } = await survey(store, first, decide);
+  const { now, changes, stored } = await survey(store, first, decide);
   if (conflicts.length > 0) {
     throw new InputError(
       [...new Map(conflicts.map((one) => [one.path.join(), one])).values()],
@@ -116,88 +75,16 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
   const writes = changes.length > 0 || resources.changes?.writes.length;
   if (!dryRun && writes && !(await changeSchedules(store, now, changes, resources.changes)))
     return undefined;
-  return summarize(
+  const applied = summarize(
     [...declared.keys()],
     changes.concat(await commit(store, others.flat(), decide)),
     resources.applied,
   );
-}
-
-interface Resolved {
-  /** The calendars and windows that matter here, as they will be. */
-  current: Map<string, Resource>;
-  /** The ids of those that are declared or removed. */
-  touched: Set<string>;
-  /** The schedules that use them, or are their windows' jobs. */
-  affected: string[];
-  changes?: ResourceChanges;
-  applied: Applied;
-}
-
-async function resolve(
-  store: Store,
-  { sets, prune, drop = [] }: Request,
-  used: string[],
-  mayTake: (holder: string | undefined, path: Problem['path']) => boolean,
-): Promise<Resolved> {
-  const declared = new Map(
-    sets.flatMap(({ owner, resources }) =>
-      [...resources].map(([id, definition]) => [id, { owner, definition }] as const),
-    ),
-  );
-  const applied: Applied = { created: [], updated: [], unchanged: [], removed: [] };
-  const ids = [...new Set([...declared.keys(), ...used, ...drop])];
-  const tags = prune ? sets.map(({ owner }) => `owner:${owner}` as const) : [];
-  if (ids.length + tags.length === 0)
-    return { current: new Map(), touched: new Set(), affected: [], applied };
-
-  const { resources, revisions } = await readResources(store, { ids, tags });
-  const stored = new Map(resources.map((resource) => [resource.id, resource]));
-  const current = new Map(resources.map(({ id, definition }) => [id, definition]));
-  const writes: ResourceChanges['writes'] = [];
-  for (const [id, to] of declared) {
-    const old = stored.get(id);
-    const same = old?.owner === to.owner && sameDefinition(old.definition, to.definition);
-    if (!same && mayTake(old?.owner, pathOfResource(id))) writes.push({ id, to });
-    applied[same ? 'unchanged' : old ? 'updated' : 'created'].push(id);
-    current.set(id, to.definition);
-  }
-  for (const { id, owner } of resources) {
-    if (!drop.includes(id) && (declared.has(id) || !tags.includes(`owner:${owner}`))) continue;
-    writes.push({ id });
-    applied.removed.push(id);
-    current.delete(id);
-  }
-
-  const touched = [...declared.keys(), ...applied.removed];
-  const { users } = await readResources(store, { usersOf: touched });
-  const edges = touched
-    .map(pathOfResource)
-    .flatMap(([section, name]) => (section === 'windows' ? edgeNames(name) : []));
+  if (!dryRun) return applied;
   return {
-    current,
-    touched: new Set(touched),
-    affected: [...users, ...edges],
-    changes: { revisions, writes },
-    applied,
+    ...applied,
+    forecast: forecast(changes.map((change) => ({ change, stored: stored.get(change.name), now }))),
   };
-}
-
-/** A stored schedule with new copies of the calendars and windows that are being applied. */
-function refreshed(name: string, schedule: Schedule, { current, touched }: Resolved): Schedule {
-  const resources = new Map<string, Resource>();
-  for (const [id, copy] of Object.entries(schedule.references ?? {})) {
-    const resource = touched.has(id) ? current.get(id) : copy;
-    if (resource) resources.set(id, resource);
-    else
-      throw new InputError([
-        {
-          path: pathOfResource(id),
-          message: `cannot be removed, as the schedule ${quote(name)} uses it`,
-        },
-      ]);
-  }
-  return withReferences(schedule, resources);
 }
 
 function summarize(declared: string[], changes: Change[], resources: Applied): Applied {

@@ -25,6 +25,7 @@ const RULE_FIELDS = [
   'dst',
   'dayMatch',
   'startAt',
+  'cutoverAt',
   'endAt',
   'onExcluded',
 ] as const;
@@ -101,6 +102,10 @@ function successor(
     startRun: starts
       ? { at: Math.max(now, startAt), template: scheduleTemplate(definition) }
       : undefined,
+    startTemplate:
+      stored && (definition.oneOff ?? definition.runOnStart)
+        ? scheduleTemplate(definition)
+        : undefined,
     ...outlook(definition, timetableOf(timed), { cursor: now, pause: move.pause }),
   };
 }

@@ -21,10 +21,14 @@ export async function survey(
   store: Store,
   names: string[],
   decide: Decide,
-): Promise<{ now: number; changes: Change[] }> {
+): Promise<{ now: number; changes: Change[]; stored: Map<string, StoredSchedule> }> {
   const { now, result } = await readSchedules(store, { names });
   const stored = new Map(result.map((schedule) => [schedule.name, schedule]));
-  return { now, changes: names.flatMap((name) => decide(name, stored.get(name), now) ?? []) };
+  return {
+    now,
+    stored,
+    changes: names.flatMap((name) => decide(name, stored.get(name), now) ?? []),
+  };
 }
 
 /** Decides and writes, a batch at a time. */

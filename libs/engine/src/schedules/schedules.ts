@@ -8,6 +8,7 @@ import {
   invalid,
   is,
   labels,
+  loadZone,
   noticesOfSets,
   type OneOffInput,
   parseSet,
@@ -19,7 +20,7 @@ import {
   type WindowInput,
 } from '#core';
 import { readSchedules, type Store, type StoredSchedule, triggerRun } from '#redis';
-import { type Applied, apply, type ApplyMode, type OwnedSet } from './apply.js';
+import { apply } from './apply.js';
 import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js';
 import { removal } from './changes.js';
 import { batches, commit, type Decide, survey } from './commit.js';
@@ -28,13 +29,17 @@ import {
   type Moved,
   pausing,
   postponing,
+  readTime,
   resuming,
   skipping,
   type Time,
 } from './moves.js';
+import type { Applied, ApplyMode, OwnedSet } from './request.js';
 import { type ScheduleStatus, statusOf } from './status.js';
 
-export interface ApplyOptions extends ApplyMode {
+export interface ApplyOptions extends Omit<ApplyMode, 'startAt'> {
+  /** Nothing fires before this, start runs included, and later applies keep it. Text without an offset is in UTC. */
+  startAt?: Time;
   /** Who holds these definitions. `default` by default. */
   owner?: string;
   /** One-off jobs. Each runs once, however often it is applied, until it is removed. */
@@ -64,7 +69,10 @@ export const DEFAULT_OWNER = 'default';
 
 const PAGE = 500;
 
+const time = z.union([is.date, is.text], is.expected('a date and time'));
+
 const applyOptions = is.strict({
+  startAt: z.optional(time.transform((given) => readTime('startAt', given, loadZone('UTC')))),
   owner: z.optional(is.text.min(1, is.expected('a name'))),
   jobs: z.optional(z.unknown()),
   calendars: z.optional(z.unknown()),
@@ -80,7 +88,6 @@ const scheduleQuery = is.strict({
   after: z.optional(is.text),
 });
 
-const time = z.union([is.date, is.text], is.expected('a date and time'));
 const selection = z.union([is.name, is.strict({ labels })], is.expected('a name, or { labels }'));
 const note = is.text.max(1000, 'a note has at most 1000 characters');
 const pauseOptions = is.strict({

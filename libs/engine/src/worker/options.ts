@@ -40,7 +40,8 @@ export interface WorkerSettings {
   handlers: Map<string, Handler>;
   module?: string;
   allowed: WorkerProfile['allowed'];
-  queues: string[];
+  /** The worker also takes those that are added while it runs. */
+  queues: Set<string>;
   concurrency: number;
   capacity?: Amounts;
   shutdownTimeoutMs: number;
@@ -80,11 +81,9 @@ export async function workerSettings(options: WorkerOptions): Promise<WorkerSett
       given.allowCommands ? ('command' as const) : [],
       given.allowHttp ? ('http' as const) : [],
     ].flat(),
-    queues: [
-      ...new Set(
-        given.queues ?? [DEFAULT_QUEUE, ...jobs.flatMap((job) => job.options.queue ?? [])],
-      ),
-    ],
+    queues: new Set(
+      given.queues ?? [DEFAULT_QUEUE, ...jobs.flatMap((job) => job.options.queue ?? [])],
+    ),
     concurrency,
     capacity: given.capacity && toAmounts(given.capacity),
     shutdownTimeoutMs: shutdownTimeoutSeconds * SECOND,

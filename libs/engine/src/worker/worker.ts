@@ -44,7 +44,7 @@ export class Worker implements Service {
   readonly #admissions: Admissions;
   readonly #reports: Batcher<Hold & Report, Disposition>;
   readonly #attempts = new Set<Attempt>();
-  readonly #consumers: Consumer[];
+  readonly #consumers: Consumer[] = [];
   readonly #heartbeat: Loop;
   readonly #sweeper: Loop;
   #phase: 'working' | 'draining' | 'handing back' = 'working';
@@ -52,14 +52,14 @@ export class Worker implements Service {
   #stopping: Promise<void> | undefined;
 
   constructor(store: Store, settings: WorkerSettings) {
-    const { handlers, module, allowed, queues, concurrency, capacity, leaseMs } = settings;
+    const { handlers, module, allowed, concurrency, capacity, leaseMs } = settings;
     const jobs = new Map([...handlers].map(([name, { job }]) => [name, policyOf(job.options)]));
     this.#store = store;
     this.#settings = settings;
     this.#profile = {
       id: this.id,
       leaseMs,
-      queues,
+      queues: [],
       jobs,
       allowed,
       capacity,
@@ -68,13 +68,13 @@ export class Worker implements Service {
     this.#executors = new Executors(store, settings);
     this.#admissions = new Admissions(store, this.#profile, this.#executors.pool);
     this.#reports = new Batcher((reports) => finish(store, reports));
-    const process = (delivery: Delivery): Promise<Disposition> => this.#process(delivery);
-    this.#consumers = queues.map(
-      (queue) => new Consumer(store, { queue, concurrency, leaseMs, process }),
-    );
+    this.#takeQueues();
     this.#heartbeat = new Loop('worker', store.logger, () => this.#beat());
     this.#sweeper = startSweeper(store);
-    store.logger.info({ worker: this.id, queues, jobs: [...jobs.keys()], concurrency }, 'working');
+    store.logger.info(
+      { worker: this.id, queues: this.#profile.queues, jobs: [...jobs.keys()], concurrency },
+      'working',
+    );
   }
 
   get healthy(): boolean {
@@ -102,6 +102,15 @@ export class Worker implements Service {
     await Promise.all(this.#consumers.map((consumer) => consumer.close()));
     cancel();
     await Promise.all([this.#heartbeat.stop(), this.#sweeper.stop(), this.#executors.close()]);
+  }
+
+  #takeQueues(): void {
+    const { queues, concurrency, leaseMs } = this.#settings;
+    const process = (delivery: Delivery): Promise<Disposition> => this.#process(delivery);
+    for (const queue of [...queues].slice(this.#consumers.length)) {
+      this.#profile.queues.push(queue);
+      this.#consumers.push(new Consumer(this.#store, { queue, concurrency, leaseMs, process }));
+    }
   }
 
   async #process(delivery: Delivery): Promise<Disposition> {
@@ -146,6 +155,7 @@ export class Worker implements Service {
   }
 
   async #beat(): Promise<number> {
+    if (this.#phase === 'working') this.#takeQueues();
     const beats = [...this.#attempts].map((attempt) => ({ attempt, pulse: attempt.pulse }));
     const room = this.#consumers
       .map((consumer) => consumer.offer())

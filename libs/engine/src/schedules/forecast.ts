@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from 'node:util';
+import { collect, DAY, heldThrough, type Schedule, toIso } from '#core';
+import type { Change, StoredSchedule } from '#redis';
+import { timetableOf } from './rule.js';
+
+/** What a change to one schedule would do to its runs of the next 24 hours. Times are when they are due. */
+export interface Forecast {
+  schedule: string;
+  /** The fields that an edit changes. */
+  fields: string[];
+  appear: string[];
+  move: { from: string; to: string }[];
+  vanish: string[];
+  /** How far it looked. */
+  until: string;
+  /** Whether that is less than 24 hours, as there are too many runs to list. */
+  partial: boolean;
+}
+
+/** A change, and the state on which it was decided. */
+export interface Decision {
+  change: Change;
+  stored: StoredSchedule | undefined;
+  now: number;
+}
+
+type Timed = Parameters<typeof timetableOf>[0] & Pick<StoredSchedule, 'exceptions'>;
+
+// Enough for a run a minute, and shared out when many schedules change.
+const RUNS_LISTED = { most: 1500, least: 10, inAll: 300_000 };
+
+export function forecast(decisions: Decision[]): Forecast[] {
+  const { most, least, inAll } = RUNS_LISTED;
+  const limit = Math.max(least, Math.min(most, Math.floor(inAll / decisions.length)));
+  return decisions.map((decision) => forecastOne(decision, limit));
+}
+
+function forecastOne({ change, stored, now }: Decision, limit: number): Forecast {
+  const { name, owner, to } = change;
+  const kept = owner === undefined ? undefined : stored;
+  const next = to
+    ? { createdAt: now, ...stored, ...to, exceptions: stored?.exceptions, name }
+    : kept;
+  const sides = [stored, next].map((timed) => comingRuns(timed, now, limit));
+  const until = Math.min(...sides.map((side) => side.until));
+  const [before = [], after = []] = sides.map(({ runs }) =>
+    runs.filter(({ dueAt }) => dueAt <= until),
+  );
+
+  const [had, has] = [before, after].map(
+    (runs) => new Map(runs.map(({ at, dueAt }) => [at, dueAt])),
+  );
+  let vanish = before.filter(({ at }) => !has?.has(at)).map(({ dueAt }) => dueAt);
+  let appear = after.filter(({ at }) => !had?.has(at)).map(({ dueAt }) => dueAt);
+  const moves = before.map(({ at, dueAt }) => [dueAt, has?.get(at) ?? dueAt]);
+  // As many runs at other times are the same runs, to whoever edited the rule.
+  if (vanish.length === appear.length) {
+    moves.push(...vanish.map((from, index) => [from, appear[index] ?? from]));
+    [vanish, appear] = [[], []];
+  }
+  const start = to?.startRun;
+  if (start && start.at <= now + DAY && !to.definition.suspend) appear.push(start.at);
+
+  const times = (list: number[]): string[] => list.sort((a, b) => a - b).map(toIso);
+  return {
+    schedule: name,
+    fields: [
+      ...(stored && to ? changedFields(stored.definition, to.definition) : []),
+      ...(kept && kept.owner !== owner ? ['owner'] : []),
+    ],
+    appear: times(appear),
+    move: moves.flatMap(([from = 0, at = 0]) =>
+      from === at ? [] : { from: toIso(from), to: toIso(at) },
+    ),
+    vanish: times(vanish),
+    until: toIso(until),
+    partial: until < now + DAY,
+  };
+}
+
+function comingRuns(
+  timed: Timed | undefined,
+  now: number,
+  limit: number,
+): { runs: { at: number; dueAt: number }[]; until: number } {
+  const runs: { at: number; dueAt: number }[] = [];
+  // A halted schedule has no runs to lose.
+  const timetable = timed && collect([], [], () => timetableOf(timed));
+  if (!timetable || timed.definition.suspend) return { runs, until: now + DAY };
+  const last = now + DAY + timetable.lead;
+  let at = timetable.next(Math.max(now, Math.min(heldThrough({}, timed), last)), last)?.at;
+  for (; at !== undefined && at <= last; at = timetable.next(at, last)?.at) {
+    if (runs.length >= limit) return { runs, until: Math.min(at - 1, now + DAY) };
+    const exception = timed.exceptions?.[at];
+    const dueAt = exception
+      ? 'dueAt' in exception
+        ? exception.dueAt
+        : Infinity
+      : timetable.dueAt(at);
+    if (dueAt !== undefined && dueAt <= now + DAY) runs.push({ at, dueAt });
+  }
+  return { runs, until: now + DAY };
+}
+
+function changedFields(before: Schedule, after: Schedule): string[] {
+  const fields = new Set([...Object.keys(before), ...Object.keys(after)] as (keyof Schedule)[]);
+  return [...fields].filter((field) => !isDeepStrictEqual(before[field], after[field]));
+}

@@ -1,0 +1,33 @@
+import type { DefinitionSet } from '#core';
+import type { Forecast } from './forecast.js';
+
+export interface ApplyMode {
+  /** Also remove what the same owner applied earlier and does not name now. */
+  prune?: boolean;
+  /** Take over what another owner holds. */
+  adopt?: boolean;
+  /** Report what would change, and change nothing. */
+  dryRun?: boolean;
+  /** An instant before which nothing fires. Later applies keep it. */
+  startAt?: number;
+}
+
+/** Names, by what became of them. Calendars and windows are `calendar:<name>` and `window:<name>`. */
+export interface Applied {
+  created: string[];
+  updated: string[];
+  unchanged: string[];
+  removed: string[];
+  /** In a dry run, for each schedule that would change. */
+  forecast?: Forecast[];
+}
+
+export interface OwnedSet extends DefinitionSet {
+  owner: string;
+}
+
+export interface Request extends ApplyMode {
+  sets: OwnedSet[];
+  /** Calendars and windows to remove, whoever owns them. */
+  drop?: string[];
+}
