@@ -4,6 +4,8 @@ const MAY_IMPORT = {
   formats: ['core'],
   redis: ['core'],
   engine: ['core', 'redis'],
+  nestjs: ['core', 'engine'],
+  testing: ['core', 'redis', 'engine'],
   runtime: ['core', 'redis', 'engine'],
 };
 
@@ -30,7 +32,7 @@ export default {
     ),
     forbid(
       'nest-stays-in-applications',
-      { pathNot: '^(apps|libs/runtime)/' },
+      { pathNot: '^(apps|libs/(runtime|nestjs))/' },
       { path: '^node_modules/@nestjs/' },
     ),
     forbid(

@@ -15,5 +15,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY libs/redis/lua libs/redis/lua
 COPY examples examples
-USER node
+# By number, so that Kubernetes can tell that it is not root.
+USER 1000
+EXPOSE 4747
 ENTRYPOINT ["node", "dist/apps/cli/src/main.js"]

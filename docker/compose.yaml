@@ -1,4 +1,4 @@
-# The example schedules, deployed apart: docker compose -f docker/compose.yaml up
+# The example schedules, deployed apart: CRONLEDGER_TOKEN=… docker compose -f docker/compose.yaml up
 name: cronledger
 
 x-cronledger: &cronledger
@@ -33,6 +33,24 @@ services:
     deploy: { replicas: 2 }
     # The drain's 25 s, then the 30 s that a stopped command is given.
     stop_grace_period: 60s
+
+  api:
+    <<: *cronledger
+    command: [serve, --host, 0.0.0.0]
+    environment:
+      REDIS_URL: 'redis://redis:6379'
+      CRONLEDGER_TOKEN: '${CRONLEDGER_TOKEN:?set it to a long random text}'
+    ports: ['127.0.0.1:4747:4747']
+    restart: unless-stopped
+    healthcheck:
+      test:
+        [
+          CMD,
+          node,
+          -e,
+          "fetch('http://127.0.0.1:4747/readyz').then((r) => process.exit(r.ok ? 0 : 1))",
+        ]
+      interval: 10s
 
 volumes:
   ledger:

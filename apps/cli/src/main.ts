@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { runProgram } from '#runtime';
+import { serveCommand } from '../../api/src/command.js';
 import { producerCommand } from '../../producer/src/command.js';
 import { workerCommand } from '../../worker/src/command.js';
 import { applyCommand, planCommand } from './commands/apply.js';
@@ -34,6 +35,7 @@ for (const command of [
   runCommand,
   producerCommand,
   workerCommand,
+  serveCommand,
   applyCommand,
   planCommand,
   validateCommand,

@@ -13,7 +13,7 @@ export class ProducerModule implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onApplicationBootstrap(): Promise<void> {
     this.#producer = await this.ledger.startProducer();
-    this.health.watch(this.#producer);
+    this.health.watch(() => this.#producer?.healthy ?? false);
   }
 
   /** Before a worker in the same process drains, so that a standby can take over at once. */

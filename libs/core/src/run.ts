@@ -1,3 +1,5 @@
+import type { WorkKind } from './definitions/work.js';
+
 export const RUN_STATES = [
   'scheduled',
   'waiting',
@@ -69,6 +71,7 @@ export interface LogLine {
 export interface Run {
   id: string;
   schedule: string | null;
+  kind: WorkKind;
   job: string | null;
   scheduledAt: string;
   /** Later or earlier than `scheduledAt` if the tick was jittered, moved or postponed. */
@@ -96,4 +99,12 @@ export interface Run {
   progress: unknown;
   /** The latest 100 attempts, oldest first. */
   attemptHistory: Attempt[];
+}
+
+/** A run's change of state or reason, as told to subscribers. */
+export interface RunEvent extends Pick<
+  Run,
+  'id' | 'schedule' | 'job' | 'state' | 'reason' | 'attempts'
+> {
+  at: string;
 }

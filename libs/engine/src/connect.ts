@@ -13,7 +13,7 @@ export interface ConnectOptions {
   waitForRedis?: boolean;
 }
 
-const connectOptions = is.strict({
+export const connectOptions = is.strict({
   redis: z.optional(is.text),
   prefix: z.optional(is.text),
   logger: z.optional(z.custom<Logger>()),

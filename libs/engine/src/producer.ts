@@ -1,4 +1,4 @@
-import { InputError, LOOKAHEAD, SECOND } from '#core';
+import { InputError, type Logger, LOOKAHEAD, SECOND } from '#core';
 import {
   type Claim,
   claim,
@@ -69,7 +69,7 @@ export class Producer implements Service {
     this.#announce(work ? 'producing' : 'standing by');
     if (!work) return POLL_MS;
     if (work.schedules.length === 0) return Math.min((work.wakeAt ?? Infinity) - work.now, POLL_MS);
-    await produce(this.#store, work.token, this.#plan(work));
+    await produce(this.#store, work.token, planClaim(work, this.#store.logger));
     return 0;
   }
 
@@ -78,35 +78,35 @@ export class Producer implements Service {
     return SECOND;
   }
 
-  #plan({ schedules, now }: Claim): Production[] {
-    const stopAt = performance.now() + PLANNING_MS;
-    const plans: Production[] = [];
-    let steps = 0;
-    for (const schedule of schedules) {
-      const production = this.#planOne(schedule, now);
-      plans.push(production);
-      steps += 'plan' in production ? production.plan.steps.length : 0;
-      if (steps >= STEPS_PER_PASS || performance.now() >= stopAt) break;
-    }
-    return plans;
-  }
-
-  #planOne(schedule: StoredSchedule, now: number): Production {
-    const { name, revision } = schedule;
-    try {
-      return { name, revision, ...planFor(schedule, now, now + LOOKAHEAD) };
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      // Guessing a zone would fire at the wrong time. The cursor stays, so catch-up follows later.
-      const halted = error.message;
-      if (halted !== schedule.halted)
-        this.#store.logger.error({ schedule: name }, `halted: ${halted}`);
-      return { name, revision, halted, retryAt: now + HALTED_RETRY_MS };
-    }
-  }
-
   #announce(role: string): void {
     if (role !== this.#role) this.#store.logger.info({ producer: this.id }, role);
     this.#role = role;
+  }
+}
+
+/** Plans as many of the claimed schedules as fit in one pass. */
+export function planClaim({ schedules, now }: Claim, logger: Logger): Production[] {
+  const stopAt = performance.now() + PLANNING_MS;
+  const plans: Production[] = [];
+  let steps = 0;
+  for (const schedule of schedules) {
+    const production = planOne(schedule, now, logger);
+    plans.push(production);
+    steps += 'plan' in production ? production.plan.steps.length : 0;
+    if (steps >= STEPS_PER_PASS || performance.now() >= stopAt) break;
+  }
+  return plans;
+}
+
+function planOne(schedule: StoredSchedule, now: number, logger: Logger): Production {
+  const { name, revision } = schedule;
+  try {
+    return { name, revision, ...planFor(schedule, now, now + LOOKAHEAD) };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // Guessing a zone would fire at the wrong time. The cursor stays, so catch-up follows later.
+    const halted = error.message;
+    if (halted !== schedule.halted) logger.error({ schedule: name }, `halted: ${halted}`);
+    return { name, revision, halted, retryAt: now + HALTED_RETRY_MS };
   }
 }

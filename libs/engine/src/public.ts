@@ -10,6 +10,7 @@ export type {
   LogLine,
   OneOffInput,
   Run,
+  RunEvent,
   RunOptions,
   RunReason,
   RunState,
@@ -18,17 +19,19 @@ export type {
 } from '#core';
 export type { Enqueued, QueueLimits } from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
-export type { EnqueueOptions } from './enqueue.js';
+export type { EnqueueOptions } from './runs/enqueue.js';
 export { handle, type Handler, type Handlers, type RunContext } from './handler.js';
 export type { Ledger } from './ledger.js';
 export { nextTicks } from './next-ticks.js';
 export type { QueueLimitChanges } from './queues.js';
-export type { Retried, RetryOptions } from './retry.js';
-export type { LogOptions, RetryReport, RunQuery } from './runs.js';
+export type { Retried, RetryOptions } from './runs/retry.js';
+export type { LogOptions, RetryReport, RunQuery } from './runs/runs.js';
+export type { Subscription } from './runs/subscription.js';
 export type { BackfillOptions, BackfillTick } from './schedules/backfill.js';
 export type { Forecast } from './schedules/forecast.js';
 export type { Moved } from './schedules/moves.js';
-export type { ApplyOptions, ApplyResult, ScheduleQuery, Selection } from './schedules/schedules.js';
+export type { ApplyOptions, ScheduleQuery, Selection } from './schedules/options.js';
+export type { ApplyResult } from './schedules/schedules.js';
 export type { ScheduleStatus } from './schedules/status.js';
 export type { Service } from './service.js';
 export type { WindowStatus } from './windows.js';

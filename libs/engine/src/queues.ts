@@ -12,7 +12,7 @@ export interface QueueLimitChanges {
 
 const count = is.wholeNumber(1, 2 ** 31 - 1);
 
-const limitChanges = is.strict({
+export const limitChanges = is.strict({
   concurrency: z.nullish(count),
   rateLimit: z.nullish(is.strict({ max: count, duration: is.positiveDuration })),
 });

@@ -1,7 +1,19 @@
 import { z } from 'zod';
-import { is, pathOfResource, Spans, type Window, type WindowState, windowState } from '#core';
+import {
+  CronledgerError,
+  is,
+  pathOfResource,
+  quote,
+  Spans,
+  suggest,
+  type Window,
+  type WindowState,
+  windowState,
+} from '#core';
 import { limitQueues, readResources, type Store, type StoredResource } from '#redis';
+import type { Guard } from './guard.js';
 import { apply } from './schedules/apply.js';
+import type { Memory } from './schedules/memory.js';
 
 export interface WindowStatus extends WindowState {
   name: string;
@@ -11,10 +23,14 @@ const query = is.strict({ at: z.optional(is.date), count: z.optional(is.wholeNum
 
 export class Windows {
   readonly #store: Store;
+  readonly #memory: Memory;
+  readonly #guard: Guard;
 
   /** @internal */
-  constructor(store: Store) {
+  constructor(store: Store, memory: Memory, guard: Guard) {
     this.#store = store;
+    this.#memory = memory;
+    this.#guard = guard;
   }
 
   /** A window, or the group of that name, by Redis's clock or `at` a time. Null if there is neither. */
@@ -27,6 +43,18 @@ export class Windows {
     const { now, resources } = await readResources(this.#store, which);
     if (resources.length === 0) return null;
     return { name, ...windowState(resources.map(windowOf), at?.getTime() ?? now, count) };
+  }
+
+  /** @internal */
+  async require(name: string): Promise<WindowStatus> {
+    const status = await this.get(name);
+    if (status) return status;
+    const fix = suggest(
+      name,
+      (await this.list()).map((window) => window.name),
+      '"cronledger window" lists them',
+    );
+    throw new CronledgerError('NotFound', `no window or group is named ${quote(name)}; ${fix}`);
   }
 
   /** In the order of their names, each with its present or next span. */
@@ -44,8 +72,10 @@ export class Windows {
   async remove(name: string): Promise<boolean> {
     const { removed } = await apply(this.#store, {
       sets: [],
+      guard: this.#guard,
       drop: [`window:${is.parse(is.name, name)}`],
     });
+    this.#memory.forget(removed);
     return removed.length > 0;
   }
 }

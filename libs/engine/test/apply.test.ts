@@ -33,7 +33,7 @@ test('apply merges, and prunes only when asked and only its own', async () => {
   const next = { a: hourly, c: { ...hourly, payload: 1 }, d: hourly };
   const report = { created: ['d'], updated: ['c'], unchanged: ['a'], removed: ['b'], notices: [] };
   const options = { owner: 'team', prune: true };
-  expect(await ledger.schedules.apply(next, { ...options, dryRun: true })).toEqual(report);
+  expect(await ledger.schedules.apply(next, { ...options, dryRun: true })).toMatchObject(report);
   expect(await names(ledger)).toEqual(['a', 'b', 'c', 'other']);
   expect(await ledger.schedules.apply(next, options)).toEqual(report);
   expect(await names(ledger)).toEqual(['a', 'c', 'd', 'other']);

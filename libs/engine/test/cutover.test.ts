@@ -11,10 +11,10 @@ test('nothing fires before a cut-over, and later applies keep it', async () => {
   const jobs = (payload) => ({ once: { job: 'work', payload } });
   await schedules.apply({ hourly }, { startAt, jobs: jobs('old') });
   expect((await schedules.apply({ hourly }, { jobs: jobs('old') })).unchanged).toHaveLength(2);
-  await schedules.apply(
-    { added: hourly, hourly: { ...hourly, payload: 1 } },
-    { jobs: jobs('new') },
-  );
+  await schedules.apply({ hourly: { ...hourly, payload: 1 } }, { jobs: jobs('new') });
+  await schedules.apply({ added: hourly });
+  const { forecast } = await schedules.apply({ hourly }, { prune: true, dryRun: true });
+  expect(forecast.find(({ schedule }) => schedule === 'once').vanish).toEqual([startAt]);
 
   expect((await world.runs()).map(({ dueAt }) => dueAt)).toEqual([startAt, startAt, startAt]);
   expect((await schedules.list()).map(({ next }) => next)).toEqual([startAt, startAt, null]);

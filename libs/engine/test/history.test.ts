@@ -50,7 +50,9 @@ test('once its time to live has passed, a removed schedule leaves nothing behind
   await expect.poll(() => world.runs()).toMatchObject([{ state: 'scheduled' }]);
   world.travel(100 * DAY);
   await expect
-    .poll(async () => (await world.storedKeys()).filter((key) => !/^(queue:|workers)/.test(key)))
+    .poll(async () =>
+      (await world.storedKeys()).filter((key) => !/^(receipt:|queue:|workers)/.test(key)),
+    )
     .toEqual(['audit', 'fence', 'producer', 'revision']);
 });
 

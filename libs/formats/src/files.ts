@@ -21,8 +21,8 @@ export interface ScheduleFile extends DefinitionSet {
 
 export interface ScheduleFiles {
   files: ScheduleFile[];
-  /** How many files were looked at, those in folders included. */
-  count: number;
+  /** Each file that was looked at, as it is shown, and whether it held definitions. */
+  seen: Map<string, boolean>;
   notices: Problem[];
   /** The same definitions as native documents, with only what their sources gave. */
   documents: unknown[];
@@ -63,7 +63,12 @@ export async function readScheduleFiles(
   const sources = [...new Set(defining.map(({ source }) => source))];
   return {
     files,
-    count: new Set(readings.map(({ source }) => source)).size,
+    seen: new Map(
+      [...readings, ...defining].map(({ source, document }) => [
+        source.file,
+        document !== undefined,
+      ]),
+    ),
     notices,
     documents: defining.map(({ document }) => document),
     includes: sources.flatMap(({ includes }) => includes),

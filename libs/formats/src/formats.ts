@@ -1,10 +1,11 @@
 import { basename, dirname } from 'node:path';
-import { invalid, nearest, SECTIONS } from '#core';
-import { crontabReader, isCrontabLine, startsAsCrontab } from './crontab/crontab.js';
+import { invalid, SECTIONS } from '#core';
+import { crontabReader, isCrontabLine, isMostlyCron, startsAsCrontab } from './crontab/crontab.js';
 import { readManifests } from './kubernetes/manifests.js';
 import { readNative } from './native.js';
 import type { Reader } from './reading.js';
 import { readSalt } from './salt/pillar.js';
+import { isSlip } from './setting.js';
 import type { Source } from './sources.js';
 
 export interface Format {
@@ -26,39 +27,62 @@ export const FORMATS = {
 
 export type FormatName = keyof typeof FORMATS;
 
+// What makes a broken file in a folder one of ours.
+const TELLTALE = /^\s*(schedules?|jobs|calendars|windows|kind)\s*:/m;
+
+const CRON_D: Format = { read: crontabReader('cron.d'), localZone: CRON_ZONE };
 const SOME_CRONTAB: Format = { read: crontabReader('unknown'), localZone: CRON_ZONE };
 
 /** Tells a file's format by its name and content. Nothing if it is not a schedule file at all. */
 export function detectFormat(source: Source, forced?: FormatName): Format | undefined {
   const { path, text } = source;
-  // Most likely a file caught half written, and reading it as "no schedules" would prune them all.
-  if (text.trim() === '') throw emptyFile();
-  if (forced && !forced.endsWith('crontab') && source.documents.length === 0) throw emptyFile();
-  if (forced) return FORMATS[forced];
-  if (path === '/etc/crontab' || basename(dirname(path)) === 'cron.d')
-    return FORMATS['system-crontab'];
-  if (/(^|[./])crontab$|\.(cron|tab)$/i.test(path) || startsAsCrontab(text)) return SOME_CRONTAB;
-
+  const named = path === source.root;
   const namedYaml = /\.(ya?ml|json|sls)$/i.test(path);
-  const hasCronLine = (): boolean => !namedYaml && text.split('\n').some(isCrontabLine);
+  // Most likely a file caught half written, and reading it as "no schedules" would prune them all.
+  if (text.trim() === '' && (named || /\.(ya?ml|json|crontab)$/i.test(path))) throw emptyFile();
+
+  const cronLines = namedYaml ? 0 : text.split('\n').filter(isCrontabLine).length;
+  if (forced?.endsWith('crontab')) return named || cronLines > 0 ? FORMATS[forced] : undefined;
+  const crontab = forced ? undefined : crontabBy(path, text);
+  if (crontab) return crontab;
+  // One cron line in a folder's README does not make it a crontab.
+  const fallback =
+    !forced && cronLines > 0 && (named || isMostlyCron(text)) ? SOME_CRONTAB : undefined;
+
   let keys: string[];
   try {
     keys = source.documents.flatMap((document) => document.keys);
   } catch (error) {
-    if (hasCronLine()) return SOME_CRONTAB;
-    if (namedYaml || path === source.root || /^schedules?:|^kind:/m.test(text)) throw error;
-    return undefined;
+    if (!fallback && (named || /\.json$/i.test(path) || TELLTALE.test(text))) throw error;
+    return fallback;
   }
-  if (namedYaml && source.documents.length === 0) throw emptyFile();
-  if (keys.some((key) => /^(kind|apiVersion)$/i.test(key))) return FORMATS.kubernetes;
-  if (SECTIONS.some((section) => keys.includes(section)) && !/\.sls$/i.test(path))
-    return FORMATS.native;
-  if (keys.includes('schedule') || /\bschedule\.present\b/.test(text)) return FORMATS.salt;
-  if (hasCronLine()) return SOME_CRONTAB;
-  // The native reader explains a slip such as "shedules", or a file that stops in its first word.
-  const slip =
-    keys.some((key) => nearest(key, ['schedules'])) || (namedYaml && /^\s*[\w-]+\s*$/.test(text));
-  return slip ? FORMATS.native : undefined;
+  if (named && source.documents.length === 0) throw emptyFile();
+  const found = formatByKeys(keys, source);
+  if (forced) return named || found ? FORMATS[forced] : undefined;
+  return found ?? fallback;
+}
+
+function crontabBy(path: string, text: string): Format | undefined {
+  if (path === '/etc/crontab' || basename(dirname(path)) === 'cron.d') return CRON_D;
+  if (path.includes('/spool/cron/')) return FORMATS.crontab;
+  return /(^|[./])crontab$|\.(cron|tab)$/i.test(path) || startsAsCrontab(text)
+    ? SOME_CRONTAB
+    : undefined;
+}
+
+function formatByKeys(keys: string[], { path, text }: Source): Format | undefined {
+  const has = (pattern: RegExp): boolean => keys.some((key) => pattern.test(key));
+  // `local` is how salt-call wraps what it prints.
+  if (has(/^schedule$/) || /^local:\s+schedule:|\bschedule\.present\b/.test(text))
+    return FORMATS.salt;
+  if (/\.sls$/i.test(path)) return undefined;
+  if (has(/^kind$/i) || (has(/^apiVersion$/) && (keys.length === 1 || has(/^(metadata|spec)$/))))
+    return FORMATS.kubernetes;
+  // The native reader explains a slip such as "jobz", or a file that stops in its first word.
+  const slip = keys.some((key) => SECTIONS.some((section) => isSlip(key, section)));
+  return slip || (/\.ya?ml$/i.test(path) && /^\s*[\w-]+\s*$/.test(text))
+    ? FORMATS.native
+    : undefined;
 }
 
 export function emptyFile(): Error {

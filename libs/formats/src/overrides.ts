@@ -13,7 +13,8 @@ function definitionsIn(document: unknown, section: string): [string, Fields][] {
   );
 }
 
-const expressionsOf = ({ cron = [] }: Fields): string[] => [cron].flat().map(String);
+const expressionsOf = ({ cron = [] }: Fields): string[] =>
+  [cron].flat().filter((one) => typeof one === 'string');
 
 const zoneOf = (fields: Fields): unknown =>
   fields.timeZone ?? /^\s*(?:CRON_)?TZ=(\S*)/im.exec(expressionsOf(fields).join('\n'))?.[1];
@@ -47,7 +48,9 @@ export function setStart({ document }: Reading, instant: number): void {
   const hold = (fields: unknown, zone: unknown = 'UTC'): void => {
     if (!isMap(fields)) return;
     const read = (time: unknown, parse: (text: string, zone: Zone) => number): number =>
-      collect([], [], () => parse(String(time), loadZone(String(zone)))) ?? Infinity;
+      (typeof time === 'string' && typeof zone === 'string'
+        ? collect([], [], () => parse(time, loadZone(zone)))
+        : undefined) ?? Infinity;
     // A time that cannot be read is left for the check that follows.
     const { startAt, endAt } = fields;
     if (startAt !== undefined && read(startAt, (...given) => parseInstant(...given).at) >= instant)

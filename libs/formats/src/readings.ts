@@ -48,7 +48,14 @@ export async function readAll(
         ?.push(source);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      bySource.set(source, [remarks(source, [], [...error.problems])]);
+      // A program that lies in a folder has no dot in its name either.
+      const binary =
+        file.path !== file.root &&
+        !/\.[^/]*$|\/cron(tab|\.d)/.test(file.path) &&
+        error.message.includes('UTF-8');
+      bySource.set(source, [
+        binary ? remarks(source, [leftOut]) : remarks(source, [], [...error.problems]),
+      ]);
     }
     used.push(file.path);
   }

@@ -1,4 +1,5 @@
-import { collect, type FieldPath, InputError, nearest, type Problem, quote } from '#core';
+import { distance } from 'fastest-levenshtein';
+import { collect, type FieldPath, InputError, type Problem, quote } from '#core';
 import { type Draft, orRefusal, type Place, type Reading, remarks } from './reading.js';
 import type { Source } from './sources.js';
 import { mentionsTemplate, UNRENDERED } from './template.js';
@@ -78,9 +79,9 @@ export class Setting implements Place {
 
   number(): number | undefined {
     if (!this.given || typeof this.value === 'number') return (this.value ?? undefined) as number;
-    if (typeof this.value !== 'string' || !/^\s*\d+(\.\d+)?\s*$/.test(this.value))
+    if (typeof this.value !== 'string' || !/^\s*\d[\d_]*(\.\d+)?\s*$/.test(this.value))
       throw this.#expected('a number');
-    return Number(this.value);
+    return Number(this.value.replaceAll('_', ''));
   }
 
   notice(message: string): void {
@@ -161,12 +162,19 @@ export class Setting implements Place {
 
   #expected(what: string): InputError {
     const templated = typeof this.value === 'string' && mentionsTemplate(this.value);
-    return this.refusal(templated ? UNRENDERED : `expected ${what}, got ${quote(this.value)}`);
+    const secret =
+      typeof this.value === 'string' &&
+      this.path.some((key) => /^(env|command|args)$/.test(String(key)));
+    return this.refusal(
+      templated ? UNRENDERED : `expected ${what}, got ${secret ? 'text' : quote(this.value)}`,
+    );
   }
 }
 
-function isSlip(typed: string, known: string): boolean {
-  return Boolean(nearest(typed, [known]) && nearest(known, [typed]));
+export function isSlip(typed: string, known: string): boolean {
+  return (
+    distance(typed.toLowerCase().slice(0, 200), known.toLowerCase()) <= (known.length > 5 ? 2 : 1)
+  );
 }
 
 function isEmpty(value: unknown): boolean {

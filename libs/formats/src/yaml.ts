@@ -1,4 +1,5 @@
 import {
+  type Alias,
   type Document,
   isAlias,
   isMap,
@@ -7,6 +8,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   type Pair,
   parseAllDocuments,
   type Scalar,
@@ -31,8 +33,8 @@ export interface Dialect {
   isText: (path: FieldPath) => boolean;
   /** Whether `yes`, `no`, `on` and `off` are booleans, as in YAML 1.1. */
   yesAndNo?: boolean;
-  /** Whether most of the document is left unread, so that only a payload's numbers matter. */
-  lenient?: boolean;
+  /** As Kubernetes reads: `010` is octal, and much is left unread, so only a payload's long numbers matter. */
+  manifest?: boolean;
 }
 
 const YES_OR_NO = /^(?:([Yy]es|YES|[Oo]n|ON)|[Nn]o|NO|[Oo]ff|OFF)$/;
@@ -94,17 +96,18 @@ function refusal(problems: Problem[]): InputError {
 /** Finds what YAML would read without complaint but not as it was meant. */
 function inspect(
   document: Document,
-  { isText, yesAndNo, lenient }: Dialect,
+  { isText, yesAndNo, manifest }: Dialect,
   lineAt: (offset: number) => number,
   explain: Explain,
 ): Problem[] {
   const problems: Problem[] = [];
-  const anchors = new Set<string>();
+  const anchors = new Map<string, Node>();
   visit(document, (key, node, ancestors) => {
     if (isAlias(node) && !anchors.has(node.source)) {
       problems.push(explain(startOf(node), `no anchor is named ${quote(node.source)}`));
     }
-    if (isNode(node) && node.anchor) anchors.add(node.anchor);
+    if (isAlias(node)) pin(node, anchors.get(node.source));
+    if (isNode(node) && node.anchor) anchors.set(node.anchor, node);
 
     const path = (): FieldPath => ancestors.filter(isPair).map(keyOf);
     if (isMap(node)) {
@@ -113,7 +116,7 @@ function inspect(
         const name = keyOf(pair);
         const first = firsts.get(name);
         if (!first) firsts.set(name, pair);
-        else if (!lenient || !path().includes('metadata')) {
+        else if (!manifest || !path().includes('metadata')) {
           const message = `duplicate name, first used on line ${lineAt(startOf(first.key))}; rename or remove one`;
           problems.push({ line: lineAt(startOf(pair.key)), path: [...path(), name], message });
         }
@@ -122,7 +125,9 @@ function inspect(
       // Only an argument in a list can mean the word "null".
       const typedAsText = isText(path()) && (node.value !== null || typeof key === 'number');
       if (key === 'key' || typedAsText) node.value = node.source;
-      else if (isTooLong(node) && (!lenient || path().includes('payload'))) {
+      else if (manifest && /^0[0-7]+$/.test(node.source ?? ''))
+        node.value = Number.parseInt(node.source ?? '', 8);
+      else if (isTooLong(node) && (!manifest || path().includes('payload'))) {
         const message = 'this number is too long to keep all its digits; put it in quotes';
         problems.push({ line: lineAt(startOf(node)), path: path(), message });
       }
@@ -132,6 +137,14 @@ function inspect(
     }
   });
   return problems;
+}
+
+/** The library searches the whole document for each alias's anchor, which is quadratic. */
+function pin(alias: Alias, anchor: Node | undefined): void {
+  const resolve = alias.resolve.bind(alias);
+  const aliasResolveCache = anchor ? [anchor] : [];
+  alias.resolve = (document, context): ReturnType<Alias['resolve']> =>
+    context ? resolve(document, { ...context, aliasResolveCache }) : (anchor as Scalar | undefined);
 }
 
 function isTooLong({ value, source = '' }: Scalar): boolean {

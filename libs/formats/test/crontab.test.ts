@@ -76,6 +76,9 @@ test('@reboot is a start run, with a notice', async () => {
 test.each([
   '* * * * * root /a',
   '* * * * * alice /a',
+  '* * * * * docker /usr/local/bin/prune.sh',
+  '* * * * * php /usr/bin/php artisan',
+  '* * * * * svc@corp.example /a',
   '* * * * * /b\n* * * * * www-data php a.php',
   '* * * * * backup run-parts /x\n@daily carol cd /x && y',
 ])('a possible user column is never run: %j', async (text) => {
@@ -103,4 +106,12 @@ test.each([
   ['{{ minute }} * * * * /a\n* * * * * /b', [/^f:1: .*unrendered/]],
 ])('refusal %#', async (text, want) => {
   expect((await read(text)).problems).toEqual(like(...want));
+});
+
+test('a secret reaches neither a name nor a message', async () => {
+  const line = '0 1 * * * PGPASSWORD="hunter 2" psql -c x\n';
+  expect(await names(line)).toEqual(like(/^psql\.\w{10}$/));
+  expect((await read({ 'cron.d/a': line })).problems).toEqual(
+    like(/^cron.d\/a:1: expected a user after the time; [^2]*$/),
+  );
 });

@@ -10,23 +10,28 @@ const native = (name, more = '') => `schedules: { ${name}: { every: 1h, job: x${
 test('a folder is read whole, in any mix of formats, and what is left out is named', async () => {
   const files = {
     'd/a.yaml': native('a'),
-    'd/sub/b.sls': 'schedule: { b: { function: x, days: 1 } }',
+    'd/sub/b.sls': 'kind: web\nschedule: { b: { function: x, days: 1 } }',
     'd/sub/tab': '@hourly /c',
     'd/values.yaml': 'replicas: 2',
     'd/Makefile': 'all:\n\techo: :',
+    'd/Chart.yaml': 'apiVersion: v2\nname: x',
+    'd/sub/init.sls': '',
+    'd/sub/users.sls': '{% set a = 1 %}',
     'd/README.md': '# x',
     'd/..data/a.yaml': native('a'),
     'd/a.yaml~': native('a'),
   };
   const { schedules, notices } = await read(files, { paths: ['d', 'd/a.yaml'] });
   expect(Object.keys(schedules)).toEqual(['a', 'b', expect.stringMatching(/^c\./)]);
-  expect(notices).toEqual(like(/^d\/Makefile: .*left out/, /^d\/values.yaml: /, /^d\/README.md: /));
+  expect(notices).toEqual(like(...Array(6).fill(/left out$/)));
 });
 
 test.each([
   [{ 'd/a.yaml': native('a'), 'd/b.yaml': '' }, /^d\/b.yaml: the file is empty/],
   [{ 'd/a.yaml': native('a'), 'd/b.yaml': 'schedu' }, /^d\/b.yaml/],
   [{ 'd/a.yaml': 'shedules: {}' }, /did you mean "schedules"/],
+  [{ 'd/a.yaml': 'jobz: {}' }, /did you mean "jobs"/],
+  [{ 'd/a.yaml': '&a\nkind: List\nitems: [*a]' }, /nest at most/],
   [{ 'd/notes.md': 'x' }, /^d: this folder holds no schedule files/],
 ])('a folder is refused %#', async (files, want) => {
   expect((await read(files, { paths: ['d'] })).problems).toContainEqual(

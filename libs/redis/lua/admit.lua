@@ -57,7 +57,7 @@ local function tryToStart(ticket, run, delivery)
     Fit.park(ticket, run)
     Run.waitFor(run, Fit.reason(run, worker))
     return Line.advance(run.schedule)
-  elseif run.schedule and not Line.admits(run, ticket) then
+  elseif run.schedule and not Line.admits(run, ticket) or not Debounce.admits(run, ticket) then
     return nil
   end
 

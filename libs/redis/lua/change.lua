@@ -7,7 +7,13 @@
 --                    owner    is absent to remove the schedule
 --                    to       is absent to keep the definition; see Change in schedules.ts
 --        resources?  { revisions, writes: [{ id, to? }] }, if calendars or windows were read
+--        roster?     { owner, version }, if the changes follow from who was on it
 --   out  whether the changes were made
+
+local roster = input.roster
+if roster and call('HGET', key('roster', 'versions'), roster.owner) ~= roster.version then
+  return false
+end
 
 local resources = input.resources
 if resources then
@@ -67,6 +73,7 @@ end
 local function openStartRun(schedule, startRun)
   local run = Run.new(startRun.id, startRun.at, startRun.template, schedule.name)
   run.awaitsStart = startRun.at > input.at or nil
+  schedule.startRunAt = run.awaitsStart and not startRun.suspended and startRun.at or nil
   if startRun.oneOff then
     run.oneOff, schedule.oneOff = true, { run = run.id }
   end
@@ -78,15 +85,16 @@ local function openStartRun(schedule, startRun)
 end
 
 -- A start run that is still waiting for `startAt` follows an edit, or goes if none is wanted now.
-local function reviseStartRun(name, to)
-  for _, run in ipairs(Line.runs(name, '(' .. now, '+inf')) do
+local function reviseStartRun(schedule, to)
+  schedule.startRunAt = nil
+  for _, run in ipairs(Line.runs(schedule.name, '(' .. now, '+inf')) do
     local template = to.startTemplate
     if run.awaitsStart then
       Run.takeBack(run)
     end
     if run.awaitsStart and template then
-      local revised = Run.new(run.id, math.max(to.startAt, now), template, name)
-      revised.awaitsStart, revised.oneOff = true, run.oneOff
+      local revised = Run.new(run.id, math.max(to.startAt, now), template, schedule.name)
+      revised.awaitsStart, revised.oneOff, schedule.startRunAt = true, run.oneOff, revised.scheduledAt
       Run.open(revised, template.work)
     end
   end
@@ -103,13 +111,17 @@ local function define(schedule, to)
       schedule.exceptions[at] = exception
     end
   end
+  if to.cutoverAt and to.cutoverAt ~= schedule.cutoverAt then
+    schedule.cutoverAt = to.cutoverAt
+    call('HSET', key('cutovers'), schedule.owner, to.cutoverAt)
+  end
   Resource.setUses(schedule, to.uses)
   call('HSET', key('definitions'), schedule.name, to.definition)
   Schedule.wakeAt(schedule.name, to.wakeAt)
   if to.startRun then
     openStartRun(schedule, to.startRun)
   else
-    reviseStartRun(schedule.name, to)
+    reviseStartRun(schedule, to)
   end
 end
 

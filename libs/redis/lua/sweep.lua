@@ -40,7 +40,7 @@ for _, id in take('workers:expiry') do
 end
 
 for _, id in take('expiry') do
-  History.erase(Run.get(id))
+  History.trim(id)
 end
 
 for _, id in take('outbox') do

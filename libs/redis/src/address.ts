@@ -1,8 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
 import { invalid } from '#core';
 
 export interface Address {
   /** What ioredis connects to. It may hold a password, so it is never shown. */
   target: string;
+  tls?: ConnectionOptions;
   /** The host and port, or the socket's path. */
   shown: string;
   /** Whether a variable's value would give this server, or its password, to a command. */
@@ -32,10 +36,30 @@ export function parseAddress(given: string): Address {
     passwords.some((password) => value === password || value.includes(`:${password}@`));
   return {
     target: url.href,
+    tls: url.protocol === 'rediss:' ? tlsOf(url) : undefined,
     shown: `${url.hostname}:${url.port || 6379}`,
     isRevealedBy: (value) =>
       isSame(value) || holdsPassword(value) || (passwords.length > 0 && value.includes(text)),
   };
+}
+
+/** `?ca=`, `?cert=` and `?key=` name PEM files. */
+function tlsOf({ hostname, searchParams }: URL): ConnectionOptions {
+  // Node sends no server name unless told to, and hosted servers route by it.
+  const tls: ConnectionOptions = isIP(hostname.replace(/[[\]]/g, ''))
+    ? {}
+    : { servername: hostname };
+  for (const name of ['ca', 'cert', 'key'] as const) {
+    const path = searchParams.get(name);
+    try {
+      if (path !== null) tls[name] = readFileSync(path);
+    } catch (error) {
+      throw invalid(
+        `the file in the Redis URL's "${name}" cannot be read (${String((error as NodeJS.ErrnoException).code)})`,
+      );
+    }
+  }
+  return tls;
 }
 
 // A raw / ? or # in a password makes its first half the port and its second half the path.

@@ -30,6 +30,7 @@ export class Connection {
   constructor(readonly address: Address) {
     this.client = new Redis(address.target, {
       ...RECONNECTING,
+      tls: address.tls,
       commandTimeout: REPLY_WAIT_MS,
       socketTimeout: REPLY_WAIT_MS,
       enableOfflineQueue: false,
@@ -88,7 +89,13 @@ export class Connection {
 
   /** A connection for BullMQ's workers, which expect commands to wait through an outage. */
   openPatient(): Redis {
-    return quiet(new Redis(this.address.target, { ...RECONNECTING, maxRetriesPerRequest: null }));
+    return quiet(
+      new Redis(this.address.target, {
+        ...RECONNECTING,
+        tls: this.address.tls,
+        maxRetriesPerRequest: null,
+      }),
+    );
   }
 
   unavailable(fault = this.#fault ?? 'no answer'): CronledgerError {

@@ -1,13 +1,16 @@
 export type { Address } from './address.js';
+export * from './agenda.js';
 export * from './attempts.js';
 export * from './consumer.js';
 export * from './control.js';
+export * from './events.js';
 export * from './keys.js';
 export * from './private/data-dir.js';
 export * from './private/server.js';
 export * from './production.js';
 export type { QueueLimits } from './queues.js';
 export * from './resources.js';
+export * from './roster.js';
 export { timeOrNull } from './run-record.js';
 export * from './runs.js';
 export * from './schedules.js';

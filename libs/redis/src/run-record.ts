@@ -6,6 +6,7 @@ import {
   type RunReason,
   type RunState,
   toIso,
+  type WorkKind,
 } from '#core';
 import { listOf, type LuaList } from './scripts.js';
 
@@ -14,6 +15,7 @@ interface RunRecord {
   id: string;
   schedule?: string;
   job?: string;
+  kind?: WorkKind;
   queue: string;
   labels?: Record<string, string>;
   scheduledAt: number;
@@ -62,6 +64,7 @@ export function toRun(stored: StoredRun, now: number): Run {
   return {
     id,
     schedule: record.schedule ?? null,
+    kind: record.kind ?? 'job',
     job: record.job ?? null,
     scheduledAt: toIso(scheduledAt),
     dueAt: toIso(dueAt),

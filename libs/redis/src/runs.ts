@@ -1,4 +1,4 @@
-import { type LogLine, type Run, type RunState, type Template, toIso } from '#core';
+import { type LogLine, type Run, type RunReason, type RunState, type Template, toIso } from '#core';
 import { type StoredRun, toRun } from './run-record.js';
 import { listOf, type LuaList } from './scripts.js';
 import type { Store } from './store.js';
@@ -6,7 +6,7 @@ import { encodeTemplate, newRunId } from './template.js';
 
 export interface Enqueued {
   id: string;
-  /** False when the key was taken; `id` is then that of the run which took it. */
+  /** False when the key was taken, or a debounced run was replaced; `id` is then that run's. */
   created: boolean;
 }
 
@@ -17,6 +17,8 @@ export interface RunQuery {
   state?: RunState;
   matches: (run: Run) => boolean;
   limit: number;
+  /** The last run of the previous page. */
+  after?: Pick<Run, 'id' | 'scheduledAt'>;
 }
 
 const BUCKETS: Record<RunState, string> = {
@@ -31,14 +33,33 @@ const BUCKETS: Record<RunState, string> = {
 
 const PAGE = 200;
 
-export async function enqueueRun(
-  store: Store,
-  template: Template,
-  timing: { at?: number; delayMs?: number; key?: string; keyTtlMs?: number },
-): Promise<Enqueued> {
-  const input = { ...timing, id: newRunId(), template: encodeTemplate(template) };
-  const { id, created } = (await store.call<Enqueued>('enqueue', input)).result;
-  return { id, created };
+/** See enqueue.lua. */
+export interface RunRequest {
+  template: Template;
+  at?: number;
+  delayMs?: number;
+  key?: string;
+  keyTtlMs?: number;
+  debounce?: { key: string; maxWaitMs?: number };
+}
+
+/** All of them in one step. */
+export async function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enqueued[]> {
+  const runs = requests.map((request) => ({
+    ...request,
+    id: newRunId(),
+    template: encodeTemplate(request.template),
+  }));
+  const { result } = await store.call<LuaList<Enqueued>>('enqueue', { runs });
+  return listOf(result).map(({ id, created }) => ({ id, created }));
+}
+
+/** `result` is JSON. */
+export type Ending =
+  'open' | 'missing' | { state: RunState; reason?: RunReason; result?: string; error?: string };
+
+export async function awaitRuns(store: Store, ids: string[]): Promise<Ending[]> {
+  return listOf((await store.call<LuaList<Ending>>('await', { ids })).result);
 }
 
 export async function readRun(store: Store, id: string): Promise<Run | undefined> {
@@ -69,10 +90,10 @@ export async function readOutput(
 
 /** Newest first. Reads a page at a time, so a long search never holds Redis up. */
 export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
-  const { schedule, state, matches, limit } = query;
+  const { schedule, state, matches, limit, after } = query;
   const buckets = state ? [BUCKETS[state]] : [...new Set(Object.values(BUCKETS))];
   const found: Run[] = [];
-  let before: { at: number; id: string } | undefined;
+  let before = after && { at: Date.parse(after.scheduledAt), id: after.id };
   while (found.length < limit) {
     const input = { buckets, schedule, before, limit: Math.min(PAGE, Math.max(limit, 50)) };
     const { now, result } = await store.call<LuaList<StoredRun>>('scan-runs', input);

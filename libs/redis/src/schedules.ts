@@ -9,6 +9,7 @@ import type {
   Template,
 } from '#core';
 import { encodeResourceChanges, type ResourceChanges } from './resources.js';
+import type { RosterVersion } from './roster.js';
 import { listOf, type LuaList } from './scripts.js';
 import type { Reply, Store } from './store.js';
 import { encodeTemplate, newRunId } from './template.js';
@@ -28,6 +29,8 @@ export interface StoredSchedule extends Position {
   notBefore?: number;
   /** A one-off job's run, and its outcome once it has one. */
   oneOff?: { run: string; state?: RunState; reason?: RunReason };
+  /** When its start run is due, if that had to wait for `startAt`. */
+  startRunAt?: number;
   /** Why no producer can work on it. */
   halted?: string;
 }
@@ -60,14 +63,44 @@ export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[
 
 export async function readSchedules(
   store: Store,
-  which: { names: string[] } | { limit: number; after?: string },
+  which: { names: string[] },
 ): Promise<Reply<StoredSchedule[]>> {
   const { now, result } = await store.call<LuaList<EncodedSchedule>>('read-schedules', which);
   return { now, result: decodeSchedules(result) };
 }
 
-export async function readOwned(store: Store, owner: string): Promise<string[]> {
-  return listOf((await store.call<LuaList<string>>('read-owned', { owner })).result);
+/** Up to `limit` schedules that may match; their labels are still to be checked. */
+export async function scanSchedules(
+  store: Store,
+  {
+    labels = {},
+    search,
+    ...page
+  }: { labels?: Record<string, string>; search?: string; limit: number; after?: string },
+): Promise<{ now: number; schedules: StoredSchedule[]; last?: string }> {
+  const { now, result } = await store.call<{ schedules: LuaList<EncodedSchedule>; last?: string }>(
+    'scan-schedules',
+    {
+      ...page,
+      search: search?.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+      needles: Object.entries(labels).map((pair) =>
+        pair.map((text) => JSON.stringify(text)).join(':'),
+      ),
+    },
+  );
+  return { now, schedules: decodeSchedules(result.schedules), last: result.last };
+}
+
+export async function readOwned(
+  store: Store,
+  owners: string[],
+  withNames?: boolean,
+): Promise<{ names: string[]; cutovers: string[] }> {
+  const { result } = await store.call<{ names: LuaList<string>; cutovers: LuaList<string> }>(
+    'read-owned',
+    { owners, withNames },
+  );
+  return { names: listOf(result.names), cutovers: listOf(result.cutovers) };
 }
 
 /** Returns false, having changed nothing, if a schedule is no longer as it was read at `at`. */
@@ -76,6 +109,7 @@ export async function changeSchedules(
   at: number,
   changes: Change[],
   resources?: ResourceChanges,
+  roster?: RosterVersion,
 ): Promise<boolean> {
   const encoded = changes.map(({ arrears, to, ...change }) => ({
     ...change,
@@ -83,6 +117,7 @@ export async function changeSchedules(
     to: to && {
       ...to,
       definition: JSON.stringify(to.definition),
+      cutoverAt: to.definition.cutoverAt,
       uses: to.definition.references && Object.keys(to.definition.references),
       startTemplate: to.startTemplate && encodeTemplate(to.startTemplate),
       startRun: to.startRun && {
@@ -97,6 +132,7 @@ export async function changeSchedules(
   return (
     await store.call<boolean>('change', {
       at,
+      roster,
       changes: encoded,
       resources: resources && encodeResourceChanges(resources),
     })

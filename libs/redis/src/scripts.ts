@@ -6,15 +6,19 @@ import { FORMAT_VERSION } from './keys.js';
 
 export type ScriptName =
   | 'admit'
+  | 'await'
   | 'backfill'
   | 'cancel'
   | 'change'
   | 'claim'
+  | 'declare'
   | 'enqueue'
   | 'finish'
   | 'heartbeat'
   | 'limit-queues'
   | 'produce'
+  | 'read-agenda'
+  | 'read-events'
   | 'read-output'
   | 'read-owned'
   | 'read-resources'
@@ -23,6 +27,7 @@ export type ScriptName =
   | 'resign'
   | 'retry'
   | 'scan-runs'
+  | 'scan-schedules'
   | 'sweep'
   | 'trigger';
 
@@ -39,6 +44,9 @@ const LIBRARY = [
   'family',
   'fit',
   'resource',
+  'debounce',
+  'events',
+  'receipt',
 ];
 
 /** A list from a script. Lua has one empty table for lists and maps, and it arrives as `{}`. */

@@ -27,6 +27,8 @@ export interface StoreOptions {
   signal?: AbortSignal;
   /** What the scripts take for the time, in place of Redis's clock. */
   clock?: () => number;
+  /** For a caller that delivers tickets itself: BullMQ gets no jobs. */
+  withoutQueues?: boolean;
 }
 
 export interface Reply<Result> {
@@ -47,6 +49,9 @@ export class Store {
   readonly keys: Keys;
   readonly connection: Connection;
   readonly queues: Queues;
+  /** When this process last found the ledger gone, by `performance.now()`. */
+  lostAt = -Infinity;
+  onLost: (() => void) | undefined;
   readonly #calls = new Set<Promise<unknown>>();
   #createdAt: string | undefined;
   #closed = false;
@@ -86,10 +91,21 @@ export class Store {
   }
 
   async repair(repairs: Repair[], now: number): Promise<void> {
-    if (repairs.length === 0) return;
+    if (repairs.length === 0 || this.options.withoutQueues) return;
     const [fault] = await this.queues.repair(repairs, now);
     if (fault)
       this.logger.debug({ error: messageOf(fault) }, 'a change to a queue will be retried');
+  }
+
+  /** Deletes every key under this store's prefix, which must have no wildcard in it. */
+  async erase(): Promise<void> {
+    const match = `${this.options.prefix ?? DEFAULT_PREFIX}:*`;
+    for await (const keys of this.connection.client.scanStream({
+      match,
+      count: 1000,
+    }) as AsyncIterable<string[]>) {
+      if (keys.length > 0) await this.connection.client.unlink(keys);
+    }
   }
 
   /** Lets the calls in flight end first. */
@@ -127,7 +143,12 @@ export class Store {
 
     if (storeCreatedAt !== (this.#createdAt ?? storeCreatedAt)) {
       const message = 'Redis has lost the ledger (flushed, or restarted without persistence)';
-      this.logger.error({}, `${message}; apply the schedules again`);
+      this.logger.error(
+        {},
+        `${message}; schedules that no live process declares must be applied again`,
+      );
+      this.lostAt = performance.now();
+      setImmediate(() => this.onLost?.());
     }
     this.#createdAt = storeCreatedAt;
     for (const outcome of listOf(outcomes)) this.options.onOutcome(outcome);

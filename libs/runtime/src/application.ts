@@ -1,20 +1,27 @@
 import 'reflect-metadata';
 import { once } from 'node:events';
-import { type DynamicModule, Module, type Type } from '@nestjs/common';
+import { type DynamicModule, type InjectionToken, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { CronledgerError, type Logger } from '#core';
 import { Ledger, openLedger } from '#engine';
-import type { ServiceFlags } from './flags.js';
+import { Access } from './access.js';
+import { DEFAULT_PORT, type ServiceFlags } from './flags.js';
 import { Health } from './health.js';
+import { HttpServer } from './http-server.js';
 import { type Role, withRedis } from './locate.js';
 import { createLogger } from './logger.js';
 import { Shutdown } from './shutdown.js';
 
-export { createLogger, Health, Shutdown };
+export { Access, createLogger, Health, HttpServer, Shutdown };
+export { sendProblem } from './problem.js';
+
+export const LOGGER = Symbol('Logger');
 
 export interface Application {
   modules: (Type | DynamicModule)[];
   role?: Role;
+  /** Set if one of the modules is the API. Without `--port`, `on any port` gives way if the default is taken. */
+  serves?: 'on its port' | 'on any port';
   /** Runs once Redis answers, before the modules start. */
   prepare?: (ledger: Ledger, logger: Logger) => Promise<void>;
   /** Work whose end stops the application. It must itself end when `stop` is aborted. */
@@ -23,7 +30,7 @@ export interface Application {
   onHangUp?: () => void;
 }
 
-/** Provides `Ledger`, `Health` and `Shutdown` to an application's modules. */
+/** Provides what the process has one of to an application's modules. */
 @Module({})
 class RuntimeModule {}
 
@@ -33,10 +40,18 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
   const shutdown = new Shutdown(logger, application.onHangUp);
   const stopRequested = once(shutdown.requested, 'abort').then(() => undefined);
   const health = new Health();
-  if (flags.port !== undefined) {
-    const port = await health.listen(flags.port, flags.host);
-    logger.info({ host: flags.host, port }, 'answering health checks');
-  }
+  const { serves } = application;
+  const server = new HttpServer(new Access(flags.host), health, serves !== undefined);
+  if (serves) server.access.requireWayIn();
+  const listen = async (): Promise<void> => {
+    const ports =
+      flags.port === undefined
+        ? [DEFAULT_PORT, ...(serves === 'on any port' ? [0] : [])]
+        : [flags.port];
+    const { origin: url, port } = await server.listen(ports);
+    logger.info({ url, port: Number(port) }, serves ? 'serving' : 'answering health checks');
+  };
+  if (serves ?? flags.port !== undefined) await listen();
 
   await withRedis(flags, application.role ?? 'follow', async (redis, ownServer) => {
     if (ownServer)
@@ -55,7 +70,13 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
     try {
       await application.prepare?.(ledger, logger);
       const context = await NestFactory.createApplicationContext(
-        rootModule(application, { ledger, health, shutdown }),
+        rootModule(application, [
+          [Ledger, ledger],
+          [Health, health],
+          [HttpServer, server],
+          [Shutdown, shutdown],
+          [LOGGER, logger],
+        ]),
         { logger: false, abortOnError: false },
       );
       const served = application.task?.(ledger, logger, signal) ?? stopRequested;
@@ -64,12 +85,12 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
       } finally {
         logger.info({}, 'stopping');
         await context.close();
+        await server.close();
       }
     } finally {
       await ledger.close();
     }
   });
-  health.close();
   if (shutdown.fault) throw shutdown.fault;
 }
 
@@ -77,14 +98,7 @@ function reportEnd(lastWords: string): never {
   throw new CronledgerError('RedisUnavailable', `the private Redis has ended:\n${lastWords}`);
 }
 
-function rootModule(
-  { modules }: Application,
-  { ledger, health, shutdown }: { ledger: Ledger; health: Health; shutdown: Shutdown },
-): DynamicModule {
-  const providers = [
-    { provide: Ledger, useValue: ledger },
-    { provide: Health, useValue: health },
-    { provide: Shutdown, useValue: shutdown },
-  ];
+function rootModule({ modules }: Application, values: [InjectionToken, unknown][]): DynamicModule {
+  const providers = values.map(([provide, useValue]) => ({ provide, useValue }));
   return { module: RuntimeModule, global: true, imports: modules, providers, exports: providers };
 }

@@ -14,6 +14,8 @@ export interface ServiceFlags extends StoreFlags {
   port?: number;
 }
 
+export const DEFAULT_PORT = 4747;
+
 /** A command that works on a ledger. */
 export function storeCommand(name: string, json = 'print JSON'): Command {
   return new Command(name)
@@ -36,7 +38,7 @@ function refuseEmptyUrl(command: Command): void {
 }
 
 /** A command that runs until it is told to stop. */
-export function serviceCommand(name: string): Command {
+export function serviceCommand(name: string, serves?: 'serves'): Command {
   const levels = ['debug', 'info', 'warn', 'error'];
   return storeCommand(name, 'log JSON even on a terminal')
     .addOption(
@@ -44,10 +46,14 @@ export function serviceCommand(name: string): Command {
     )
     .option(
       '--port <port>',
-      'answer /healthz and /readyz here; 0 picks a free one',
+      `${serves ? `serve here (default: ${DEFAULT_PORT})` : 'answer /healthz and /readyz here'}; 0 picks a free one`,
       between(0, 65_535),
     )
-    .option('--host <address>', 'the address for --port', '127.0.0.1');
+    .option(
+      '--host <address>',
+      'the address for --port; any but loopback needs CRONLEDGER_TOKEN',
+      '127.0.0.1',
+    );
 }
 
 export function between(min: number, max: number): (text: string) => number {

@@ -1,35 +1,13 @@
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import type { Service } from '#engine';
-
-/** Answers an orchestrator's probes for the producer and worker in this process. */
+/** Whether the parts of this process are getting their work done. */
 export class Health {
-  readonly #services: Service[] = [];
-  #server: Server | undefined;
+  readonly #checks: (() => boolean | Promise<boolean>)[] = [];
 
-  watch(service: Service): void {
-    this.#services.push(service);
+  watch(check: () => boolean | Promise<boolean>): void {
+    this.#checks.push(check);
   }
 
-  /** Resolves to the port. */
-  async listen(port: number, host: string): Promise<number> {
-    this.#server = createServer((request, response) => {
-      const status = this.#statusOf(request.url?.split('?')[0]);
-      response.writeHead(status, { 'content-type': 'application/json' });
-      response.end(JSON.stringify({ ok: status === 200 }));
-    }).listen(port, host);
-    await once(this.#server, 'listening');
-    return (this.#server.address() as AddressInfo).port;
-  }
-
-  close(): void {
-    this.#server?.close().closeAllConnections();
-  }
-
-  #statusOf(path: string | undefined): number {
-    if (path === '/healthz') return 200;
-    if (path !== '/readyz') return 404;
-    return this.#services.length > 0 && this.#services.every(({ healthy }) => healthy) ? 200 : 503;
+  async isReady(): Promise<boolean> {
+    const results = await Promise.all(this.#checks.map(async (check) => check()));
+    return results.length > 0 && results.every(Boolean);
   }
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { invalid, messageOf } from '#core';
+import { invalid, messageOf, refuseLongNumbers } from '#core';
 import { addPair, between, storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
 import { print, printJson } from '../output.js';
@@ -47,9 +47,4 @@ function parsePayload(json: string | undefined): unknown {
   } catch (error) {
     throw invalid(`expected JSON, such as '{"team":"ops"}': ${messageOf(error)}`, ['--payload']);
   }
-}
-
-function refuseLongNumbers(_key: string, value: unknown): unknown {
-  if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
-  throw new Error('a number is too long to keep all its digits; put it in quotes');
 }

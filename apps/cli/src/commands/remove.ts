@@ -14,8 +14,7 @@ export function removeCommand(): Command {
       await withLedger(flags, async (ledger) => {
         const windows = (await ledger.windows.list()).map(({ name }) => `window:${name}`);
         for (const name of names) {
-          if (!windows.includes(name) && !(await ledger.schedules.get(name)))
-            throw await ledger.schedules.notFound(name);
+          if (!windows.includes(name)) await ledger.schedules.require(name);
         }
         for (const name of names.filter((one) => !windows.includes(one)))
           await ledger.schedules.remove(name);

@@ -12,13 +12,17 @@ import { Watcher } from '../run/watch.js';
 
 interface RunFlags extends WorkerFlags, FileFlags {
   adopt?: boolean;
+  serve: boolean;
   once?: boolean;
   watch?: boolean;
 }
 
 export function runCommand(): Command {
-  return withWorkerFlags(withFiles(serviceCommand('run'), '[files...]'))
-    .description('apply, produce and work in one process; with no Redis named, start a private one')
+  return withWorkerFlags(withFiles(serviceCommand('run', 'serves'), '[files...]'))
+    .description(
+      'apply, produce, work and serve in one process; with no Redis named, start a private one',
+    )
+    .option('--no-serve', 'leave out the HTTP API')
     .option('--adopt', 'take over schedules that another owner holds')
     .option('--once', 'exit when the one-off jobs in the files have ended, with their status')
     .addOption(
@@ -64,9 +68,15 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
   const { runApplication } = await import('#runtime/application');
   const { ProducerModule } = await import('../../../producer/src/producer.module.js');
   const { WorkerModule } = await import('../../../worker/src/worker.module.js');
+  // A process that is about to exit serves only if asked to.
+  const serves = flags.serve && (!flags.once || flags.port !== undefined);
+  const api = serves
+    ? [(await import('../../../api/src/api.module.js')).ApiModule.register(settings.allowed)]
+    : [];
   await runApplication(flags, {
+    serves: serves ? 'on any port' : undefined,
     role: 'host',
-    modules: [ProducerModule, WorkerModule.register(settings)],
+    modules: [ProducerModule, WorkerModule.register(settings), ...api],
     onHangUp: watcher?.reload,
     prepare: (ledger, logger) => apply(ledger, logger, first),
     task: (ledger, logger, stop) =>

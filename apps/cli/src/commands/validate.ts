@@ -9,7 +9,7 @@ export function validateCommand(): Command {
     .description('check schedule files; needs no Redis')
     .option('--json', 'print JSON')
     .action(async (paths: string[], flags: FileFlags & { json?: boolean }) => {
-      const { files, notices, count } = await readScheduleFiles(
+      const { files, notices, seen } = await readScheduleFiles(
         paths,
         Date.now(),
         readOptions(flags),
@@ -29,6 +29,6 @@ export function validateCommand(): Command {
       printNotices(notices);
       if (flags.json)
         printJson({ ...Object.fromEntries(names), notices: notices.map(describeProblem) });
-      else print(`valid: ${counts.join(', ') || 'no schedules'} in ${plural(count, 'file')}`);
+      else print(`valid: ${counts.join(', ') || 'no schedules'} in ${plural(seen.size, 'file')}`);
     });
 }

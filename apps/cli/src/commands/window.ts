@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { CronledgerError, quote, suggest } from '#core';
-import type { Ledger, WindowStatus } from '#engine';
+import type { WindowStatus } from '#engine';
 import { storeCommand, type StoreFlags } from '#runtime';
 import { withLedger } from '../ledger.js';
 import { type Cell, print, printJson, printTable } from '../output.js';
@@ -12,23 +11,13 @@ export function windowCommand(): Command {
     .argument('[name]', 'a window or a group')
     .action(async (name: string | undefined, flags: StoreFlags) => {
       const found = await withLedger<WindowStatus | WindowStatus[]>(flags, (ledger) =>
-        name === undefined ? ledger.windows.list() : find(ledger, name),
+        name === undefined ? ledger.windows.list() : ledger.windows.require(name),
       );
       const rows = [found].flat().map(toRow);
       if (flags.json) printJson(found);
       else if (rows.length === 0) print('no windows');
       else printTable(['WINDOW', 'STATE', 'REPLICAS', 'FROM', 'TO'], rows);
     });
-}
-
-async function find(ledger: Ledger, name: string): Promise<WindowStatus> {
-  const status = await ledger.windows.get(name);
-  if (status) return status;
-  const known = (await ledger.windows.list()).map((window) => window.name);
-  throw new CronledgerError(
-    'NotFound',
-    `no window or group is named ${quote(name)}; ${suggest(name, known, '"cronledger window" lists them')}`,
-  );
 }
 
 function toRow({ name, active, desiredReplicas, next: [span] }: WindowStatus): Cell[] {

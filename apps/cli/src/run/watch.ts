@@ -46,6 +46,7 @@ export class Watcher {
       try {
         const files = await this.read();
         if ((await this.#stamp()) !== stamp) continue;
+        this.#refuseEmptied(files);
         notBefore = seen.at + DOUBT_MS;
         if (!forced && now < notBefore && this.#inDoubt(files)) continue;
         if (forced || handled !== undefined || !isDeepStrictEqual(files.files, this.current.files))
@@ -62,6 +63,17 @@ export class Watcher {
         notBefore = performance.now() + SECOND;
       }
     }
+  }
+
+  #refuseEmptied({ seen, notices }: ScheduleFiles): void {
+    const emptied = notices.find(
+      ({ file = '', message }) =>
+        this.current.seen.get(file) && !seen.get(file) && /schedule.*left out$/.test(message),
+    );
+    if (emptied)
+      throw new InputError([
+        { ...emptied, message: 'this no longer holds a schedule; mend it, or delete it' },
+      ]);
   }
 
   #inDoubt(next: ScheduleFiles): boolean {

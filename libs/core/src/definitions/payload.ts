@@ -36,6 +36,12 @@ export function toStoredPayload(payload: unknown): unknown {
   }
 }
 
+/** A reviver for `JSON.parse`, which would round such a number without a word. */
+export function refuseLongNumbers(_key: string, value: unknown): unknown {
+  if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
+  throw new Error('a number is too long to keep all its digits; put it in quotes');
+}
+
 function tooLarge(): InputError {
   return invalid('a payload is at most 1 MiB of JSON; store it elsewhere and pass a reference');
 }

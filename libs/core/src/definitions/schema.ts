@@ -31,6 +31,8 @@ export const date = z
     'expected a date from 1970 to 9999',
   );
 
+export const time = z.union([date, text], expected('a date and time'));
+
 /** Text without NUL, as a process's arguments and environment must be. */
 export const argument = text.refine((value) => !value.includes('\0'), expected('text without NUL'));
 

@@ -1,7 +1,7 @@
 import { quote, type Secret } from '#core';
 import type { Address } from '#redis';
 
-const WITHHELD = new Set(['REDIS_URL', 'CRONLEDGER_TOKEN']);
+const WITHHELD = new Set(['CRONLEDGER_TOKEN', 'CRONLEDGER_READ_TOKEN']);
 
 /** What one attempt may read of the worker's environment, and what it has read. */
 export class Secrets {
@@ -11,7 +11,11 @@ export class Secrets {
 
   /** The worker's environment without its own credentials. */
   get environment(): Map<string, string | undefined> {
-    return new Map(Object.entries(process.env).filter(([name]) => !this.#isWithheld(name)));
+    return new Map(
+      Object.entries(process.env).filter(
+        ([name]) => name !== 'REDIS_URL' && !this.#isWithheld(name),
+      ),
+    );
   }
 
   resolve(what: string, given: string | Secret): string {

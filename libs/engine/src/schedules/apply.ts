@@ -1,8 +1,17 @@
-import { InputError, pathOf, type Problem, quote, usesOf, within, withReferences } from '#core';
+import {
+  InputError,
+  kindOf,
+  pathOf,
+  type Problem,
+  quote,
+  usesOf,
+  within,
+  withReferences,
+} from '#core';
 import { type Change, changeSchedules, readOwned, type Store } from '#redis';
 import { changeTo, removal } from './changes.js';
 import { batches, commit, type Decide, survey, untilUncontended } from './commit.js';
-import { Cutover } from './cutover.js';
+import { withCutover } from './cutover.js';
 import { forecast } from './forecast.js';
 import type { Applied, Request } from './request.js';
 import { refreshed, resolve } from './resources.js';
@@ -13,16 +22,15 @@ export function apply(store: Store, request: Request): Promise<Applied> {
 }
 
 async function tryApply(store: Store, request: Request): Promise<Applied | undefined> {
-  const { sets, prune, dryRun } = request;
+  const { sets, prune, dryRun, restore, guard } = request;
   const declared = new Map(
     sets.flatMap(({ owner, schedules }) =>
       [...schedules].map(([name, schedule]) => [name, { owner, schedule }] as const),
     ),
   );
   const owners = new Set(sets.map(({ owner }) => owner));
-  const owned = new Set(
-    prune ? (await Promise.all([...owners].map((one) => readOwned(store, one)))).flat() : [],
-  );
+  const held = await readOwned(store, [...owners], prune);
+  const owned = new Set(held.names);
   const conflicts: Problem[] = [];
   const mayTake = (holder: string | undefined, path: Problem['path']): boolean => {
     if (holder === undefined || owners.has(holder) || request.adopt) return true;
@@ -39,15 +47,26 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
     mayTake,
   );
 
-  const cutover = new Cutover(request.startAt);
-  const decide: Decide = (name, stored, now) => {
+  const choose: Decide = (name, stored, now) => {
     const declaration = declared.get(name);
-    if (declaration ?? owned.has(name)) cutover.note(stored, now);
+    if (restore && (stored ?? declaration?.schedule.oneOff)) return undefined;
     if (declaration) {
       const path = pathOf(name, declaration.schedule);
       const schedule = within(path, () => withReferences(declaration.schedule, resources.current));
       return mayTake(stored?.owner, path)
-        ? changeTo(name, { ...declaration, schedule: cutover.hold(schedule, stored) }, stored, now)
+        ? changeTo(
+            name,
+            {
+              ...declaration,
+              schedule: withCutover(schedule, stored, {
+                given: request.startAt,
+                ofOwners: held.cutovers,
+                now,
+              }),
+            },
+            stored,
+            now,
+          )
         : undefined;
     }
     if (!stored) return undefined;
@@ -55,6 +74,14 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
     const dropped = definition.edge && resources.touched.has(`window:${definition.edge.window}`);
     if (dropped || (owned.has(name) && owners.has(owner))) return removal(stored, now);
     return changeTo(name, { owner, schedule: refreshed(name, definition, resources) }, stored, now);
+  };
+
+  const decide: Decide = (name, stored, now) => {
+    const change = choose(name, stored, now);
+    for (const work of change ? [stored?.definition, change.to?.definition] : [])
+      if (work) guard?.(kindOf(work));
+    if (restore && change?.to) change.to.startRun = undefined;
+    return change;
   };
 
   // All is checked before anything is written, so that a conflict applies nothing.
@@ -73,7 +100,11 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
     );
   }
   const writes = changes.length > 0 || resources.changes?.writes.length;
-  if (!dryRun && writes && !(await changeSchedules(store, now, changes, resources.changes)))
+  if (
+    !dryRun &&
+    writes &&
+    !(await changeSchedules(store, now, changes, resources.changes, request.roster))
+  )
     return undefined;
   const applied = summarize(
     [...declared.keys()],

@@ -60,6 +60,14 @@ function forecastOne({ change, stored, now }: Decision, limit: number): Forecast
   }
   const start = to?.startRun;
   if (start && start.at <= now + DAY && !to.definition.suspend) appear.push(start.at);
+  const waiting = stored?.startRunAt ?? 0;
+  if (waiting > now && (to ?? owner === undefined)) {
+    const revised = to?.startTemplate ? Math.max(to.startAt, now) : undefined;
+    if (Math.min(waiting, revised ?? Infinity) <= now + DAY) {
+      if (revised === undefined) vanish.push(waiting);
+      else moves.push([waiting, revised]);
+    }
+  }
 
   const times = (list: number[]): string[] => list.sort((a, b) => a - b).map(toIso);
   return {

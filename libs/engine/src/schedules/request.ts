@@ -1,4 +1,6 @@
 import type { DefinitionSet } from '#core';
+import type { RosterVersion } from '#redis';
+import type { Guard } from '../guard.js';
 import type { Forecast } from './forecast.js';
 
 export interface ApplyMode {
@@ -30,4 +32,8 @@ export interface Request extends ApplyMode {
   sets: OwnedSet[];
   /** Calendars and windows to remove, whoever owns them. */
   drop?: string[];
+  /** Creates only what is missing, with no start runs and no one-off jobs. */
+  restore?: boolean;
+  roster?: RosterVersion;
+  guard?: Guard;
 }

@@ -26,7 +26,7 @@ interface Resolved {
 /** Decides what an apply does to calendars and windows. */
 export async function resolve(
   store: Store,
-  { sets, prune, drop = [] }: Request,
+  { sets, prune, restore, drop = [] }: Request,
   used: string[],
   mayTake: (holder: string | undefined, path: Problem['path']) => boolean,
 ): Promise<Resolved> {
@@ -47,6 +47,7 @@ export async function resolve(
   const writes: ResourceChanges['writes'] = [];
   for (const [id, to] of declared) {
     const old = stored.get(id);
+    if (old && restore) continue;
     const same = old?.owner === to.owner && sameDefinition(old.definition, to.definition);
     if (!same && mayTake(old?.owner, pathOfResource(id))) writes.push({ id, to });
     applied[same ? 'unchanged' : old ? 'updated' : 'created'].push(id);

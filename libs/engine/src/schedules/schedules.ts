@@ -1,124 +1,72 @@
-import { z } from 'zod';
 import {
-  type CalendarInput,
-  CronledgerError,
   describeProblem,
-  hasLabels,
-  InputError,
   invalid,
   is,
-  labels,
-  loadZone,
+  type Job,
+  kindOf,
   noticesOfSets,
-  type OneOffInput,
-  parseSet,
-  type Problem,
-  quote,
   type ScheduleInput,
   scheduleTemplate,
-  suggest,
-  type WindowInput,
 } from '#core';
-import { readSchedules, type Store, type StoredSchedule, triggerRun } from '#redis';
+import { readSchedules, type Store, triggerRun } from '#redis';
+import type { Guard } from '../guard.js';
+import type { Typed } from '../typing.js';
 import { apply } from './apply.js';
 import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js';
 import { removal } from './changes.js';
 import { batches, commit, type Decide, survey } from './commit.js';
+import { checkDefinitions } from './definitions.js';
+import { find, noSuchSchedule, select } from './find.js';
+import type { Memory } from './memory.js';
 import {
   type Move,
   type Moved,
   pausing,
   postponing,
-  readTime,
   resuming,
   skipping,
   type Time,
 } from './moves.js';
+import {
+  applyOptions,
+  type ApplyOptions,
+  backfillOptions,
+  pauseOptions,
+  postponeOptions,
+  scheduleQuery,
+  type ScheduleQuery,
+  type Selection,
+  skipOptions,
+  upsertOptions,
+} from './options.js';
 import type { Applied, ApplyMode, OwnedSet } from './request.js';
 import { type ScheduleStatus, statusOf } from './status.js';
-
-export interface ApplyOptions extends Omit<ApplyMode, 'startAt'> {
-  /** Nothing fires before this, start runs included, and later applies keep it. Text without an offset is in UTC. */
-  startAt?: Time;
-  /** Who holds these definitions. `default` by default. */
-  owner?: string;
-  /** One-off jobs. Each runs once, however often it is applied, until it is removed. */
-  jobs?: Record<string, OneOffInput>;
-  calendars?: Record<string, CalendarInput>;
-  windows?: Record<string, WindowInput>;
-}
 
 export interface ApplyResult extends Applied {
   /** What is valid but probably not what was meant. */
   notices: string[];
 }
 
-export interface ScheduleQuery {
-  /** Only schedules with all of these labels. */
-  labels?: Record<string, string>;
-  /** 100 by default. */
-  limit?: number;
-  /** The last name of the previous page. */
-  after?: string;
-}
-
-/** One schedule by name, or all that have these labels. No labels means all schedules. */
-export type Selection = string | { labels: Record<string, string> };
-
 export const DEFAULT_OWNER = 'default';
 
-const PAGE = 500;
-
-const time = z.union([is.date, is.text], is.expected('a date and time'));
-
-const applyOptions = is.strict({
-  startAt: z.optional(time.transform((given) => readTime('startAt', given, loadZone('UTC')))),
-  owner: z.optional(is.text.min(1, is.expected('a name'))),
-  jobs: z.optional(z.unknown()),
-  calendars: z.optional(z.unknown()),
-  windows: z.optional(z.unknown()),
-  prune: z.optional(is.flag),
-  adopt: z.optional(is.flag),
-  dryRun: z.optional(is.flag),
-});
-
-const scheduleQuery = is.strict({
-  labels: z.optional(labels),
-  limit: z.optional(is.wholeNumber(1, 1_000_000)),
-  after: z.optional(is.text),
-});
-
-const selection = z.union([is.name, is.strict({ labels })], is.expected('a name, or { labels }'));
-const note = is.text.max(1000, 'a note has at most 1000 characters');
-const pauseOptions = is.strict({
-  note: z.optional(note),
-  until: z.optional(time),
-  for: z.optional(is.positiveDuration),
-});
-const skipOptions = is.strict({ tick: z.optional(time) });
-const postponeOptions = is.strict({
-  tick: z.optional(time),
-  to: z.optional(time),
-  by: z.optional(is.positiveDuration),
-});
-const backfillOptions = is.strict({
-  from: time,
-  to: time,
-  force: z.optional(is.flag),
-  dryRun: z.optional(is.flag),
-});
+// Apart from `apply`'s, so that a deploy's prune never takes a tenant's schedule.
+const UPSERT_OWNER = 'api';
 
 export class Schedules {
   readonly #store: Store;
+  readonly #memory: Memory;
+  readonly #guard: Guard;
 
   /** @internal */
-  constructor(store: Store) {
+  constructor(store: Store, memory: Memory, guard: Guard) {
     this.#store = store;
+    this.#memory = memory;
+    this.#guard = guard;
   }
 
   /** Creates and edits schedules by name. Unchanged ones are untouched; bad input applies nothing. */
-  async apply(
-    schedules: Record<string, ScheduleInput>,
+  async apply<Jobs extends Record<string, unknown>>(
+    schedules: { [Name in keyof Jobs]: Typed<ScheduleInput, Jobs[Name]> },
     options: ApplyOptions = {},
   ): Promise<ApplyResult> {
     const {
@@ -128,16 +76,39 @@ export class Schedules {
       windows,
       ...mode
     } = is.parse(applyOptions, options);
-    const problems: Problem[] = [];
-    const set = parseSet({ schedules, jobs, calendars, windows }, problems);
-    if (problems.length > 0) throw new InputError(problems);
+    const set = await checkDefinitions({ schedules, jobs, calendars, windows });
     const applied = await this.applyChecked([{ owner, ...set }], mode);
     return { ...applied, notices: noticesOfSets([set], Date.now()).notices.map(describeProblem) };
   }
 
   /** @internal */
-  applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
-    return apply(this.#store, { sets, ...mode });
+  async applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
+    const applied = await apply(this.#store, { sets, ...mode, guard: this.#guard });
+    if (!mode.dryRun) this.#memory.remember(sets, mode.prune);
+    return applied;
+  }
+
+  /** Creates or edits one schedule, such as a tenant's. Its owner is `api`, so no `apply` prunes it. */
+  async upsert<Given extends Job | string | undefined = undefined>(
+    name: string,
+    schedule: Typed<ScheduleInput, Given>,
+    options: Pick<ApplyOptions, 'owner' | 'adopt'> = {},
+  ): Promise<ScheduleStatus & { created: boolean }> {
+    const { owner = UPSERT_OWNER, adopt } = is.parse(upsertOptions, options);
+    const set = await checkDefinitions({ schedules: { [is.parse(is.name, name)]: schedule } });
+    const { created } = await apply(this.#store, {
+      sets: [{ owner, ...set }],
+      adopt,
+      guard: this.#guard,
+    });
+    return { ...(await this.require(name)), created: created.length > 0 };
+  }
+
+  /** @internal */
+  async require(name: string): Promise<ScheduleStatus> {
+    const status = await this.get(name);
+    if (!status) throw await noSuchSchedule(this.#store, name);
+    return status;
   }
 
   async get(name: string): Promise<ScheduleStatus | null> {
@@ -147,7 +118,7 @@ export class Schedules {
 
   /** In the order of their names. */
   async list(query: ScheduleQuery = {}): Promise<ScheduleStatus[]> {
-    const { now, schedules } = await this.#find({
+    const { now, schedules } = await find(this.#store, {
       limit: 100,
       ...is.defined(is.parse(scheduleQuery, query)),
     });
@@ -157,7 +128,8 @@ export class Schedules {
   /** Makes an extra run now, even of a suspended schedule. Its `concurrencyPolicy` applies. */
   async trigger(name: string): Promise<{ id: string }> {
     for (;;) {
-      const [stored] = (await this.#select(is.parse(is.name, name))).schedules;
+      const [stored] = (await select(this.#store, is.parse(is.name, name))).schedules;
+      if (stored) this.#guard(kindOf(stored.definition));
       const id =
         stored && (await triggerRun(this.#store, stored, scheduleTemplate(stored.definition)));
       if (id) return { id };
@@ -198,7 +170,8 @@ export class Schedules {
   /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
   async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
     const checked = is.parse(backfillOptions, options);
-    const { now, schedules } = await this.#select(which);
+    const { now, schedules } = await select(this.#store, which);
+    for (const { definition } of checked.dryRun ? [] : schedules) this.#guard(kindOf(definition));
     return backfill(this.#store, schedules, now, checked);
   }
 
@@ -207,19 +180,17 @@ export class Schedules {
    * stays. Resolves to whether there was such a schedule.
    */
   async remove(name: string): Promise<boolean> {
-    const decide: Decide = (_name, stored, now) => stored && removal(stored, now);
-    return (await commit(this.#store, [is.parse(is.name, name)], decide)).length > 0;
-  }
-
-  /** @internal */
-  async notFound(name: string): Promise<CronledgerError> {
-    const known = (await this.#find({ limit: PAGE })).schedules.map((stored) => stored.name);
-    const fix = suggest(name, known, '"cronledger schedules" lists them');
-    return new CronledgerError('NotFound', `no schedule is named ${quote(name)}; ${fix}`);
+    const decide: Decide = (_name, stored, now) => {
+      if (stored) this.#guard(kindOf(stored.definition));
+      return stored && removal(stored, now);
+    };
+    const changes = await commit(this.#store, [is.parse(is.name, name)], decide);
+    this.#memory.forget([name]);
+    return changes.length > 0;
   }
 
   async #move(which: Selection, move: Move): Promise<Moved[]> {
-    const names = (await this.#select(which)).schedules.map(({ name }) => name);
+    const names = (await select(this.#store, which)).schedules.map(({ name }) => name);
     const moves = new Map<string, Moved>();
     const decide: Decide = (name, stored, now) => {
       const made = stored && move(stored, now);
@@ -229,31 +200,5 @@ export class Schedules {
     // Each batch is checked before it is written; these must be checked before the first is.
     for (const batch of batches(names).slice(1)) await survey(this.#store, batch, decide);
     return (await commit(this.#store, names, decide)).flatMap(({ name }) => moves.get(name) ?? []);
-  }
-
-  async #select(given: Selection): Promise<{ now: number; schedules: StoredSchedule[] }> {
-    const which = is.parse(selection, given);
-    if (typeof which !== 'string') {
-      const { now, schedules } = await this.#find({ ...which, limit: Infinity });
-      return { now, schedules: schedules.filter(({ definition }) => !definition.oneOff) };
-    }
-    const { now, result } = await readSchedules(this.#store, { names: [which] });
-    if (result.length === 0) throw await this.notFound(which);
-    return { now, schedules: result };
-  }
-
-  async #find(
-    query: ScheduleQuery & { limit: number },
-  ): Promise<{ now: number; schedules: StoredSchedule[] }> {
-    const schedules: StoredSchedule[] = [];
-    for (let { after } = query; ;) {
-      const { now, result } = await readSchedules(this.#store, { limit: PAGE, after });
-      schedules.push(
-        ...result.filter(({ definition }) => hasLabels(definition.labels, query.labels)),
-      );
-      after = result[PAGE - 1]?.name;
-      if (after === undefined || schedules.length >= query.limit)
-        return { now, schedules: schedules.slice(0, query.limit) };
-    }
   }
 }

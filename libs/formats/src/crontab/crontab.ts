@@ -4,10 +4,10 @@ import { Draft, orRefusal, type Reader, type Reading, remarks } from '../reading
 import type { Source } from '../sources.js';
 import { mentionsTemplate, UNRENDERED } from '../template.js';
 import { type Entry, isComment, parseLine, splitInput } from './lines.js';
-import { firstColumn } from './user-column.js';
+import { firstColumn, isUserName } from './user-column.js';
 
-/** A system crontab has a user between the time and the command. */
-type Form = 'user' | 'system' | 'unknown';
+/** A system crontab has a user between the time and the command, as do the files in cron.d. */
+type Form = 'user' | 'system' | 'cron.d' | 'unknown';
 
 // cron lets runs overlap, never retries, and does not make up for a minute that it missed.
 const DEFAULTS = { concurrencyPolicy: 'Allow', backoffLimit: 0, startingDeadlineSeconds: 60 };
@@ -39,6 +39,11 @@ export function startsAsCrontab(text: string): boolean {
   const lines = text.split('\n');
   const first = lines.find((line) => !isComment(line));
   return first !== undefined && parseLine(first) !== undefined && lines.some(isCrontabLine);
+}
+
+export function isMostlyCron(text: string): boolean {
+  const lines = text.split('\n').filter((line) => !isComment(line));
+  return lines.filter(parseLine).length * 2 >= lines.length;
 }
 
 export function crontabReader(form: Form): Reader {
@@ -118,10 +123,18 @@ class Crontab {
 
   #translate({ when, rest }: Entry, line: number): Draft {
     const [user, text = ''] =
-      this.form === 'system' ? rest.split(/(?<=^\S*)\s+/) : [undefined, rest];
+      this.form === 'system' || this.form === 'cron.d'
+        ? (/^(\S*)\s*(.*)/s.exec(rest) ?? []).slice(1)
+        : [undefined, rest];
     const { command, stdin } = splitInput(text);
-    if (user?.includes('/') && !user.includes(':'))
-      throw refusal(line, `expected a user, got ${quote(user)}; ${WHICH_FORM}`);
+    // The word is not echoed, as it may be PASSWORD=….
+    if (
+      user &&
+      ((!isUserName(user) && firstColumn(rest) !== 'user') ||
+        (this.form === 'cron.d' && firstColumn(rest) === 'command'))
+    )
+      throw refusal(line, `expected a user after the time; ${WHICH_FORM}`);
+    if (/^\{[{%]/.test(command)) throw refusal(line, UNRENDERED);
     if (command === '')
       throw refusal(
         line,
@@ -195,20 +208,14 @@ class Crontab {
 
   /** From what the line says, never from where it stands. Stored schedules rely on this hash. */
   #nameOf(command: string, identity: unknown[]): string {
-    const script = /[\p{L}\p{N}_-]+(?=\.(?:sh|py|pl|php|rb|js)\b)/u.exec(
-      command.slice(0, 1000),
-    )?.[0];
-    const program =
-      command
-        .replace(/^cd\s[^;&]*(;|&&)\s*/, '')
-        .split(/\s/)[0]
-        ?.split('/')
-        .at(-1) ?? '';
-    const stem =
-      (script ?? program)
-        .replace(/[^\p{L}\p{N}_.-]/gu, '')
-        .slice(0, 40)
-        .toWellFormed() || 'cron';
+    // Never from a variable's value or a later argument, either of which may be a secret.
+    const [program = '', argument = ''] = command
+      .slice(0, 1000)
+      .replace(/^cd\s[^;&]*(;|&&)\s*/, '')
+      .replace(/^(\w+=("[^"]*"|'[^']*'|\S*)\s*)+/, '')
+      .split(/\s+/);
+    const path = /\.(sh|py|pl|php|rb|js)$/.test(argument) ? argument : program;
+    const stem = /([\p{L}\p{N}_-]{1,40})[^/]*$/u.exec(path.replace(/.*\//, ''))?.[1] ?? 'cron';
     const name = `${stem}.${createHash('sha256').update(JSON.stringify(identity)).digest('hex').slice(0, 10)}`;
     const count = (this.uses.get(name) ?? 0) + 1;
     this.uses.set(name, count);

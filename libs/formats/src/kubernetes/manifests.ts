@@ -1,6 +1,6 @@
 import { type FieldPath, quote } from '#core';
 import { type Draft, orRefusal, type ReadContext, type Reading } from '../reading.js';
-import { Setting } from '../setting.js';
+import { isSlip, Setting } from '../setting.js';
 import type { Source } from '../sources.js';
 import { readCronJob, readTzCronJob } from './cron-job.js';
 import { readJob } from './job.js';
@@ -44,7 +44,7 @@ export function readManifests(sources: Source[], context: ReadContext): Reading[
   const found = sources.flatMap((source) =>
     source.documents.flatMap((document) =>
       orRefusal(source, () => {
-        const root = new Setting(document.read({ isText, lenient: true }), [], document.lineOf);
+        const root = new Setting(document.read({ isText, manifest: true }), [], document.lineOf);
         return manifestsIn(root).map((manifest) => ({ ...manifest, source }));
       }),
     ),
@@ -71,6 +71,7 @@ export function readManifests(sources: Source[], context: ReadContext): Reading[
 
 /** The items of a typed list, as the API returns it, have no kind of their own. */
 function manifestsIn(root: Setting, listed?: string): Manifest[] {
+  if (root.path.length > 20) throw root.refusal('lists nest at most 10 deep');
   if (Array.isArray(root.value)) return root.items().flatMap((item) => manifestsIn(item));
   const kind = listed && !root.has('kind') ? listed : root.get('kind').word();
   if (/list$/i.test(kind) && root.has('items'))
@@ -78,6 +79,11 @@ function manifestsIn(root: Setting, listed?: string): Manifest[] {
       .get('items')
       .items()
       .flatMap((item) => manifestsIn(item, kind.slice(0, -4)));
+  const meant = ['CronJob', 'TZCronJob', 'ScaledObject', 'CronJobTrigger'].find((one) =>
+    isSlip(kind.normalize('NFKC'), one),
+  );
+  if (meant && !KINDS.has(kind.toLowerCase()) && root.has('spec'))
+    throw root.get('kind').refusal(`unknown kind ${quote(kind)}; did you mean "${meant}"?`);
   const version = root.get('apiVersion').text()?.trim();
   const [groups, read] = KINDS.get(kind.toLowerCase()) ?? [];
   const known = version === undefined || groups?.test(version);

@@ -68,6 +68,10 @@ export class Variables {
         optional ? { variable: name, mayBeUnset: true } : { variable: name },
       ]);
       if (!optional) this.#secrets.set(name, { fromEnv: name });
+      if (name === 'REDIS_URL')
+        from.notice(
+          "a worker never passes on its own Redis's URL; start it with --redis, so that this variable is free for the command",
+        );
       from.notice(`the cluster is not read; set ${quote(name)} in the worker's environment`);
     }
   }

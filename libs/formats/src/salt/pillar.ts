@@ -2,7 +2,7 @@ import { type FieldPath, invalid, toStoredPayload } from '#core';
 import { Draft, orRefusal, type Reading, remarks } from '../reading.js';
 import { Setting } from '../setting.js';
 import type { Source } from '../sources.js';
-import { mentionsTemplate } from '../template.js';
+import { mentionsTemplate, UNRENDERED } from '../template.js';
 import { readFilters } from './filters.js';
 import { readRule } from './rule.js';
 
@@ -20,8 +20,9 @@ export function readSalt(sources: Source[]): Reading[] {
   return sources.flatMap((source) =>
     orRefusal(source, () => {
       const roots = source.documents
-        .filter(({ keys }) => keys.includes('schedule'))
-        .map((one) => new Setting(one.read({ isText, yesAndNo: true }), [], one.lineOf));
+        .filter(({ keys }) => keys.includes('schedule') || keys.join() === 'local')
+        .map((one) => new Setting(one.read({ isText, yesAndNo: true }), [], one.lineOf))
+        .map((root) => (root.has('schedule') ? root : root.get('local')));
       if (roots.length === 0)
         throw invalid(
           'there is no "schedule:" at the top; for states, pass the output of "salt-call schedule.list"',
@@ -40,6 +41,8 @@ function readSchedule(source: Source, root: Setting): Reading[] {
     .flatMap((key) =>
       all.get(key).translate(source, (job) => readJob(key, job, all, root.get('whens'))),
     );
+  if (/^#!.*gpg/.test(source.text))
+    all.notice('encrypted values are not decrypted; render the file first');
   const stand = all.get('skip_function');
   if (stand.given) stand.notice('this is not honoured; a skipped tick is recorded in the ledger');
   return [remarks(source, root.noticed), ...jobs];
@@ -50,6 +53,7 @@ function readJob(key: string, job: Setting, all: Setting, whens: Setting): Draft
     job.notice("this is one of Salt's own jobs, so it is left out");
     return [];
   }
+  if (mentionsTemplate(key)) throw job.refusal(UNRENDERED);
   const inherited = (name: string): Setting => (job.get(name).given ? job : all).get(name);
   const draft = new Draft('schedules', job.get('name').text() ?? key, job);
   readRule(draft, job, whens);

@@ -17,6 +17,7 @@ local function beginRun(run, ticket, worker)
   run.startedAt, run.deadlineAt = now, deadline and now + millis(deadline)
   run.running, run.failures, run.streak = 0, 0, 0
   Schedule.settle(run)
+  Debounce.started(run)
   if run.schedule then
     Line.leave(run)
   end
@@ -44,6 +45,7 @@ function Attempt.start(run, ticket, token, worker)
   run.attempts, run.running = run.attempts + 1, run.running + 1
   Journal.begin(run, worker, Attempt.index(run, ticket))
   Run.save(run)
+  Events.note(run)
   Run.setTimer(run)
 
   Line.hold(ticket)
@@ -113,6 +115,7 @@ local function conclude(run, ticket, report)
     run.state = run.running > 0 and 'running' or 'waiting'
     run.reason = run.running == 0 and run.reason or nil
     Run.save(run)
+    Events.note(run)
   end
 end
 

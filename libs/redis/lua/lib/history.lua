@@ -43,6 +43,12 @@ function History.erase(run)
   Schedule.noteForgotten(run)
 end
 
+function History.trim(id)
+  local run = Run.get(id)
+  Receipt.leave(run)
+  History.erase(run)
+end
+
 -- A tick that has been retried keeps an entry of its own, for the retry to point at.
 local function follows(earlier, later)
   return earlier and later and earlier.through and earlier.through == later.previous
@@ -53,6 +59,7 @@ local function absorb(earlier, later)
   earlier.through = later.through
   earlier.count = earlier.count and later.count and earlier.count + later.count
   earlier.finishedAt = now
+  Receipt.leave(later)
   History.erase(later)
   return earlier
 end
@@ -92,6 +99,7 @@ function History.record(run, state, reason)
     durationMs = run.startedAt and now - run.startedAt,
   }
 
+  Events.note(run)
   Family.closed(run)
   if run.oneOff then
     Schedule.noteOutcome(run)
@@ -118,7 +126,7 @@ function History.record(run, state, reason)
   local surplus = math.min(call('ZCARD', group) - limit, TRIM_BATCH)
   if surplus > 0 then
     for _, id in ipairs(call('ZRANGE', group, 0, surplus - 1)) do
-      History.erase(Run.get(id))
+      History.trim(id)
     end
   end
 end

@@ -25,8 +25,8 @@ elseif format[1] ~= FORMAT or format[2] ~= '1' then
   return redis.error_reply('FORMAT ' .. format[1] .. ' ' .. tostring(format[2]))
 end
 
-local Attempt, Family, Fit, History, Journal = {}, {}, {}, {}, {}
-local Line, Outbox, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}
+local Attempt, Debounce, Events, Family, Fit, History, Journal = {}, {}, {}, {}, {}, {}, {}
+local Line, Outbox, Receipt, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}
 
 -- Runs that reached their outcome in this call, for the caller's log.
 local outcomes = {}
@@ -50,6 +50,7 @@ local function dueIn(set, limit)
 end
 
 local function reply(result)
+  Events.flush()
   return cjson.encode({
     now = now,
     storeCreatedAt = format[3],

@@ -50,6 +50,7 @@ function Run.waitFor(run, reason)
   if run.state == 'waiting' and run.reason ~= reason then
     run.reason = reason
     Run.save(run)
+    Events.note(run)
   end
 end
 
@@ -80,6 +81,7 @@ function Run.open(run, work, adopted)
     Run.setTimer(run)
   end
   Run.save(run)
+  Events.note(run)
 end
 
 -- Undoes `open`, but for the record itself. A ticket under lease stays until its process is gone,
@@ -114,6 +116,7 @@ function Run.close(run, state, reason)
     Schedule.settle(run)
   end
   withdraw(run, (state == 'cancelled' or reason == 'DeadlineExceeded') and reason or 'RunFailed')
+  Debounce.closed(run)
   History.record(run, state, reason)
 end
 

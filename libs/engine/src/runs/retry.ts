@@ -1,5 +1,6 @@
-import { CronledgerError, quote, type Run, scheduleTemplate } from '#core';
+import { CronledgerError, kindOf, quote, type Run, scheduleTemplate } from '#core';
 import { readSchedules, type RetryRefusal, retryRun, type Store } from '#redis';
+import type { Guard } from '../guard.js';
 
 export interface RetryOptions {
   /** Retry even work that has succeeded or is unfinished. */
@@ -19,12 +20,18 @@ const REFUSALS: Record<Exclude<RetryRefusal, 'missing'>, string> = {
   removed: 'it was skipped, and its schedule has been removed',
 };
 
-export async function retry(store: Store, run: Run, { force }: RetryOptions): Promise<Retried> {
+export async function retry(
+  store: Store,
+  run: Run,
+  { force }: RetryOptions,
+  guard: Guard,
+): Promise<Retried> {
   // A skipped tick has no work stored, so it takes its schedule's.
   const names = run.state === 'skipped' && run.schedule !== null ? [run.schedule] : [];
   const [schedule] = names.length > 0 ? (await readSchedules(store, { names })).result : [];
   const template = schedule && scheduleTemplate(schedule.definition);
 
+  guard(template ? kindOf(template.work) : run.kind);
   const answer = await retryRun(store, run.id, { force, template });
   if ('id' in answer) return { id: answer.id, retryOf: run.id };
   if (answer.refusal === 'missing') throw noSuchRun(run.id);

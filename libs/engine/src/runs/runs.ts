@@ -3,24 +3,32 @@ import { z } from 'zod';
 import {
   CronledgerError,
   hasLabels,
+  invalid,
   is,
   labels,
   type LogLine,
   quote,
   type Run,
   RUN_STATES,
+  type RunEvent,
   type RunState,
 } from '#core';
 import { cancelRun, findRuns, readOutput, readRun, type Store } from '#redis';
+import type { Guard } from '../guard.js';
+import type { Results } from './results.js';
 import { noSuchRun, type Retried, retry, type RetryOptions } from './retry.js';
+import { subscribe, type Subscription } from './subscription.js';
 
 export interface RunQuery {
   schedule?: string;
+  job?: string;
   state?: RunState;
   /** Only runs with all of these labels. */
   labels?: Record<string, string>;
   /** 100 by default. */
   limit?: number;
+  /** The last run of the previous page. */
+  after?: Pick<Run, 'id' | 'scheduledAt'>;
 }
 
 export interface RetryReport {
@@ -37,9 +45,21 @@ export interface LogOptions {
 const MAX_LISTED = 1_000_000;
 const FOLLOW_MS = 200;
 
-const retryOptions = is.strict({ force: z.optional(is.flag) });
+const resultOptions = is.strict({
+  timeout: z.optional(is.duration),
+  signal: z.optional(z.custom<AbortSignal>()),
+});
 
-const runQuery = is.strict({
+export const retryOptions = is.strict({ force: z.optional(is.flag) });
+
+export const runQuery = is.strict({
+  job: z.optional(is.name),
+  after: z.optional(
+    z.object(
+      { id: is.text, scheduledAt: z.iso.datetime(is.expected('a time')) },
+      is.expected('a run'),
+    ),
+  ),
   schedule: z.optional(is.name),
   state: z.optional(is.oneOf(RUN_STATES)),
   labels: z.optional(labels),
@@ -48,10 +68,16 @@ const runQuery = is.strict({
 
 export class Runs {
   readonly #store: Store;
+  readonly #results: Results;
+  readonly #guard: Guard;
+  readonly #subscriptions: Set<Subscription>;
 
   /** @internal */
-  constructor(store: Store) {
+  constructor(store: Store, results: Results, subscriptions: Set<Subscription>, guard: Guard) {
     this.#store = store;
+    this.#results = results;
+    this.#subscriptions = subscriptions;
+    this.#guard = guard;
   }
 
   /** Null if there is no such run, or history no longer holds it. */
@@ -61,15 +87,41 @@ export class Runs {
 
   /** Newest first, by `scheduledAt`. */
   async list(query: RunQuery = {}): Promise<Run[]> {
-    const { labels: wanted, limit = 100, ...filter } = is.parse(runQuery, query);
-    const matches = (run: Run): boolean => hasLabels(run.labels, wanted);
+    const { labels: wanted, job, limit = 100, ...filter } = is.parse(runQuery, query);
+    const matches = (run: Run): boolean =>
+      run.job === (job ?? run.job) && hasLabels(run.labels, wanted);
     return findRuns(this.#store, { ...filter, matches, limit });
+  }
+
+  /**
+   * Waits for a run to end, and resolves to what its handler returned. Rejects with `JobFailed` if
+   * it did not succeed, and with `Timeout` if it has not ended in time.
+   */
+  async result(
+    id: string,
+    options: { timeout?: string | number; signal?: AbortSignal } = {},
+  ): Promise<unknown> {
+    const { timeout, signal } = is.parse(resultOptions, options);
+    return this.#results.of(is.parse(is.text, id), timeout, signal);
+  }
+
+  /** Tells the listener of every change in any run's state, in order, from when this resolves. */
+  async subscribe(listener: (event: RunEvent) => unknown): Promise<Subscription> {
+    if (typeof listener !== 'function')
+      throw invalid(`expected a function, got ${quote(listener)}`);
+    const subscription = await subscribe(this.#store, listener);
+    const stop = (): Promise<void> => {
+      this.#subscriptions.delete(subscription);
+      return subscription.stop();
+    };
+    this.#subscriptions.add(subscription);
+    return { stop, [Symbol.asyncDispose]: stop };
   }
 
   /** Ends a run as `cancelled`. A running attempt is told to stop within a second. */
   async cancel(id: string): Promise<void> {
     if (await cancelRun(this.#store, is.parse(is.text, id))) return;
-    const { state } = await this.#require(id);
+    const { state } = await this.require(id);
     throw new CronledgerError(
       'WrongState',
       `cannot cancel ${quote(id)}: it has already ended as ${state}`,
@@ -78,7 +130,7 @@ export class Runs {
 
   /** Makes a new run with the same work, `scheduledAt` and `idempotencyKey`. */
   async retry(id: string, options: RetryOptions = {}): Promise<Retried> {
-    return retry(this.#store, await this.#require(id), is.parse(retryOptions, options));
+    return retry(this.#store, await this.require(id), is.parse(retryOptions, options), this.#guard);
   }
 
   /** Retries every run that matches, oldest first, and each piece of work only once. */
@@ -88,9 +140,12 @@ export class Runs {
     const report: RetryReport = { retried: [], refused: [] };
     for (const run of new Map(runs.reverse().map((one) => [one.idempotencyKey, one])).values()) {
       try {
-        report.retried.push(await retry(this.#store, run, checked));
+        report.retried.push(await retry(this.#store, run, checked, this.#guard));
       } catch (error) {
-        if (!(error instanceof CronledgerError) || !['WrongState', 'NotFound'].includes(error.code))
+        if (
+          !(error instanceof CronledgerError) ||
+          !['WrongState', 'NotFound', 'NotAllowed'].includes(error.code)
+        )
           throw error;
         report.refused.push({ id: run.id, message: error.message });
       }
@@ -114,7 +169,8 @@ export class Runs {
     }
   }
 
-  async #require(id: string): Promise<Run> {
+  /** @internal */
+  async require(id: string): Promise<Run> {
     const run = await this.get(id);
     if (!run) throw noSuchRun(id);
     return run;

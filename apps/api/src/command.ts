@@ -1,0 +1,30 @@
+import type { Command } from 'commander';
+import type { WorkKind } from '#core';
+import { serviceCommand, type ServiceFlags } from '#runtime';
+
+export interface ApiFlags extends ServiceFlags {
+  allowCommands?: boolean;
+  allowHttp?: boolean;
+}
+
+export function serveCommand(): Command {
+  return serviceCommand('serve', 'serves')
+    .description('serve the HTTP API')
+    .option('--allow-commands', 'let callers create and alter work that is a command')
+    .option('--allow-http', 'let callers create and alter work that is an HTTP call')
+    .action(async (flags: ApiFlags) => {
+      const { runApplication } = await import('#runtime/application');
+      const { ApiModule } = await import('./api.module.js');
+      await runApplication(flags, {
+        modules: [ApiModule.register(allowedBy(flags))],
+        serves: 'on its port',
+      });
+    });
+}
+
+function allowedBy({ allowCommands, allowHttp }: ApiFlags): WorkKind[] {
+  return [
+    ...(allowCommands ? (['command'] as const) : []),
+    ...(allowHttp ? (['http'] as const) : []),
+  ];
+}

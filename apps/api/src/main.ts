@@ -1,0 +1,4 @@
+import { runProgram } from '#runtime';
+import { serveCommand } from './command.js';
+
+await runProgram(serveCommand());

@@ -1,0 +1,38 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { onTestFinished, vi } from 'vitest';
+import { Access, Health, HttpServer } from '#runtime/application';
+import { createWorld } from '../../../test/support/world.js';
+import { createApp } from '../src/app.js';
+
+/** Calls a server that the test started. Not `fetch`, which would not send any Host header. */
+export function client(url) {
+  return async (line, body, headers) => {
+    const [method, path] = line.split(' ');
+    const sent = request(new URL(path, url), { method, headers });
+    const [response] = await once(
+      sent.end(typeof body === 'object' ? JSON.stringify(body) : body),
+      'response',
+    );
+    const answer = await text(response);
+    const isJson = response.headers['content-type']?.includes('json');
+    return {
+      status: response.statusCode,
+      headers: response.headers,
+      body: isJson ? JSON.parse(answer) : answer,
+    };
+  };
+}
+
+/** The API in this process, on an empty ledger. */
+export async function serve({ env = {}, allowed = [], ...options } = {}) {
+  const world = await createWorld(options);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  const server = new HttpServer(new Access('127.0.0.1'), new Health(), true);
+  vi.unstubAllEnvs();
+  server.mount(createApp(world.ledger.allowing(allowed), server.access, world.logger));
+  const url = await server.listen([0]);
+  onTestFinished(() => server.close());
+  return { world, url, call: client(url) };
+}

@@ -1,0 +1,46 @@
+import { messageOf } from '#core';
+import type { Store } from '#redis';
+import { apply } from './apply.js';
+import type { OwnedSet } from './request.js';
+
+/** What this process has applied, so that it can put it back if Redis loses the ledger. */
+export class Memory {
+  readonly #sets = new Map<string, OwnedSet>();
+
+  constructor(private readonly store: Store) {}
+
+  remember(sets: OwnedSet[], prune: boolean | undefined): void {
+    for (const { owner, schedules, resources } of sets) {
+      this.forget([...schedules.keys(), ...resources.keys()]);
+      const known = prune ? undefined : this.#sets.get(owner);
+      const set = known ?? { owner, schedules: new Map(), resources: new Map() };
+      for (const [name, schedule] of schedules) set.schedules.set(name, schedule);
+      for (const [id, resource] of resources) set.resources.set(id, resource);
+      this.#sets.set(owner, set);
+    }
+  }
+
+  forget(names: string[]): void {
+    for (const { schedules, resources } of this.#sets.values()) {
+      for (const name of names) if (!schedules.delete(name)) resources.delete(name);
+    }
+  }
+
+  async restore(): Promise<void> {
+    if (this.#sets.size === 0) return;
+    const { logger } = this.store;
+    try {
+      const { created } = await apply(this.store, {
+        sets: [...this.#sets.values()],
+        restore: true,
+        adopt: true,
+      });
+      logger.warn(
+        { restored: created.length },
+        'put back the schedules that this process had applied',
+      );
+    } catch (error) {
+      logger.error({}, `cannot put the schedules back: ${messageOf(error)}; apply them again`);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+// Decorators only record what they were given. discovery.ts finds the instances.
+import { type Job, type ScheduleInput, toJob } from '#core';
+import type { RunContext, Typed } from '#engine';
+
+export interface Marks {
+  job?: Job;
+  schedules: [name: string, input: object][];
+}
+
+type MethodDecorator<Payload> = <Method extends (run: RunContext<Payload>) => unknown>(
+  prototype: object,
+  method: string | symbol,
+  descriptor: TypedPropertyDescriptor<Method>,
+) => void;
+
+// By name, not by function, as another decorator may wrap the method.
+const marks = new WeakMap<object, Map<string | symbol, Marks>>();
+
+function marksOn(prototype: object, method: string | symbol): Marks {
+  const methods = marks.get(prototype) ?? new Map<string | symbol, Marks>();
+  const found = methods.get(method) ?? { schedules: [] };
+  marks.set(prototype, methods.set(method, found));
+  return found;
+}
+
+/** The decorated methods of an instance, inherited ones included. */
+export function marksOf(instance: object): Map<string | symbol, Marks> {
+  const prototype = Object.getPrototypeOf(instance) as object | null;
+  return new Map([...(prototype ? marksOf(prototype) : []), ...(marks.get(instance) ?? [])]);
+}
+
+/** Makes a provider's method the handler of a job. */
+export function Handle<Payload = never>(
+  job: Job<unknown, Payload> | string,
+): MethodDecorator<Payload> {
+  return (prototype, method) => {
+    marksOn(prototype, method).job = toJob(job);
+  };
+}
+
+/**
+ * Declares a schedule. Unless it says what to run, it runs this method: as the job of its `@Handle`,
+ * or else as a job with the schedule's name.
+ */
+export function Schedule<Given extends Job | string | undefined = undefined>(
+  name: string,
+  schedule: Typed<ScheduleInput, Given>,
+): MethodDecorator<never> {
+  return (prototype, method) => {
+    marksOn(prototype, method).schedules.push([name, schedule]);
+  };
+}

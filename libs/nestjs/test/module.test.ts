@@ -1,0 +1,92 @@
+import 'reflect-metadata';
+import { Inject, Injectable, Module, Scope } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { expect, onTestFinished, test } from 'vitest';
+import { gate } from '../../../test/support/handlers.js';
+import { createWorld } from '../../../test/support/world.js';
+import { CronledgerHealth, CronledgerModule, Handle, Ledger, Schedule } from '../src/index.js';
+
+// test/package compiles real decorator syntax, in Nest 11 and 12.
+async function startApp({ redis, prefix, logger }, providers, options) {
+  class App {}
+  Module({ imports: [CronledgerModule.forRoot({ redis, prefix, logger, ...options })], providers })(
+    App,
+  );
+  const app = await NestFactory.createApplicationContext(App, {
+    logger: false,
+    abortOnError: false,
+  });
+  let closing;
+  const close = () => (closing ??= app.close());
+  onTestFinished(close);
+  return { get: (token) => app.get(token), close };
+}
+
+test('three replicas fire each tick once', async () => {
+  const world = await createWorld();
+  const ids = [];
+  class Base {
+    tick({ id }) {
+      ids.push(id);
+    }
+  }
+  class Reports extends Base {}
+  Schedule('tick', { every: '1s', runOnStart: true, queue: 'own' })(Base.prototype, 'tick');
+  const apps = await Promise.all(
+    [1, 2, 3].map(() => startApp(world, [Reports, { provide: 'alias', useExisting: Reports }])),
+  );
+  await expect.poll(() => ids.length).toBeGreaterThan(2);
+  expect(await apps[0].get(CronledgerHealth).check()).toEqual({ cronledger: { status: 'up' } });
+  await Promise.all(apps.map((app) => app.close()));
+  expect(ids.toSorted()).toEqual(
+    (await world.runs('tick', 'succeeded')).map(({ id }) => id).sort(),
+  );
+  expect(ids.filter((id) => id.startsWith('run_'))).toHaveLength(1);
+});
+
+test('the worker starts after the providers, drains before them, and the client outlasts both', async () => {
+  const world = await createWorld();
+  const story = [];
+  const { opened, open } = gate();
+  class Billing {
+    constructor(ledger) {
+      this.ledger = ledger;
+    }
+    onApplicationBootstrap = () =>
+      new Promise((resolve) => setTimeout(resolve, 200)).then(() => story.push('ready'));
+    onModuleDestroy = () => story.push('destroyed');
+    onApplicationShutdown = () => this.ledger.ping().then(() => story.push('still connected'));
+    async bill() {
+      story.push('started');
+      await opened;
+      story.push('ended');
+    }
+  }
+  Inject(Ledger)(Billing, undefined, 0);
+  Handle('bill')(Billing.prototype, 'bill');
+  await world.ledger.enqueue('bill');
+  const app = await startApp(world, [Billing]);
+  const health = app.get(CronledgerHealth);
+  await expect.poll(() => story).toContain('started');
+  const closed = app.close();
+  await expect
+    .poll(() => health.check('jobs'))
+    .toEqual({ jobs: { status: 'down', message: 'the application is stopping' } });
+  open();
+  await closed;
+  expect(story).toEqual(['ready', 'started', 'ended', 'destroyed', 'still connected']);
+});
+
+test('a mistake stops the start, and changes no schedule', async () => {
+  const world = await createWorld();
+  class Scoped {
+    run() {}
+  }
+  Injectable({ scope: Scope.REQUEST })(Scoped);
+  Schedule('a', { every: '1h' })(Scoped.prototype, 'run');
+  await expect(startApp(world, [Scoped])).rejects.toThrow(
+    /Scoped.run needs a provider in the default scope/,
+  );
+  await expect(startApp(world, [], { prefx: 'a' })).rejects.toThrow(/did you mean "prefix"/);
+  expect(await world.ledger.schedules.list()).toEqual([]);
+});

@@ -1,0 +1,136 @@
+import { randomUUID } from 'node:crypto';
+import { invalid, MAX_DURATION, policyOf } from '#core';
+import { type Handler, planClaim } from '#engine';
+import {
+  admit,
+  claim,
+  finish,
+  heartbeat,
+  produce,
+  readAgenda,
+  type Store,
+  sweep,
+  type WorkerProfile,
+} from '#redis';
+import { StagedAttempt } from './staged-attempt.js';
+
+// Retries without a back-off or a limit would otherwise go round for ever at one instant.
+const MAX_ROUNDS = 10_000;
+
+/**
+ * Makes the calls that a producer, a queue and a worker would, one instant at a time. It decides
+ * nothing: every policy is in the scripts that it calls.
+ */
+export class Stage {
+  readonly #worker: WorkerProfile;
+  readonly #attempts = new Set<StagedAttempt>();
+  #token: string | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly handlers: Map<string, Handler>,
+    private readonly time: { readonly now: number },
+    private readonly patienceMs: number,
+  ) {
+    const jobs = new Map([...handlers].map(([name, { job }]) => [name, policyOf(job.options)]));
+    this.#worker = {
+      id: 'test',
+      leaseMs: MAX_DURATION,
+      queues: [],
+      jobs,
+      allowed: [],
+      isolates: true,
+    };
+  }
+
+  /** Does all that is due, and resolves to the next instant at which anything is. */
+  async settle(): Promise<number> {
+    const { now } = this.time;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      await this.#supervise();
+      const {
+        ready,
+        produceAt = Infinity,
+        sweepAt = Infinity,
+        readyAt = Infinity,
+      } = await readAgenda(this.store);
+      if (produceAt <= now) await this.#produce();
+      else if (sweepAt <= now) await sweep(this.store);
+      else if (ready.length > 0) await this.#start(ready);
+      else
+        return Math.min(
+          produceAt,
+          sweepAt,
+          readyAt,
+          ...[...this.#attempts].map(({ wakeAt }) => wakeAt),
+        );
+    }
+    throw invalid(
+      'runs keep starting without the clock moving; does a handler retry or enqueue for ever with no delay?',
+    );
+  }
+
+  sleepUntil(instant: number): Promise<void> {
+    const attempt = StagedAttempt.current;
+    if (!attempt) throw invalid('only a handler can sleep; a test moves the clock with advance');
+    return attempt.sleepUntil(instant);
+  }
+
+  clear(): void {
+    for (const attempt of this.#attempts) attempt.stop('Shutdown');
+  }
+
+  async #produce(): Promise<void> {
+    const work = await claim(this.store, {
+      producer: 'test',
+      token: this.#token,
+      leaseMs: MAX_DURATION,
+      limit: 500,
+    });
+    if (!work) throw invalid("a test ledger's clock is its producer; do not start another");
+    this.#token = work.token;
+    await produce(this.store, work.token, planClaim(work, this.store.logger));
+  }
+
+  async #start(tickets: string[]): Promise<void> {
+    const holds = tickets.map((ticket) => ({ ticket, token: randomUUID(), warmed: true }));
+    const verdicts = await admit(this.store, this.#worker, holds);
+    for (const [index, hold] of holds.entries()) {
+      const grant = verdicts[index];
+      if (grant?.verdict !== 'start') continue;
+      this.#attempts.add(
+        new StagedAttempt(hold, grant, this.handlers, this.store.logger, this.time.now),
+      );
+    }
+  }
+
+  /** Wakes and stops the attempts whose time has come, and reports those that have ended. */
+  async #supervise(): Promise<void> {
+    const attempts = [...this.#attempts];
+    if (attempts.length === 0) return;
+    const rest = (): Promise<unknown> =>
+      Promise.all(attempts.map((attempt) => attempt.rest(this.patienceMs)));
+    for (const attempt of attempts) attempt.reach(this.time.now);
+    await rest();
+
+    const running = attempts.filter(({ report }) => !report);
+    if (running.length > 0) {
+      const { standings } = await heartbeat(
+        this.store,
+        this.#worker,
+        running.map(({ pulse }) => pulse),
+      );
+      for (const [index, standing] of standings.entries())
+        if (standing !== 'held') running[index]?.stop(standing);
+      await rest();
+    }
+
+    const ended = attempts.filter(({ report }) => report);
+    for (const attempt of ended) this.#attempts.delete(attempt);
+    if (ended.length > 0)
+      await finish(
+        this.store,
+        ended.map(({ pulse, report }) => ({ ...pulse, ...report })),
+      );
+  }
+}

@@ -1,0 +1,117 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { JobWork, Logger, StopCause } from '#core';
+import {
+  AttemptOutput,
+  callHandler,
+  causeOf,
+  type Handler,
+  STOP_MESSAGES,
+  stopError,
+} from '#engine';
+import type { Grant, Hold, Pulse, Report } from '#redis';
+
+const current = new AsyncLocalStorage<StagedAttempt>();
+
+/** A handler's call, with its limits on the test's clock. */
+export class StagedAttempt {
+  /** Set once it has ended. */
+  report: Report | undefined;
+  readonly #stop = new AbortController();
+  readonly #output: AttemptOutput;
+  readonly #limits: [at: number, cause: StopCause][];
+  readonly #sleeps = new Set<{ until: number; wake: () => void }>();
+  #progress: string | undefined;
+  /** Whether the handler has been given something to do, and is worth waiting for. */
+  #busy = true;
+  #onRest: (() => void) | undefined;
+
+  constructor(
+    private readonly hold: Hold,
+    grant: Grant,
+    handlers: Map<string, Handler>,
+    logger: Logger,
+    now: number,
+  ) {
+    this.#output = new AttemptOutput(logger, grant);
+    this.#limits = [
+      [now + (grant.deadlineMs ?? Infinity), 'DeadlineExceeded'],
+      [now + (grant.timeoutMs ?? Infinity), 'Timeout'],
+    ];
+    const call = {
+      grant,
+      stop: this.#stop.signal,
+      log: this.#output.log,
+      progress: (json: string): string => (this.#progress = json),
+    };
+    void current
+      .run(this, callHandler, handlers, grant.work as JobWork, call)
+      .then((report) => this.#end(report));
+  }
+
+  /** The attempt whose handler is calling. */
+  static get current(): StagedAttempt | undefined {
+    return current.getStore();
+  }
+
+  get pulse(): Pulse {
+    return { ...this.hold, progress: this.#progress, output: this.#output.update };
+  }
+
+  get wakeAt(): number {
+    return Math.min(
+      ...this.#limits.map(([at]) => at),
+      ...[...this.#sleeps].map(({ until }) => until),
+    );
+  }
+
+  reach(now: number): void {
+    const [, cause] = this.#limits.find(([at]) => at <= now) ?? [];
+    if (cause) this.stop(cause);
+    for (const { until, wake } of this.#sleeps) if (until <= now) wake();
+  }
+
+  stop(cause: StopCause): void {
+    if (this.report) return;
+    this.#busy = true;
+    this.#stop.abort(stopError(cause));
+    for (const { wake } of this.#sleeps) wake();
+  }
+
+  async sleepUntil(until: number): Promise<void> {
+    this.#stop.signal.throwIfAborted();
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        this.#sleeps.delete(sleep);
+        this.#busy = true;
+        resolve();
+      };
+      const sleep = { until, wake };
+      this.#sleeps.add(sleep);
+      this.#idle();
+    });
+    this.#stop.signal.throwIfAborted();
+  }
+
+  /** Resolves when the handler has ended, is asleep, or has had its share of real time. */
+  async rest(patienceMs: number): Promise<void> {
+    if (!this.#busy || this.report) return;
+    const timer = setTimeout(() => {
+      // As in a worker, a handler that ignores its signal is given up on.
+      if (this.#stop.signal.aborted) this.#end({});
+      else this.#idle();
+    }, patienceMs);
+    await new Promise<void>((resolve) => (this.#onRest = resolve));
+    clearTimeout(timer);
+  }
+
+  #end(report: Report): void {
+    const cause = causeOf(this.#stop.signal);
+    this.report ??= cause ? { cause, error: STOP_MESSAGES[cause] } : report;
+    this.#idle();
+  }
+
+  #idle(): void {
+    this.#busy = false;
+    this.#onRest?.();
+  }
+}

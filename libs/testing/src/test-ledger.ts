@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { floorToSecond, is, type Logger, SECOND } from '#core';
+import { type Handlers, Ledger, loadHandlers } from '#engine';
+import { ServerProcess, Store } from '#redis';
+import { Clock, instantOf, type TestClock } from './clock.js';
+import { Stage } from './stage.js';
+
+export interface TestLedgerOptions {
+  /** Where the clock starts. Text without an offset is in UTC. The present second by default. */
+  now?: Date | string;
+  /** They run inline, whatever their `isolation`. */
+  handlers?: Handlers | string | URL;
+  /** A server to use, under a prefix of this ledger's own. By default a private one is started. */
+  redis?: string;
+  /** How much real time a handler gets before the clock moves on without it. `1s` by default. */
+  patience?: string | number;
+  logger?: Logger;
+}
+
+export interface TestLedger extends AsyncDisposable {
+  /** Apply, enqueue and read as in production. The clock does the producer's and the worker's part. */
+  ledger: Ledger;
+  clock: TestClock;
+  /** Leaves nothing behind in Redis. */
+  close(): Promise<void>;
+}
+
+const testOptions = is.strict({
+  now: z.optional(is.time),
+  handlers: z.optional(z.custom<Handlers | string | URL>()),
+  redis: z.optional(is.text),
+  patience: z.optional(is.duration),
+  logger: z.optional(z.custom<Logger>()),
+});
+
+const quiet = (): void => undefined;
+
+/** An empty ledger on real Redis and the real scripts, whose time passes only when it is told to. */
+export async function createTestLedger(options: TestLedgerOptions = {}): Promise<TestLedger> {
+  const { now, handlers = [], redis, patience = SECOND, logger } = is.parse(testOptions, options);
+  const time = { now: now === undefined ? floorToSecond(Date.now()) : instantOf(now) };
+  const loaded = await loadHandlers(handlers);
+  const server = redis === undefined ? await startServer() : { redis, stop: undefined };
+  const store = await Store.open({
+    redis: server.redis,
+    prefix: `cronledger-test-${randomUUID()}`,
+    logger: logger ?? { debug: quiet, info: quiet, warn: quiet, error: quiet },
+    onOutcome: quiet,
+    clock: () => time.now,
+    withoutQueues: true,
+  });
+  const ledger = new Ledger(store);
+  const stage = new Stage(store, loaded, time, patience);
+
+  let closing: Promise<void> | undefined;
+  const end = async (): Promise<void> => {
+    stage.clear();
+    if (!server.stop) await store.erase();
+    await ledger.close();
+    await server.stop?.();
+  };
+  const close = (): Promise<void> => (closing ??= end());
+  return { ledger, clock: new Clock(stage, time), close, [Symbol.asyncDispose]: close };
+}
+
+async function startServer(): Promise<{ redis: string; stop: () => Promise<void> }> {
+  // Not the system's own folder for these, whose path on macOS is too long for a socket.
+  const folder = await mkdtemp('/tmp/cronledger-');
+  const server = await ServerProcess.start(folder, {
+    port: '0',
+    unixsocket: 'redis.sock',
+    save: '',
+  });
+  const stop = (): Promise<void> => server.stop().then(() => rm(folder, { recursive: true }));
+  return { redis: join(folder, 'redis.sock'), stop };
+}

@@ -1,0 +1,70 @@
+// Compiled against the installed package, and never run. Each expected error must really be one.
+import { connect, defineJob, handle, type RunContext } from 'cronledger';
+import { Handle, Schedule } from 'cronledger/nestjs';
+import { z } from 'zod';
+
+const report = defineJob('report', { payload: z.object({ team: z.string() }) });
+const parsed = defineJob('parsed', { payload: z.iso.date().transform((text) => new Date(text)) });
+const plain = defineJob<{ n: number }>('plain');
+const ledger = await connect();
+const cron = '@daily';
+
+await ledger.enqueue(report, { team: 'a' }, { key: 'k', delay: '1m' });
+await ledger.enqueue(parsed, '2027-01-01');
+await ledger.enqueue('by-name');
+await ledger.enqueue(defineJob('bare'));
+// @ts-expect-error -- a wrong type
+await ledger.enqueue(report, { team: 1 });
+// @ts-expect-error -- an unknown field
+await ledger.enqueue(report, { team: 'a', more: 1 });
+// @ts-expect-error -- no payload
+await ledger.enqueue(report);
+// @ts-expect-error -- the schema's output, not its input
+await ledger.enqueue(parsed, new Date());
+// @ts-expect-error -- typed without a schema
+await ledger.enqueue(plain, { n: '1' });
+
+await ledger.enqueueMany([{ job: report, payload: { team: 'a' }, key: 'k' }, { job: 'by-name' }]);
+await ledger.enqueueMany(['a'].map((team) => ({ job: report, payload: { team } })));
+// @ts-expect-error -- one wrong payload in a list
+await ledger.enqueueMany([{ job: 'by-name' }, { job: report, payload: { team: 1 } }]);
+// @ts-expect-error -- wrong payloads in a mapped list
+await ledger.enqueueMany([1].map((team) => ({ job: report, payload: { team } })));
+
+await ledger.schedules.apply({
+  a: { cron, job: report, payload: { team: 'a' }, catchUp: 'all' },
+  b: { cron, job: 'by-name', payload: 1 },
+  c: { cron, command: ['ls'] },
+  d: { cron, http: { url: 'http://localhost' }, payload: {} },
+});
+// @ts-expect-error -- a schedule's payload
+await ledger.schedules.apply({ a: { cron, job: report, payload: { team: 1 } } });
+// @ts-expect-error -- a schedule without its payload
+await ledger.schedules.apply({ a: { cron, job: report } });
+// @ts-expect-error -- a misspelt field
+await ledger.schedules.apply({ a: { cron, job: 'x', timezone: 'UTC' } });
+// @ts-expect-error -- an upserted schedule's payload
+await ledger.schedules.upsert('a', { cron, job: report, payload: {} });
+
+handle(parsed, (run) => run.payload.getTime());
+// @ts-expect-error -- a field that the payload lacks
+handle(report, (run) => run.payload.nope);
+
+export class Jobs {
+  @Handle(report)
+  @Schedule('a', { cron, job: report, payload: { team: 'a' } })
+  right(run: RunContext<{ team: string }>) {
+    return run.payload.team;
+  }
+
+  @Handle('by-name')
+  named(run: RunContext<number>) {
+    return run.payload;
+  }
+
+  // @ts-expect-error -- a method that takes another payload
+  @Handle(report)
+  wrong(run: RunContext<{ team: number }>) {
+    return run.payload.team;
+  }
+}
