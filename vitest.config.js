@@ -9,6 +9,9 @@ export default defineConfig({
       suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/e2e/*.test.ts'], {
         globalSetup: 'test/support/shared-redis.ts',
       }),
+      suite('operations', ['test/{browser,monitoring}/*.test.ts'], {
+        globalSetup: 'test/support/shared-redis.ts',
+      }),
       suite('package', ['test/package/*.test.ts']),
     ],
     // Limits on a hang, not on speed: the tests wait for what they expect to see.

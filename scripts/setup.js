@@ -5,6 +5,14 @@ import { existsSync, statSync } from 'node:fs';
 
 const INSTALLED = 'node_modules/.package-lock.json';
 
+// Those after the first are installed only when they are named as arguments.
+const PROGRAMS = {
+  'redis-server': { instead: 'valkey-server', apt: 'redis-server', brew: 'redis' },
+  chromium: { instead: 'chromium-browser', apt: 'chromium', brew: 'chromium' },
+  promtool: { apt: 'prometheus', brew: 'prometheus' },
+  faketime: { apt: 'faketime', brew: 'libfaketime' },
+};
+
 function say(message) {
   console.error(`setup: ${message}`);
 }
@@ -32,23 +40,25 @@ function installPackages() {
   if (!run('npm', 'ci', '--include=dev', '--ignore-scripts')) fail('npm ci failed');
 }
 
-function installRedis() {
-  const installed = () => has('redis-server') || has('valkey-server');
+function install(program) {
+  const { instead = program, apt, brew } = PROGRAMS[program];
+  const installed = () => has(program) || has(instead);
   if (installed()) return;
   if (has('apt-get')) {
     const sudo = process.getuid() === 0 ? [] : ['sudo'];
-    const apt = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
-    say(`no Redis server found; installing redis-server with ${[...sudo, 'apt-get'].join(' ')}`);
-    run(...apt, 'update');
-    run(...apt, 'install', '--yes', '--no-install-recommends', 'redis-server');
+    const aptGet = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
+    say(`no ${program} found; installing ${apt} with ${[...sudo, 'apt-get'].join(' ')}`);
+    run(...aptGet, 'update');
+    run(...aptGet, 'install', '--yes', '--no-install-recommends', apt);
   } else if (has('brew')) {
-    say('no Redis server found; installing redis with Homebrew');
-    run('brew', 'install', 'redis');
+    say(`no ${program} found; installing ${brew} with Homebrew`);
+    run('brew', 'install', brew);
   }
-  if (!installed()) fail('install redis-server or valkey-server, and run this again');
+  if (!installed())
+    fail(`install ${[...new Set([program, instead])].join(' or ')}, and run this again`);
 }
 
 installPackages();
-installRedis();
+for (const program of ['redis-server', ...process.argv.slice(2)]) install(program);
 say('building');
 if (!run('npm', 'run', '--silent', 'build')) fail('the build failed');

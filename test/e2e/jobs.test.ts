@@ -133,6 +133,7 @@ test('trigger, logs, cancel, retry, enqueue and queue, from another process', as
     ),
   ).toEqual({
     name: 'default',
+    partitions: 1,
     concurrency: 3,
     rateLimit: { max: 5, duration: 60_000 },
   });

@@ -112,7 +112,7 @@ test('it owns by file and prunes, and says what it cannot run', async () => {
   await second.logged('will wait .* --allow-commands');
   await second.logged('will wait for a handler for "other"');
   expect((await second.logged('working')).queues).toEqual(['default', 'q']);
-  const { port } = await second.logged('health');
+  const { port } = await second.logged('serving');
   await expect.poll(async () => (await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200);
   await second.stop();
 });

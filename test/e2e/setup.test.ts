@@ -32,7 +32,7 @@ test.each([
   expect(await setUp([installer])).toMatchObject({
     status: 0,
     calls: expect.stringMatching(calls),
-    stderr: expect.stringContaining('no Redis server found; installing'),
+    stderr: expect.stringContaining('no redis-server found; installing'),
   });
 });
 

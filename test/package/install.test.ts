@@ -128,6 +128,7 @@ describe.each([
       .poll(() => sh(cwd, 'npx', 'cronledger', 'runs', 'greeting'))
       .toContain('succeeded');
     expect((await fetch(`${url}/v1/schedules/greeting`)).status).toBe(200);
+    expect(await (await fetch(`${url}/main.js`)).text()).toContain('Needs attention');
     expect((await run.stop()).status).toBe(0);
   });
 

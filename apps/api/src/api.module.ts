@@ -24,11 +24,6 @@ export class ApiModule implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     const { ledger, server, logger } = this;
     server.mount(createApp(ledger.allowing(this.allowed), server.access, logger));
-    this.health.watch(() =>
-      ledger.ping().then(
-        () => true,
-        () => false,
-      ),
-    );
+    this.health.probe(() => ledger.ping());
   }
 }

@@ -9,7 +9,7 @@ export interface ApiFlags extends ServiceFlags {
 
 export function serveCommand(): Command {
   return serviceCommand('serve', 'serves')
-    .description('serve the HTTP API')
+    .description('serve the HTTP API and the dashboard')
     .option('--allow-commands', 'let callers create and alter work that is a command')
     .option('--allow-http', 'let callers create and alter work that is an HTTP call')
     .action(async (flags: ApiFlags) => {

@@ -11,6 +11,7 @@ const STATUSES: Record<ErrorCode, number> = {
   WrongState: 409,
   Contended: 409,
   JobFailed: 409,
+  ResultNotKept: 410,
   Timeout: 408,
   Closed: 503,
   RedisUnavailable: 503,

@@ -57,6 +57,7 @@ export const schedule = z.object({
   name: text,
   owner: text,
   definition: z.unknown(),
+  rule: text,
   createdAt: time,
   updatedAt: time,
   next: maybeTime,
@@ -81,8 +82,88 @@ export const window = z.object({
 });
 
 export const limits = z.object({
+  partitions: z.int(),
   concurrency: maybeCount,
   rateLimit: z.nullable(z.object({ max: z.int(), duration: z.int() })),
+});
+
+const mark = run.pick({
+  id: true,
+  scheduledAt: true,
+  state: true,
+  reason: true,
+  count: true,
+  until: true,
+});
+
+export const timelineRow = schedule.extend({ past: z.array(mark), coming: z.array(time) });
+
+export const explanation = z.object({
+  schedule: maybeText,
+  at: time,
+  local: text,
+  verdict: text,
+  sentences: z.array(text),
+  run: z.nullable(run),
+  nearest: z.array(time),
+});
+
+export const edit = z.object({
+  at: time,
+  action: text,
+  by: maybeText,
+  summary: text,
+  run: maybeText,
+});
+
+export const finding = z.object({
+  check: text,
+  level: z.enum(['ok', 'warning', 'problem']),
+  message: text,
+  fix: maybeText,
+});
+
+const some = <Item>(item: z.ZodType<Item>): z.ZodType<{ count: number; first: Item[] }> =>
+  z.object({ count: z.int(), first: z.array(item) });
+
+export const overview = z.object({
+  now: time,
+  schedules: z.int(),
+  troubles: z.array(finding),
+  overdue: some(z.object({ schedule: text, tick: maybeTime })),
+  halted: some(z.object({ schedule: text, why: text })),
+  failing: some(
+    z.object({
+      schedule: maybeText,
+      job: maybeText,
+      since: time,
+      count: z.int(),
+      run: text,
+      reason: text,
+    }),
+  ),
+  queues: z.array(
+    z.object({
+      name: text,
+      waiting: z.int(),
+      running: z.int(),
+      later: z.int(),
+      ageMs: z.int(),
+      workers: z.int(),
+      paused: z.boolean(),
+    }),
+  ),
+  processes: z.array(
+    z.object({
+      id: text,
+      role: z.enum(['producer', 'worker']),
+      version: text,
+      node: text,
+      zoneData: text,
+      skewMs: z.int(),
+      startedAt: time,
+    }),
+  ),
 });
 
 export const removed = z.object({ removed: text });

@@ -67,3 +67,30 @@ test.each([
       .status,
   ).toBe(201);
 });
+
+test('bull-board shows our jobs, and changes nothing', async () => {
+  const { call, world } = await serve();
+  const { id } = await world.ledger.enqueue('invoice', { customer: 'ada' }, { queue: 'billing' });
+  const { body } = await call('GET /queues/api/queues?activeQueue=billing&status=waiting');
+  expect(body.queues.find(({ name }) => name === 'billing')).toMatchObject({
+    readOnlyMode: true,
+    jobs: [{ id, name: 'invoice', data: { customer: 'ada' } }],
+  });
+  expect((await call('PUT /queues/api/queues/billing/empty')).status).toBe(405);
+});
+
+test("a browser's cookie is not the token, and is no use to another page", async () => {
+  const { call, url } = await serve({ env: { CRONLEDGER_TOKEN: 'secret' } });
+  const signIn = (token) =>
+    call('POST /sign-in', `token=${token}`, {
+      'content-type': 'application/x-www-form-urlencoded',
+    });
+  expect(await signIn('wrong')).toMatchObject({
+    status: 401,
+    headers: expect.not.objectContaining({ 'set-cookie': expect.anything() }),
+  });
+  const [cookie] = (await signIn('secret')).headers['set-cookie'];
+  expect(cookie).toMatch(/^(?!.*secret).*HttpOnly/);
+  const status = async (origin) => (await call('POST /v1/runs', job, { cookie, origin })).status;
+  expect([await status(url.origin), await status('http://127.0.0.1:1')]).toEqual([201, 403]);
+});

@@ -90,10 +90,16 @@ test('every operation answers as the OpenAPI document says', async () => {
         await use(`POST /v1/schedules/${form.replace('VERB', verb)}`, name, body),
       ).toMatchObject([{ schedule: name }]);
   }
-  await use('GET /v1/schedules/{name}', name);
+  for (const path of ['', '/explain', '/edits']) await use(`GET /v1/schedules/{name}${path}`, name);
+  for (const path of ['overview', 'doctor', 'timeline?ahead=1d', 'runs/{id}/explain'])
+    await use(`GET /v1/${path}`, id);
   await use('DELETE /v1/schedules/{name}', name);
   await use('PATCH /v1/queues/{name}', 'mail', { concurrency: 2 });
-  expect(await use('GET /v1/queues/{name}', 'mail')).toEqual({ concurrency: 2, rateLimit: null });
+  expect(await use('GET /v1/queues/{name}', 'mail')).toEqual({
+    concurrency: 2,
+    rateLimit: null,
+    partitions: 1,
+  });
   await use('GET /v1/windows');
   expect(await use('GET /v1/windows/{name}', 'shop/web')).toMatchObject({
     active: true,
@@ -132,6 +138,8 @@ test.each([
   ['GET /v1/runs?limit=1001', undefined, 400, /1 to 1000/],
   ['GET /v1/runs/%E0', undefined, 400, /decode/],
   ['POST /v1/schedules/pause', undefined, 400, /all=true/],
+  ['POST /v1/schedules/pause?label=__proto__=x', undefined, 400, /__proto__/],
+  ['POST /v1/schedules/a/trigger', { payload: 1 }, 400, /no body/],
   ['DELETE /v1/schedules/a', undefined, 404, /no schedule/],
   ['GET /v1/windows/a', undefined, 404, /no window/],
   ['GET /v2', undefined, 404, /openapi/],

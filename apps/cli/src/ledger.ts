@@ -14,7 +14,12 @@ export async function withLedger<T>(
   // Whatever goes wrong comes back as the command's one error.
   const logger = { debug: quiet, info: quiet, warn: quiet, error: quiet };
   return withRedis(flags, 'visit', async (redis) => {
-    const ledger = await connect({ redis, prefix: flags.prefix, logger });
+    const ledger = await connect({
+      redis,
+      prefix: flags.prefix,
+      partitions: flags.partitions,
+      logger,
+    });
     try {
       return await use(ledger);
     } finally {

@@ -9,7 +9,9 @@ import { applyCommand, planCommand } from './commands/apply.js';
 import { backfillCommand } from './commands/backfill.js';
 import { cancelCommand } from './commands/cancel.js';
 import { convertCommand } from './commands/convert.js';
+import { doctorCommand } from './commands/doctor.js';
 import { enqueueCommand } from './commands/enqueue.js';
+import { editsCommand, explainCommand } from './commands/explain.js';
 import { logsCommand } from './commands/logs.js';
 import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
 import { nextCommand } from './commands/next.js';
@@ -46,6 +48,9 @@ for (const command of [
   schedulesCommand,
   runsCommand,
   logsCommand,
+  explainCommand,
+  editsCommand,
+  doctorCommand,
   enqueueCommand,
   triggerCommand,
   cancelCommand,

@@ -42,10 +42,6 @@ export function printTable(headings: string[], rows: Cell[][]): void {
   }
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** The start of a text's first line. */
 export function clip(text: string, length: number): string {
   const [line = ''] = text.split('\n');

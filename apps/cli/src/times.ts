@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { HOUR, loadZone, MINUTE, parseInstant, SECOND, within } from '#core';
+import { describeSpan, loadZone, parseInstant, within } from '#core';
 
 /** Reads `--from`. Without an offset it is in the given zone, never the host's. */
 export function readFrom(text: string | undefined, timeZone = 'UTC'): Date {
@@ -18,9 +18,5 @@ export function showLocal(time: Date, zone: string): string {
 
 /** The time between two instants, roughly, or nothing if either is missing. */
 export function showSpan(from: string | null, to: string | null): string {
-  if (from === null || to === null) return '';
-  const ms = Date.parse(to) - Date.parse(from);
-  if (ms < SECOND) return `${ms}ms`;
-  if (ms < 2 * MINUTE) return `${(ms / SECOND).toFixed(1)}s`;
-  return ms < 2 * HOUR ? `${Math.round(ms / MINUTE)}m` : `${(ms / HOUR).toFixed(1)}h`;
+  return from === null || to === null ? '' : describeSpan(Date.parse(to) - Date.parse(from));
 }

@@ -13,7 +13,7 @@ export class ProducerModule implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onApplicationBootstrap(): Promise<void> {
     this.#producer = await this.ledger.startProducer();
-    this.health.watch(() => this.#producer?.healthy ?? false);
+    this.health.watch(this.#producer);
   }
 
   /** Before a worker in the same process drains, so that a standby can take over at once. */

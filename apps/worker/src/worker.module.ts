@@ -27,7 +27,7 @@ export class WorkerModule implements OnApplicationBootstrap, BeforeApplicationSh
 
   async onApplicationBootstrap(): Promise<void> {
     const worker = (this.#worker = await this.ledger.startCheckedWorker(this.settings));
-    this.health.watch(() => worker.healthy);
+    this.health.watch(worker);
     this.shutdown.hurried.addEventListener('abort', () => {
       worker.handBack();
     });

@@ -6,6 +6,7 @@ export type ErrorCode =
   | 'WrongState'
   | 'NotAllowed'
   | 'JobFailed'
+  | 'ResultNotKept'
   | 'Timeout'
   | 'Contended'
   | 'Closed'

@@ -29,3 +29,4 @@ export * from './time/instant.js';
 export * from './time/zone.js';
 export * from './windows/spans.js';
 export * from './windows/window.js';
+export * from './words.js';

@@ -18,6 +18,8 @@ export interface Template {
   /** A tick is superseded once this many newer ones are due. */
   keep?: number;
   startingDeadlineSeconds?: number;
+  /** The W3C `traceparent` of whoever enqueued it. */
+  trace?: string;
 }
 
 export function runTemplate(work: Work, options: RunOptions): Template {

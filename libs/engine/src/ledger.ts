@@ -1,6 +1,20 @@
-import { CronledgerError, type Job, type WorkKind } from '#core';
-import { type Enqueued, enqueueRuns, readSchedules, riskySettings, type Store } from '#redis';
-import { ANY_WORK, type Guard, onlyAllowing } from './guard.js';
+import { CronledgerError, is, type Job, type WorkKind } from '#core';
+import {
+  type Enqueued,
+  enqueueRuns,
+  evictionRisk,
+  readSchedules,
+  readSettings,
+  type RunRequest,
+  type Store,
+} from '#redis';
+import { THIS_PROCESS, type Caller, overHttp } from './caller.js';
+import { alertOptions, type AlertOptions, Alerts } from './operations/alerts.js';
+import { doctor } from './operations/doctor.js';
+import type { Metrics } from './operations/metrics.js';
+import { overview, type Overview } from './operations/overview.js';
+import { NO_TRACING, type Tracing } from './operations/tracing.js';
+import type { Finding } from './operations/troubles.js';
 import { Producer } from './producer.js';
 import { Queues } from './queues.js';
 import { type EnqueueOptions, toRequest, toRequests } from './runs/enqueue.js';
@@ -24,23 +38,31 @@ export class Ledger {
   readonly queues: Queues;
   readonly windows: Windows;
   readonly #store: Store;
+  readonly #tracing: Tracing;
   readonly #services = new Set<Service>();
   readonly #subscriptions = new Set<Subscription>();
   readonly #results: Results;
   readonly #memory: Memory;
+  #debouncing: Promise<unknown> | undefined;
+  #metrics: Promise<Metrics> | undefined;
   #settingsChecked: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
   /** @internal */
-  constructor(store: Store, guard: Guard = ANY_WORK, memory = new Memory(store)) {
+  constructor(
+    store: Store,
+    tracing: Tracing = NO_TRACING,
+    caller: Caller = THIS_PROCESS,
+    memory = new Memory(store),
+  ) {
     this.#store = store;
+    this.#tracing = tracing;
     this.#results = new Results(store);
     this.#memory = memory;
-    this.schedules = new Schedules(store, memory, guard);
-    this.runs = new Runs(store, this.#results, this.#subscriptions, guard);
+    this.schedules = new Schedules(store, memory, caller);
+    this.runs = new Runs(store, this.#results, this.#subscriptions, caller);
     this.queues = new Queues(store);
-    this.windows = new Windows(store, memory, guard);
-    store.onLost = (): void => void memory.restore();
+    this.windows = new Windows(store, memory, caller);
   }
 
   /** Makes one run of a job. While Redis is away it rejects within 5 s, and is not sent later. */
@@ -50,7 +72,14 @@ export class Ledger {
       ? [payload?: InputOf<Given>, options?: EnqueueOptions]
       : [payload: InputOf<Given>, options?: EnqueueOptions]
   ): Promise<Enqueued> {
-    const [enqueued] = await enqueueRuns(this.#store, [await toRequest(job, payload, options)]);
+    let checked = toRequest(job, payload, options);
+    if (options?.debounce) {
+      // A slow schema must not let an older payload replace a newer one.
+      const own = checked;
+      checked = Promise.allSettled([this.#debouncing, own]).then(() => own);
+      this.#debouncing = checked;
+    }
+    const [enqueued] = await this.#enqueue([await checked]);
     return enqueued as Enqueued;
   }
 
@@ -59,12 +88,12 @@ export class Ledger {
     readonly [Index in keyof Jobs]: { job: Jobs[Index] } & WithPayload<Jobs[Index]> &
       EnqueueOptions;
   }): Promise<Enqueued[]> {
-    return enqueueRuns(this.#store, await toRequests(runs));
+    return this.#enqueue(await toRequests(runs));
   }
 
   /** Resolves if Redis answers, and holds a ledger that this release can read. */
   async ping(): Promise<void> {
-    await readSchedules(this.#store, { names: [] });
+    await Promise.all(this.#store.partitions.map((partition) => readSchedules(partition, [])));
   }
 
   /**
@@ -72,7 +101,7 @@ export class Ledger {
    * @internal
    */
   allowing(kinds: WorkKind[]): Ledger {
-    return new Ledger(this.#store, onlyAllowing(kinds), this.#memory);
+    return new Ledger(this.#store, this.#tracing, overHttp(kinds), this.#memory);
   }
 
   /**
@@ -100,7 +129,32 @@ export class Ledger {
 
   /** @internal */
   startCheckedWorker(settings: WorkerSettings): Promise<Worker> {
-    return this.#start(() => new Worker(this.#store, settings));
+    return this.#start(() => new Worker(this.#store, settings, this.#tracing));
+  }
+
+  /** Posts alerts to a webhook. Start it in every process: one sends, and any that is left takes over. */
+  async startAlerts(options: AlertOptions): Promise<Service> {
+    const { webhook, after } = is.parse(alertOptions, options);
+    const alerts = await this.#start(() => new Alerts(this.#store, webhook, after));
+    await alerts.start();
+    return alerts;
+  }
+
+  /** Starts counting what this process does, for Prometheus. */
+  startMetrics(): Promise<Metrics> {
+    return (this.#metrics ??= import('./operations/metrics.js').then(({ startMetrics }) =>
+      startMetrics(this.#store, this.windows),
+    ));
+  }
+
+  /** What is wrong, the queues and the live processes. Its cost does not grow with the ledger. */
+  overview(): Promise<Overview> {
+    return overview(this.#store);
+  }
+
+  /** Checks Redis, the processes and every schedule. */
+  doctor(): Promise<Finding[]> {
+    return doctor(this.#store);
   }
 
   /** Stops the producers and workers started here, letting workers drain, and disconnects. */
@@ -112,6 +166,10 @@ export class Ledger {
     return this.close();
   }
 
+  #enqueue(requests: RunRequest[]): Promise<Enqueued[]> {
+    return this.#tracing.enqueue(requests, () => enqueueRuns(this.#store, requests));
+  }
+
   async #start<Started extends Service>(create: () => Started): Promise<Started> {
     await (this.#settingsChecked ??= this.#checkSettings());
     if (this.#closing) throw new CronledgerError('Closed', 'this ledger has been closed');
@@ -121,9 +179,9 @@ export class Ledger {
   }
 
   async #checkSettings(): Promise<void> {
-    // Some hosted servers refuse INFO, and that is no reason not to start.
-    const risks = await riskySettings(this.#store).catch(() => []);
-    for (const risk of risks) this.#store.logger.warn({}, risk);
+    const servers = await readSettings(this.#store).catch(() => []);
+    for (const risk of new Set(servers.map(evictionRisk)))
+      if (risk) this.#store.logger.warn({}, risk);
   }
 
   async #close(): Promise<void> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { is, within } from '#core';
-import type { QueueLimits, Store } from '#redis';
+import { DEFAULT_QUEUE, is, within } from '#core';
+import { type BullMqQueue, type QueueLimits, readOverview, type Store } from '#redis';
 
 /** What is left out stays as it is, and null removes a limit. */
 export interface QueueLimitChanges {
@@ -25,9 +25,36 @@ export class Queues {
     this.#store = store;
   }
 
-  /** Changes BullMQ's global limits on a queue, and resolves to those now in force. */
-  async limits(name: string, changes: QueueLimitChanges = {}): Promise<QueueLimits> {
+  /**
+   * Every queue of every partition, with a prefix that tells those of one name apart.
+   * @internal
+   */
+  async inBullMq(): Promise<{ queue: BullMqQueue; prefix: string }[]> {
+    const { partitions } = this.#store;
+    const all = partitions.map(async (partition) => {
+      const { queues } = await readOverview(partition, { limit: 1, overdueMs: 0 });
+      const prefix = partitions.length > 1 ? `${partition.index}/` : '';
+      return [...new Set([DEFAULT_QUEUE, ...queues.map(({ name }) => name).sort()])].map(
+        (name) => ({ queue: partition.queues.get(name), prefix }),
+      );
+    });
+    return (await Promise.all(all)).flat();
+  }
+
+  /** Changes BullMQ's global limits on a queue, and resolves to those now in force. They hold in each partition. */
+  async limits(
+    name: string,
+    changes: QueueLimitChanges = {},
+  ): Promise<QueueLimits & { partitions: number }> {
     within(['queue'], () => is.parse(is.queueName, name));
-    return this.#store.queues.limit(name, is.parse(limitChanges, changes));
+    const checked = is.parse(limitChanges, changes);
+    const { home, partitions, logger } = this.#store;
+    for (const { queues } of partitions.slice(1)) await queues.limit(name, checked);
+    if (partitions.length > 1 && (checked.concurrency ?? checked.rateLimit))
+      logger.warn(
+        { queue: name },
+        `these limits hold in each of the ${partitions.length} partitions`,
+      );
+    return { ...(await home.queues.limit(name, checked)), partitions: partitions.length };
   }
 }

@@ -10,8 +10,14 @@ import {
   type WindowState,
   windowState,
 } from '#core';
-import { limitQueues, readResources, type Store, type StoredResource } from '#redis';
-import type { Guard } from './guard.js';
+import {
+  limitQueues,
+  type Partition,
+  readResources,
+  type Store,
+  type StoredResource,
+} from '#redis';
+import type { Caller } from './caller.js';
 import { apply } from './schedules/apply.js';
 import type { Memory } from './schedules/memory.js';
 
@@ -24,13 +30,13 @@ const query = is.strict({ at: z.optional(is.date), count: z.optional(is.wholeNum
 export class Windows {
   readonly #store: Store;
   readonly #memory: Memory;
-  readonly #guard: Guard;
+  readonly #caller: Caller;
 
   /** @internal */
-  constructor(store: Store, memory: Memory, guard: Guard) {
+  constructor(store: Store, memory: Memory, caller: Caller) {
     this.#store = store;
     this.#memory = memory;
-    this.#guard = guard;
+    this.#caller = caller;
   }
 
   /** A window, or the group of that name, by Redis's clock or `at` a time. Null if there is neither. */
@@ -40,7 +46,7 @@ export class Windows {
   ): Promise<WindowStatus | null> {
     const { at, count = 3 } = is.parse(query, options);
     const which = { ids: [`window:${is.parse(is.name, name)}`], tags: [`group:${name}` as const] };
-    const { now, resources } = await readResources(this.#store, which);
+    const { now, resources } = await readResources(this.#store.home, which);
     if (resources.length === 0) return null;
     return { name, ...windowState(resources.map(windowOf), at?.getTime() ?? now, count) };
   }
@@ -58,12 +64,13 @@ export class Windows {
   }
 
   /** In the order of their names, each with its present or next span. */
-  async list(): Promise<WindowStatus[]> {
-    const { now, resources } = await readResources(this.#store, { tags: ['windows'] });
+  async list(options: { at?: Date; count?: number } = {}): Promise<WindowStatus[]> {
+    const { at, count = 1 } = is.parse(query, options);
+    const { now, resources } = await readResources(this.#store.home, { tags: ['windows'] });
     return resources
       .map((stored) => ({
         name: pathOfResource(stored.id)[1],
-        ...windowState([windowOf(stored)], now, 1),
+        ...windowState([windowOf(stored)], at?.getTime() ?? now, count),
       }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
@@ -72,7 +79,7 @@ export class Windows {
   async remove(name: string): Promise<boolean> {
     const { removed } = await apply(this.#store, {
       sets: [],
-      guard: this.#guard,
+      caller: this.#caller,
       drop: [`window:${is.parse(is.name, name)}`],
     });
     this.#memory.forget(removed);
@@ -81,8 +88,8 @@ export class Windows {
 }
 
 /** Gives each queue the largest concurrency that an open window asks for, or its own again. */
-export async function holdQueueLimits(store: Store, token: string): Promise<void> {
-  const { now, resources } = await readResources(store, { tags: ['limits'] });
+export async function holdQueueLimits(partition: Partition, token: string): Promise<void> {
+  const { now, resources } = await readResources(partition, { tags: ['limits'] });
   const wanted = new Map<string, number>();
   for (const window of resources.map(windowOf)) {
     if ((new Spans(window).from(now)?.start ?? Infinity) > now) continue;
@@ -90,7 +97,7 @@ export async function holdQueueLimits(store: Store, token: string): Promise<void
       wanted.set(queue, Math.max(wanted.get(queue) ?? 0, concurrency));
     }
   }
-  await limitQueues(store, token, wanted);
+  await limitQueues(partition, token, wanted);
 }
 
 function windowOf({ definition }: StoredResource): Window {

@@ -58,7 +58,9 @@ describe('awaiting a result', () => {
   test('rejects with a code for each way of not getting one', async () => {
     const world = await createWorld();
     const { ledger } = world;
-    await world.startWorker({ then: fail });
+    await world.startWorker({
+      then: ({ payload }) => (payload === 'big' ? 'x'.repeat(70_000) : fail()),
+    });
     const failed = await ledger.enqueue('work', 1, { backoffLimit: 0 });
     await expect(ledger.runs.result(failed.id)).rejects.toMatchObject({
       code: 'JobFailed',
@@ -66,6 +68,9 @@ describe('awaiting a result', () => {
       message: expect.stringContaining('no luck'),
     });
     await expect(ledger.runs.result('nope')).rejects.toMatchObject({ code: 'NotFound' });
+    await expect(
+      ledger.runs.result((await ledger.enqueue('work', 'big')).id),
+    ).rejects.toMatchObject({ code: 'ResultNotKept' });
     const { id } = await ledger.enqueue('nobody');
     await expect(ledger.runs.result(id, { timeout: 20 })).rejects.toMatchObject({
       code: 'Timeout',

@@ -33,12 +33,21 @@ test('the newest live replica wins, and a name stays while any declares it', asy
   expect(await world.runs('both')).toHaveLength(1);
 });
 
+test('a name that has moved to another owner does not keep the next version from starting', async () => {
+  const { world, start, inForce } = await fleet();
+  await start(V1);
+  await world.ledger.schedules.upsert('old', hourly(9), { adopt: true });
+  await start(V2);
+  expect(await inForce()).toEqual(['both 2', 'new 2', 'old 9']);
+  await expect(start(V1)).rejects.toMatchObject({ code: 'OwnerConflict' });
+});
+
 test('a replica that dies is dropped after its lease, but not for an outage that all shared', async () => {
   const { world, start, inForce } = await fleet();
-  const store = await world.open((options) => Store.open({ ...options, onOutcome() {} }));
+  const store = await world.open((options) => Store.open(options));
   await start(V1);
   const declaration = JSON.stringify([Object.entries(V2), []]);
-  await declare(store, { owner: 'app', replica: 'dead', leaseMs: 10_000, declaration });
+  await declare(store.home, { owner: 'app', replica: 'dead', leaseMs: 10_000, declaration });
   await expect.poll(inForce).toEqual(['both 2', 'new 2', 'old 1']);
 
   const heardFrom = () =>

@@ -51,7 +51,9 @@ test('once its time to live has passed, a removed schedule leaves nothing behind
   world.travel(100 * DAY);
   await expect
     .poll(async () =>
-      (await world.storedKeys()).filter((key) => !/^(receipt:|queue:|workers)/.test(key)),
+      (await world.storedKeys()).filter(
+        (key) => !/^(receipt:|edits:|processes|queue|workers)/.test(key),
+      ),
     )
     .toEqual(['audit', 'fence', 'producer', 'revision']);
 });

@@ -101,6 +101,7 @@ test("a queue's concurrency holds across workers", async () => {
   expect(await world.ledger.queues.limits('default', { concurrency: 2 })).toEqual({
     concurrency: 2,
     rateLimit: null,
+    partitions: 1,
   });
   let [running, most] = [0, 0];
   const then = async () => {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { DAY } from '#core';
-import { Store } from '#redis';
+import { Partition } from '#redis';
 import { createWorld } from '../../../test/support/world.js';
 import { after } from '../src/support/timer.js';
 
@@ -9,7 +9,7 @@ test('a tick 40 days away neither runs early nor makes a hot loop', async () => 
   const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
   await world.ledger.schedules.apply({ a: { at: '2025-02-10', job: 'work' } });
   await world.ledger.enqueue('work', null, { delay: '40d' });
-  const scripts = vi.spyOn(Store.prototype, 'call');
+  const scripts = vi.spyOn(Partition.prototype, 'call');
   const start = performance.now();
   await Promise.all([world.ledger.startProducer(), world.startWorker()]);
 

@@ -3,7 +3,7 @@ import { type Job, type ScheduleInput, toJob } from '#core';
 import type { RunContext, Typed } from '#engine';
 
 export interface Marks {
-  job?: Job;
+  jobs: Job[];
   schedules: [name: string, input: object][];
 }
 
@@ -18,7 +18,7 @@ const marks = new WeakMap<object, Map<string | symbol, Marks>>();
 
 function marksOn(prototype: object, method: string | symbol): Marks {
   const methods = marks.get(prototype) ?? new Map<string | symbol, Marks>();
-  const found = methods.get(method) ?? { schedules: [] };
+  const found = methods.get(method) ?? { jobs: [], schedules: [] };
   marks.set(prototype, methods.set(method, found));
   return found;
 }
@@ -34,13 +34,13 @@ export function Handle<Payload = never>(
   job: Job<unknown, Payload> | string,
 ): MethodDecorator<Payload> {
   return (prototype, method) => {
-    marksOn(prototype, method).job = toJob(job);
+    marksOn(prototype, method).jobs.push(toJob(job));
   };
 }
 
 /**
  * Declares a schedule. Unless it says what to run, it runs this method: as the job of its `@Handle`,
- * or else as a job with the schedule's name.
+ * or else as a job with the schedule's name. If it names a job that nothing else handles, this method does.
  */
 export function Schedule<Given extends Job | string | undefined = undefined>(
   name: string,

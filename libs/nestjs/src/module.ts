@@ -2,7 +2,12 @@ import type { DynamicModule } from '@nestjs/common';
 import { connect, Ledger } from '#engine';
 import { CronledgerHealth } from './health.js';
 import { containerTokens, type HostModule, hostModules } from './host.js';
-import { checkOptions, type CronledgerAsyncOptions, type CronledgerOptions } from './options.js';
+import {
+  checkOptions,
+  connectionOf,
+  type CronledgerAsyncOptions,
+  type CronledgerOptions,
+} from './options.js';
 import { Runner } from './runner.js';
 
 const OPTIONS = Symbol('CronledgerOptions');
@@ -47,8 +52,7 @@ function connectionModule({
 }: CronledgerAsyncOptions): DynamicModule {
   const readOptions = async (...dependencies: never[]): Promise<CronledgerOptions> =>
     checkOptions(await useFactory(...dependencies));
-  const open = ({ redis, prefix, logger, waitForRedis }: CronledgerOptions): Promise<Ledger> =>
-    connect({ redis, prefix, logger, waitForRedis });
+  const open = (options: CronledgerOptions): Promise<Ledger> => connect(connectionOf(options));
   const closer = (ledger: Ledger): object => ({ onApplicationShutdown: () => ledger.close() });
   return {
     module: ConnectionModule,

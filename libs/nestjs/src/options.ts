@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { type CalendarInput, is, type WindowInput } from '#core';
-import { connectOptions, type ConnectOptions, type WorkerOptions } from '#engine';
+import {
+  alertOptions,
+  type AlertOptions,
+  connectOptions,
+  type ConnectOptions,
+  type WorkerOptions,
+} from '#engine';
 
 export interface CronledgerOptions extends ConnectOptions {
   /** Who holds the decorators' schedules. Give each application its own. `nestjs` by default. */
@@ -13,6 +19,8 @@ export interface CronledgerOptions extends ConnectOptions {
   producer?: boolean;
   /** False for a process that executes nothing. */
   worker?: false | Omit<WorkerOptions, 'handlers'>;
+  /** Post alerts to a webhook. */
+  alerts?: AlertOptions;
   calendars?: Record<string, CalendarInput>;
   windows?: Record<string, WindowInput>;
 }
@@ -30,6 +38,7 @@ const moduleOptions = is.strict({
   schedules: z.optional(is.flag),
   producer: z.optional(is.flag),
   worker: z.optional(z.unknown()),
+  alerts: z.optional(alertOptions),
   calendars: z.optional(z.unknown()),
   windows: z.optional(z.unknown()),
 });
@@ -37,4 +46,10 @@ const moduleOptions = is.strict({
 export function checkOptions(given: CronledgerOptions): CronledgerOptions {
   is.parse(moduleOptions, given);
   return given;
+}
+
+export function connectionOf(options: CronledgerOptions): ConnectOptions {
+  return Object.fromEntries(
+    Object.entries(options).filter(([name]) => name in connectOptions.shape),
+  );
 }

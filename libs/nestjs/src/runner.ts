@@ -39,6 +39,7 @@ export class Runner {
     const settings = worker && (await workerSettings({ ...worker, handlers }));
     if (this.options.schedules !== false)
       services.push(await ledger.declare({ schedules, calendars, windows }, { owner, adopt }));
+    if (this.options.alerts) services.push(await ledger.startAlerts(this.options.alerts));
     if (producer !== false) services.push(await ledger.startProducer());
     if (!settings || handlers.length + settings.allowed.length === 0) return;
     for (const { queue } of worker.queues ? [] : Object.values(schedules))

@@ -1,6 +1,6 @@
 -- Says what is known of past ticks, and opens a run for each whose work has not been done.
 --
---   in   name, template, ticks [{ at, id }], force?, dryRun?
+--   in   name, by, template, ticks [{ at, id }], force?, dryRun?
 --   out  for each tick: succeeded, unfinished, unknown (history was trimmed) or missing
 
 local schedule = Schedule.get(input.name)
@@ -32,7 +32,7 @@ local function standing(tick, own, id)
   return unknown and 'unknown' or 'missing'
 end
 
-local standings = {}
+local standings, opened = {}, 0
 for index, tick in ipairs(input.ticks) do
   local id = Schedule.tickId(input.name, tick.at)
   local own = Run.get(id)
@@ -41,6 +41,10 @@ for index, tick in ipairs(input.ticks) do
   if not input.dryRun and (standings[index] == 'missing' or standings[index] == 'unknown' and input.force) then
     local run = Run.new(tick.id, tick.at, input.template, input.name)
     Family.redo(run, own or { id = id }, input.template.work)
+    opened = opened + 1
   end
+end
+if opened > 0 then
+  Edits.note(input.name, { action = 'backfilled', count = opened })
 end
 return standings

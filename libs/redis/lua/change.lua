@@ -2,7 +2,8 @@
 -- that is no longer current.
 --
 --   in   at          when the caller read that state
---        changes     [{ name, revision?, arrears?: { plan, template }, owner?, to? }], where
+--        by          the caller's name, for the record of edits
+--        changes     [{ name, revision?, arrears?: { plan, template }, owner?, to?, entry }], where
 --                    arrears  settles the old definition's ticks up to `at`, if no producer has
 --                    owner    is absent to remove the schedule
 --                    to       is absent to keep the definition; see Change in schedules.ts
@@ -102,7 +103,8 @@ end
 
 local function define(schedule, to)
   schedule.anchors, schedule.next, schedule.updatedAt = to.anchors, to.next, input.at
-  schedule.wallClocks, schedule.halted = nil, nil
+  schedule.wallClocks = nil
+  Schedule.halt(schedule, nil)
   schedule.pause, schedule.notBefore = to.pause, to.notBefore
   for at, exception in pairs(to.exceptions or {}) do
     schedule.exceptions = schedule.exceptions or {}
@@ -134,6 +136,8 @@ local function remove(schedule)
   local name = schedule.name
   Resource.setUses(schedule, nil)
   Line.cancel(name)
+  Schedule.halt(schedule, nil)
+  Incident.recovered({ schedule = name })
   Schedule.wakeAt(name, nil)
   call('DEL', key('schedule', name))
   call('HDEL', key('definitions'), name)
@@ -156,6 +160,7 @@ for _, change in ipairs(input.changes) do
     schedule = create(change.name)
   end
 
+  Edits.note(change.name, change.entry)
   if change.owner then
     schedule.owner, schedule.revision = change.owner, revision
     call('SADD', key('owned', change.owner), change.name)

@@ -6,22 +6,27 @@
 --   out  { version, startedAt, joined, replicas?: [{ id, startedAt, declaration }] }
 
 local replicas, leases = key('roster', 'replicas', input.owner), key('roster', 'leases', input.owner)
-local changed = false
+local graced, changed = key('roster', 'graced', input.owner), false
 
 local function drop(id)
   call('ZREM', leases, id)
+  call('SREM', graced, id)
   changed = call('HDEL', replicas, id) == 1 or changed
 end
 
--- If nobody has been heard from, Redis may have been away, and the others get time to come back.
+-- If nobody has been heard from, Redis may have been away, and each gets one more lease to come back.
 local latest = tonumber(call('ZRANGE', leases, -1, -1, 'WITHSCORES')[2])
 if latest and latest - now < input.leaseMs / 2 then
   for _, id in ipairs(call('ZRANGE', leases, 0, -1)) do
-    call('ZADD', leases, now + input.leaseMs, id)
+    if call('SADD', graced, id) == 1 then
+      call('ZADD', leases, now + input.leaseMs, id)
+    end
   end
 end
 for _, id in ipairs(dueIn(leases, 1000)) do
-  drop(id)
+  if id ~= input.replica then
+    drop(id)
+  end
 end
 
 local startedAt = input.startedAt
@@ -41,6 +46,7 @@ end
 
 local joined = call('HEXISTS', replicas, input.replica) == 1
 if joined then
+  call('SREM', graced, input.replica)
   call('ZADD', leases, now + input.leaseMs, input.replica)
 end
 if changed then

@@ -10,7 +10,7 @@ end
 for _, entry in ipairs(input.plans) do
   local schedule, plan = Schedule.get(entry.name), entry.plan
   if schedule and schedule.revision == entry.revision and (not plan or plan.from == schedule.cursor) then
-    schedule.halted = entry.halted
+    Schedule.halt(schedule, entry.halted)
     if plan then
       Schedule.follow(schedule, plan, entry.template)
     end

@@ -1,6 +1,6 @@
 -- Opens a new run that does an earlier run's work again. The earlier run keeps its outcome.
 --
---   in   id, of, force?, template? (the schedule's, for a skipped tick, which has no work stored)
+--   in   id, by, of, force?, template? (the schedule's, for a skipped tick, which has no work stored)
 --   out  nothing, or why not: missing, stretch, removed, succeeded or unfinished
 
 local old = Run.get(input.of)
@@ -19,4 +19,5 @@ if objection then
   return objection
 end
 
+Edits.note(old.schedule, { action = 'retried', run = old.id })
 Family.redo(Run.new(input.id, old.scheduledAt, source, old.schedule), old, work or source.work)

@@ -1,5 +1,5 @@
+import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
-import type { Store } from './store.js';
 
 /** What the ledger has to do, and from when. */
 export interface Agenda {
@@ -10,9 +10,9 @@ export interface Agenda {
   readyAt?: number;
 }
 
-export async function readAgenda(store: Store): Promise<Agenda> {
+export async function readAgenda(partition: Partition): Promise<Agenda> {
   type Ready = LuaList<{ ticket: string; priority: number; at: number }>;
-  const { result } = await store.call<Omit<Agenda, 'ready'> & { ready: Ready }>('read-agenda');
+  const { result } = await partition.call<Omit<Agenda, 'ready'> & { ready: Ready }>('read-agenda');
   const ready = listOf(result.ready).sort((a, b) => a.priority - b.priority || a.at - b.at);
   return { ...result, ready: ready.map(({ ticket }) => ticket) };
 }

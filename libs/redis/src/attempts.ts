@@ -11,9 +11,9 @@ import {
   type Work,
   type WorkKind,
 } from '#core';
+import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
-import type { Store } from './store.js';
-import { encodeTemplate, newRunId } from './template.js';
+import { encodeTemplate } from './template.js';
 
 /** What a worker can do. It does not change while the worker lives. */
 export interface WorkerProfile {
@@ -48,6 +48,11 @@ export interface Grant {
   idempotencyKey: string;
   schedule?: string;
   scheduledAt: number;
+  queue: string;
+  /** For a run's first attempt: how long after it was due. */
+  lateMs?: number;
+  /** The W3C `traceparent` of whoever enqueued it. */
+  trace?: string;
   lastSuccess?: number;
   attempt: number;
   index?: number;
@@ -67,6 +72,8 @@ export type Disposition =
   | { verdict: 'wait'; ms?: number }
   | { verdict: 'done'; run?: { id: string; state: RunState; reason?: RunReason } };
 
+export const PUT_BACK: Disposition = { verdict: 'wait', ms: 0 };
+
 export type Verdict = Grant | Disposition | { verdict: 'warm' };
 
 /** New lines of an attempt's output, and the first line that is still to be kept. */
@@ -83,6 +90,8 @@ export interface Report {
   exitCode?: number;
   httpStatus?: number;
   result?: string;
+  /** The handler returned something that cannot be kept. */
+  resultDropped?: true;
   progress?: string;
   output?: OutputUpdate;
 }
@@ -92,7 +101,7 @@ export interface Pulse extends Hold, Pick<Report, 'progress' | 'output'> {
 }
 
 export async function admit(
-  store: Store,
+  partition: Partition,
   worker: WorkerProfile,
   deliveries: Delivery[],
   { free, processes }: { free: Amounts; processes: number } = { free: {}, processes: 0 },
@@ -100,13 +109,13 @@ export async function admit(
   type Encoded =
     | Exclude<Verdict, Grant>
     | (Omit<Grant, 'work' | 'failurePolicy'> & { work: string; failurePolicy?: string });
-  const { result } = await store.call<Encoded[]>('admit', {
+  const { result } = await partition.call<Encoded[]>('admit', {
     worker: encodeWorker(worker),
     free,
     processes,
     deliveries: deliveries.map(({ foreign, ...delivery }) => ({
       ...delivery,
-      foreign: foreign && { id: newRunId(), template: encodeTemplate(foreign) },
+      foreign: foreign && { id: partition.newRunId(), template: encodeTemplate(foreign) },
     })),
   });
   return result.map((verdict) => {
@@ -117,23 +126,26 @@ export async function admit(
   });
 }
 
-export async function finish(store: Store, reports: (Hold & Report)[]): Promise<Disposition[]> {
-  return (await store.call<Disposition[]>('finish', { reports })).result;
+export async function finish(
+  partition: Partition,
+  reports: (Hold & Report)[],
+): Promise<Disposition[]> {
+  return (await partition.call<Disposition[]>('finish', { reports })).result;
 }
 
 /** `offer` is what more the worker can take, and is absent once it takes no more. */
 export async function heartbeat(
-  store: Store,
+  partition: Partition,
   worker: WorkerProfile,
   attempts: Pulse[],
   offer?: { room: { queue: string; slots: number }[]; free: Amounts },
 ): Promise<{ standings: ('held' | StopCause)[]; called: string[] }> {
-  const { now, result } = await store.call<{
+  const { now, result } = await partition.call<{
     standings: LuaList<'held' | StopCause>;
     called: LuaList<string>;
     overdue: LuaList<string>;
   }>('heartbeat', { worker: encodeWorker(worker), attempts, ...offer, clock: Date.now() });
-  await store.repair(
+  await partition.repair(
     listOf(result.overdue).map((ticket) => ({ action: 'promote', ticket })),
     now,
   );

@@ -1,42 +1,38 @@
 import { EventEmitter, once } from 'node:events';
-import { Redis, type RedisOptions } from 'ioredis';
+import { Cluster, type Redis } from 'ioredis';
 import { CronledgerError, type Logger, messageOf } from '#core';
 import type { Address } from './address.js';
+import { type Client, createClient } from './clients.js';
 
-// Together under the 5 s within which a caller hears that Redis is away.
+// With the wait for a reply, under the 5 s within which a caller hears that Redis is away.
 const RECONNECT_WAIT_MS = 1500;
-const REPLY_WAIT_MS = 3000;
 
 // Leaves a command line time to start up within those 5 s.
 const CONNECT_WAIT_MS = 2500;
 
-const RECONNECTING: RedisOptions = {
-  connectTimeout: REPLY_WAIT_MS,
-  disconnectTimeout: 0,
-  retryStrategy: (times) => Math.min(times * 100, 1000),
-  // After a failover the old primary is a replica, and only a new connection finds the new one.
-  reconnectOnError: (error) => error.message.includes('READONLY'),
-};
-
 /** A connection on which a command is sent once or refused, and never saved up for later. */
 export class Connection {
-  readonly client: Redis;
+  client: Client;
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #fault: string | undefined;
   #reported: string | undefined;
   #badDatabase = false;
   #logger: Logger | undefined;
 
-  constructor(readonly address: Address) {
-    this.client = new Redis(address.target, {
-      ...RECONNECTING,
-      tls: address.tls,
-      commandTimeout: REPLY_WAIT_MS,
-      socketTimeout: REPLY_WAIT_MS,
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      maxRetriesPerRequest: 0,
-    });
+  #probed = false;
+  #closed = false;
+
+  constructor(public address: Address) {
+    this.client = createClient(address, 'prompt');
+    this.#listen();
+  }
+
+  /** The primaries, for commands that are about a server and not about a key. */
+  get servers(): Redis[] {
+    return this.client instanceof Cluster ? this.client.nodes('master') : [this.client];
+  }
+
+  #listen(): void {
     // Only messages are kept: ioredis hangs the failed command on its errors, password and all.
     this.client.on('error', (error: NodeJS.ErrnoException & { command?: { name: string } }) => {
       // ioredis would carry on in database 0.
@@ -48,7 +44,7 @@ export class Connection {
     this.client.on('connect', () => (this.#badDatabase = false));
     this.client.on('ready', () => {
       if (this.#badDatabase) return;
-      if (this.#reported) this.#logger?.info({ redis: address.shown }, 'connected to Redis');
+      if (this.#reported) this.#logger?.info({ redis: this.address.shown }, 'connected to Redis');
       this.#fault = this.#reported = undefined;
       this.#changes.emit('change');
     });
@@ -62,6 +58,19 @@ export class Connection {
   async open(): Promise<void> {
     if (!this.isReady && !this.#fault) await this.#nextChange(AbortSignal.timeout(CONNECT_WAIT_MS));
     if (!this.isReady) throw this.unavailable();
+    if (this.#probed || this.address.kind !== 'server') return;
+    // Some hosted servers refuse INFO.
+    const info = await this.send((client) => client.info('cluster')).catch((error: unknown) => {
+      if ((error as CronledgerError).code === 'RedisUnavailable') throw error;
+      return '';
+    });
+    this.#probed = true;
+    if (!info.includes('cluster_enabled:1')) return;
+    this.client.disconnect();
+    this.address = { ...this.address, kind: 'cluster' };
+    this.client = createClient(this.address, 'prompt');
+    this.#listen();
+    await this.open();
   }
 
   /** From now on, logs when Redis goes away and when it comes back. */
@@ -70,7 +79,8 @@ export class Connection {
     this.#report();
   }
 
-  async send<T>(command: (client: Redis) => Promise<T>): Promise<T> {
+  async send<T>(command: (client: Client) => Promise<T>): Promise<T> {
+    if (this.#closed) throw new CronledgerError('Closed', 'this ledger has been closed');
     let patience: AbortSignal | undefined;
     while (!this.isReady) {
       patience ??= AbortSignal.timeout(RECONNECT_WAIT_MS);
@@ -82,20 +92,15 @@ export class Connection {
     } catch (error) {
       const message = messageOf(error);
       if ((error as Error).name !== 'ReplyError') throw this.unavailable(this.#fault ?? message);
-      if (/^(LOADING|BUSY|READONLY|MASTERDOWN)\b/.test(message)) throw this.unavailable(message);
+      if (/^(LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|NOREPLICAS)\b/.test(message))
+        throw this.unavailable(message);
       throw new CronledgerError('RedisRefused', `Redis refused a command: ${message}`);
     }
   }
 
   /** A connection for BullMQ's workers, which expect commands to wait through an outage. */
-  openPatient(): Redis {
-    return quiet(
-      new Redis(this.address.target, {
-        ...RECONNECTING,
-        tls: this.address.tls,
-        maxRetriesPerRequest: null,
-      }),
-    );
+  openPatient(): Client {
+    return quiet(createClient(this.address, 'patient'));
   }
 
   unavailable(fault = this.#fault ?? 'no answer'): CronledgerError {
@@ -104,6 +109,7 @@ export class Connection {
   }
 
   close(): void {
+    this.#closed = true;
     this.#logger = undefined;
     this.client.disconnect();
   }
@@ -120,9 +126,10 @@ export class Connection {
 }
 
 /** The main connection reports an outage. Without a listener, ioredis would print it for this one too. */
-function quiet(client: Redis): Redis {
+function quiet(client: Client): Client {
   // BullMQ blocks on a duplicate, and stops listening to it before it has finished closing.
-  const duplicate = client.duplicate.bind(client) as (options?: object) => Redis;
-  Object.assign(client, { duplicate: (options?: object) => quiet(duplicate(options)) });
-  return client.on('error', () => undefined);
+  const duplicate = client.duplicate.bind(client) as (...options: unknown[]) => Client;
+  Object.assign(client, { duplicate: (...options: unknown[]) => quiet(duplicate(...options)) });
+  client.on('error', () => undefined);
+  return client;
 }

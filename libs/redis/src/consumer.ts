@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DelayedError, type Job, UnrecoverableError, Worker } from 'bullmq';
-import type { Redis } from 'ioredis';
-import pLimit, { type LimitFunction } from 'p-limit';
+
 import { HOUR, runTemplate, SECOND } from '#core';
-import type { Delivery, Disposition } from './attempts.js';
+import { type Delivery, type Disposition, PUT_BACK } from './attempts.js';
+import type { Client } from './clients.js';
+import type { Connection } from './connection.js';
+import type { Partition } from './partition.js';
 import { OURS, splitTicket } from './queues.js';
-import type { Store } from './store.js';
+import type { Slots } from './slots.js';
 
 export interface ConsumerOptions {
   queue: string;
-  concurrency: number;
+  slots: Slots;
   leaseMs: number;
   process: (delivery: Delivery) => Promise<Disposition>;
 }
@@ -23,40 +25,39 @@ const FINISHED_JOBS_KEPT = { count: 1000 };
 
 /** Takes jobs from one BullMQ queue, and moves each as the ledger decides. */
 export class Consumer {
-  readonly #client: Redis;
+  readonly #client: Client;
   readonly #worker: Worker;
   readonly #inHand = new Set<Promise<unknown>>();
-  // BullMQ does not count the jobs that `fetch` takes, so concurrency is held here.
-  readonly #inSlot: LimitFunction;
   #turnedOver = false;
 
   constructor(
-    store: Store,
+    connection: Connection,
+    { keys, logger }: Partition,
     private readonly options: ConsumerOptions,
   ) {
-    const { queue, concurrency, leaseMs } = options;
-    this.#inSlot = pLimit(concurrency);
-    this.#client = store.connection.openPatient();
-    this.#worker = new Worker(
-      queue,
-      (job, token) => this.#track(this.#inSlot(() => this.#process(job, token))),
-      {
-        connection: this.#client,
-        prefix: store.keys.queues,
-        concurrency,
-        lockDuration: leaseMs,
-        stalledInterval: SECOND,
-        // The ledger counts lost attempts against backoffLimit; BullMQ must not end a run.
-        maxStalledCount: Number.MAX_SAFE_INTEGER,
-        runRetryDelay: SECOND / 2,
-        removeOnComplete: FINISHED_JOBS_KEPT,
-        removeOnFail: FINISHED_JOBS_KEPT,
-      },
-    );
+    const { queue, slots, leaseMs } = options;
+    this.#client = connection.openPatient();
+    this.#worker = new Worker(queue, (job, token) => this.#track(this.#process(job, token)), {
+      connection: this.#client,
+      prefix: keys.queues,
+      concurrency: slots.size,
+      lockDuration: leaseMs,
+      stalledInterval: SECOND,
+      // The ledger counts lost attempts against backoffLimit; BullMQ must not end a run.
+      maxStalledCount: Number.MAX_SAFE_INTEGER,
+      runRetryDelay: SECOND / 2,
+      removeOnComplete: FINISHED_JOBS_KEPT,
+      removeOnFail: FINISHED_JOBS_KEPT,
+    });
     // A lost lock or connection. The outbox mends the first, and the store reports the second.
     this.#worker.on('error', ({ message }) => {
-      store.logger.debug({ queue, error: message }, 'BullMQ reported an error');
+      logger.debug({ queue, error: message }, 'BullMQ reported an error');
     });
+  }
+
+  /** Whether it is connected, and so able to take jobs. */
+  get healthy(): boolean {
+    return this.#client.status === 'ready' && this.#worker.isRunning();
   }
 
   get queue(): string {
@@ -68,7 +69,7 @@ export class Consumer {
    * a steady stream of new jobs would keep the parked ones out for ever.
    */
   offer(): { queue: string; slots: number } {
-    const free = this.options.concurrency - this.#inHand.size;
+    const free = this.options.slots.free;
     const slots = free === 0 && this.#turnedOver ? 1 : free;
     this.#turnedOver = false;
     return { queue: this.queue, slots };
@@ -99,6 +100,8 @@ export class Consumer {
   async close(): Promise<void> {
     // BullMQ's own graceful close never returns while Redis is away.
     await this.#worker.pause(true);
+    // A pause leaves the blocking read, which would take a job that is handed back, and lock it.
+    await briefly(this.#worker.getBackend().disconnectBlocking(false));
     do {
       await Promise.allSettled(this.#inHand);
       // BullMQ finishes a job on this connection, so the answer to a PING comes after.
@@ -110,10 +113,11 @@ export class Consumer {
   }
 
   async #process(job: Job, token: string | undefined): Promise<unknown> {
-    const disposition = this.#worker.isPaused()
-      ? ({ verdict: 'wait', ms: 0 } as const)
-      : await this.options.process(this.#deliveryOf(job));
-
+    const { slots, process } = this.options;
+    const disposition =
+      (await slots.use(async () =>
+        this.#worker.isPaused() ? undefined : process(this.#deliveryOf(job)),
+      )) ?? PUT_BACK;
     if (disposition.verdict === 'done') {
       const { run } = disposition;
       if (run?.state === 'failed') throw new UnrecoverableError(run.reason);

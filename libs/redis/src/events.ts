@@ -1,6 +1,6 @@
 import { type RunEvent, type RunReason, type RunState, toIso } from '#core';
+import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
-import type { Store } from './store.js';
 
 interface EventRecord {
   id: string;
@@ -16,10 +16,10 @@ const ENTRIES_PER_CALL = 200;
 
 /** The events after a cursor, or none and the present cursor. `gap` says that some are gone. */
 export async function readEvents(
-  store: Store,
+  partition: Partition,
   after: number | undefined,
 ): Promise<{ events: RunEvent[]; cursor: number; gap: boolean; more: boolean }> {
-  const { result } = await store.call<{
+  const { result } = await partition.call<{
     entries: LuaList<{ number: number; events: string }>;
     latest: number;
   }>('read-events', { after, limit: ENTRIES_PER_CALL });

@@ -14,12 +14,12 @@ export interface Keys {
   queues: string;
 }
 
-/** The keys of a store's one partition. They share a hash tag, so scripts can use any of them. */
-export function keysOf(prefix: string): Keys {
+/** The keys of one of a store's partitions. They share a hash tag, so scripts can use any of them. */
+export function keysOf(prefix: string, partition = 0): Keys {
   if (!/^[^\p{Cc}\p{Cs}\s{}]{1,100}$/u.test(prefix)) {
     const expected = 'expected 1 to 100 characters without spaces or braces';
     throw invalid(`${expected}, got ${quote(prefix)}`, ['prefix']);
   }
-  const base = `${prefix}:v${FORMAT_VERSION}:{0}:`;
-  return { format: `${prefix}:{0}:format`, base, queues: `${base}queue` };
+  const base = `${prefix}:v${FORMAT_VERSION}:{${partition}}:`;
+  return { format: `${prefix}:{${partition}}:format`, base, queues: `${base}queue` };
 }

@@ -24,6 +24,8 @@ export interface QueueLimits {
   rateLimit: { max: number; duration: number } | null;
 }
 
+export type BullMqQueue = Queue;
+
 export function splitTicket(ticket: string): [queue: string, jobId: string] {
   const colon = ticket.indexOf(':');
   return [ticket.slice(0, colon), ticket.slice(colon + 1)];
@@ -75,6 +77,11 @@ export class Queues {
         rateLimit: await queue.getGlobalRateLimit(),
       };
     });
+  }
+
+  /** BullMQ's own object, for its dashboards. */
+  get(name: string): Queue {
+    return this.#queue(name);
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Resource } from '#core';
+import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
-import type { Store } from './store.js';
 
 /** A calendar or a window. */
 export interface StoredResource {
@@ -25,10 +25,10 @@ export interface ResourceChanges {
 export type Tag = 'windows' | 'limits' | `owner:${string}` | `group:${string}`;
 
 export async function readResources(
-  store: Store,
+  partition: Partition,
   { ids = [], tags = [], usersOf = [] }: { ids?: string[]; tags?: Tag[]; usersOf?: string[] },
 ): Promise<{ now: number; resources: StoredResource[]; users: string[]; revisions: Revisions }> {
-  const { now, result } = await store.call<{
+  const { now, result } = await partition.call<{
     resources: LuaList<{ id: string; owner: string; definition: string }>;
     users: LuaList<string>;
     revisions: Revisions;
@@ -61,9 +61,9 @@ function tagsOf({ owner, definition }: Omit<StoredResource, 'id'>): Tag[] {
 }
 
 export async function limitQueues(
-  store: Store,
+  partition: Partition,
   token: string,
   wanted: Map<string, number>,
 ): Promise<void> {
-  await store.call('limit-queues', { token, wanted: Object.fromEntries(wanted) });
+  await partition.call('limit-queues', { token, wanted: Object.fromEntries(wanted) });
 }

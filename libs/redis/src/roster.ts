@@ -1,5 +1,5 @@
+import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
-import type { Store } from './store.js';
 
 /** The state of an owner's roster on which a change was decided. See declare.lua. */
 export interface RosterVersion {
@@ -16,7 +16,7 @@ export interface Roster {
 }
 
 export async function declare(
-  store: Store,
+  partition: Partition,
   request: {
     owner: string;
     replica: string;
@@ -27,7 +27,7 @@ export async function declare(
     leave?: true;
   },
 ): Promise<Roster> {
-  const { result } = await store.call<
+  const { result } = await partition.call<
     Omit<Roster, 'declarations'> & { replicas?: LuaList<string> }
   >('declare', request);
   const { replicas, ...roster } = result;

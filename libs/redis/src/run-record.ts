@@ -60,7 +60,7 @@ export function toRun(stored: StoredRun, now: number): Run {
   const attemptHistory = listOf(stored.attempts)
     .map(toAttempt)
     .sort((a, b) => a.attempt - b.attempt);
-  const { id, state, scheduledAt, dueAt = scheduledAt, attempts } = record;
+  const { id, scheduledAt, dueAt = scheduledAt, attempts } = record;
   return {
     id,
     schedule: record.schedule ?? null,
@@ -68,8 +68,7 @@ export function toRun(stored: StoredRun, now: number): Run {
     job: record.job ?? null,
     scheduledAt: toIso(scheduledAt),
     dueAt: toIso(dueAt),
-    // Nothing is written when a run falls due, so the clock tells these two states apart.
-    state: state === 'waiting' && attempts === 0 && dueAt > now ? 'scheduled' : state,
+    state: stateOf(record, dueAt, now),
     reason: record.reason ?? null,
     attempts,
     startedAt: timeOrNull(record.startedAt),
@@ -87,6 +86,15 @@ export function toRun(stored: StoredRun, now: number): Run {
     progress: valueOrNull(record.progress),
     attemptHistory,
   };
+}
+
+/** Nothing is written when a run falls due, so the clock tells `scheduled` from `waiting`. */
+export function stateOf(
+  { state, attempts }: Pick<Run, 'state' | 'attempts'>,
+  dueAt: number,
+  now: number,
+): RunState {
+  return state === 'waiting' && attempts === 0 && dueAt > now ? 'scheduled' : state;
 }
 
 function toAttempt(json: string): Attempt {

@@ -8,11 +8,14 @@ import type {
   Schedule,
   Template,
 } from '#core';
+import type { Partition, Reply } from './partition.js';
+import type { EditEntry } from './past.js';
 import { encodeResourceChanges, type ResourceChanges } from './resources.js';
 import type { RosterVersion } from './roster.js';
+import { compareBytes } from './scatter.js';
 import { listOf, type LuaList } from './scripts.js';
-import type { Reply, Store } from './store.js';
-import { encodeTemplate, newRunId } from './template.js';
+import type { Store } from './store.js';
+import { encodeTemplate } from './template.js';
 
 export interface StoredSchedule extends Position {
   name: string;
@@ -41,6 +44,7 @@ export type EncodedSchedule = Omit<StoredSchedule, 'definition'> & { definition:
 export interface Change {
   name: string;
   revision?: number;
+  entry: EditEntry;
   arrears?: { plan: Plan; template: Template };
   owner?: string;
   to?: Outlook &
@@ -61,15 +65,25 @@ export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[
   }));
 }
 
-export async function readSchedules(
+export async function readSchedule(
   store: Store,
-  which: { names: string[] },
+  name: string,
+): Promise<{ now: number; stored: StoredSchedule | undefined }> {
+  const { now, result } = await readSchedules(store.partitionOf(name), [name]);
+  return { now, stored: result[0] };
+}
+
+export async function readSchedules(
+  partition: Partition,
+  names: string[],
 ): Promise<Reply<StoredSchedule[]>> {
-  const { now, result } = await store.call<LuaList<EncodedSchedule>>('read-schedules', which);
+  const { now, result } = await partition.call<LuaList<EncodedSchedule>>('read-schedules', {
+    names,
+  });
   return { now, result: decodeSchedules(result) };
 }
 
-/** Up to `limit` schedules that may match; their labels are still to be checked. */
+/** The next schedules by name that may match; their labels are still to be checked. */
 export async function scanSchedules(
   store: Store,
   {
@@ -78,25 +92,36 @@ export async function scanSchedules(
     ...page
   }: { labels?: Record<string, string>; search?: string; limit: number; after?: string },
 ): Promise<{ now: number; schedules: StoredSchedule[]; last?: string }> {
-  const { now, result } = await store.call<{ schedules: LuaList<EncodedSchedule>; last?: string }>(
-    'scan-schedules',
-    {
-      ...page,
-      search: search?.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
-      needles: Object.entries(labels).map((pair) =>
-        pair.map((text) => JSON.stringify(text)).join(':'),
+  const input = {
+    ...page,
+    search: search?.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
+    needles: Object.entries(labels).map((pair) =>
+      pair.map((text) => JSON.stringify(text)).join(':'),
+    ),
+  };
+  const replies = await Promise.all(
+    store.partitions.map((partition) =>
+      partition.call<{ schedules: LuaList<EncodedSchedule>; last?: string }>(
+        'scan-schedules',
+        input,
       ),
-    },
+    ),
   );
-  return { now, schedules: decodeSchedules(result.schedules), last: result.last };
+  // What lies beyond the least that any partition has looked at is left for the next page.
+  const [last] = replies.flatMap(({ result }) => result.last ?? []).sort(compareBytes);
+  const found = replies
+    .flatMap(({ result }) => listOf(result.schedules))
+    .filter(({ name }) => last === undefined || compareBytes(name, last) <= 0)
+    .sort((a, b) => compareBytes(a.name, b.name));
+  return { now: replies[0]?.now ?? 0, schedules: decodeSchedules(found), last };
 }
 
 export async function readOwned(
-  store: Store,
+  partition: Partition,
   owners: string[],
   withNames?: boolean,
 ): Promise<{ names: string[]; cutovers: string[] }> {
-  const { result } = await store.call<{ names: LuaList<string>; cutovers: LuaList<string> }>(
+  const { result } = await partition.call<{ names: LuaList<string>; cutovers: LuaList<string> }>(
     'read-owned',
     { owners, withNames },
   );
@@ -105,11 +130,10 @@ export async function readOwned(
 
 /** Returns false, having changed nothing, if a schedule is no longer as it was read at `at`. */
 export async function changeSchedules(
-  store: Store,
+  partition: Partition,
   at: number,
   changes: Change[],
-  resources?: ResourceChanges,
-  roster?: RosterVersion,
+  { by, resources, roster }: { by: string; resources?: ResourceChanges; roster?: RosterVersion },
 ): Promise<boolean> {
   const encoded = changes.map(({ arrears, to, ...change }) => ({
     ...change,
@@ -121,7 +145,7 @@ export async function changeSchedules(
       uses: to.definition.references && Object.keys(to.definition.references),
       startTemplate: to.startTemplate && encodeTemplate(to.startTemplate),
       startRun: to.startRun && {
-        id: newRunId(),
+        id: partition.newRunId(),
         at: to.startRun.at,
         template: encodeTemplate(to.startRun.template),
         suspended: to.definition.suspend,
@@ -130,8 +154,9 @@ export async function changeSchedules(
     },
   }));
   return (
-    await store.call<boolean>('change', {
+    await partition.call<boolean>('change', {
       at,
+      by,
       roster,
       changes: encoded,
       resources: resources && encodeResourceChanges(resources),

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import type { Redis } from 'ioredis';
 import { DEFAULTS } from '#core';
+import type { Client } from './clients.js';
 import { FORMAT_VERSION } from './keys.js';
 
 export type ScriptName =
   | 'admit'
+  | 'alerts'
   | 'await'
   | 'backfill'
   | 'cancel'
@@ -16,14 +17,18 @@ export type ScriptName =
   | 'finish'
   | 'heartbeat'
   | 'limit-queues'
+  | 'overview'
+  | 'presence'
   | 'produce'
   | 'read-agenda'
   | 'read-events'
+  | 'read-marks'
   | 'read-output'
   | 'read-owned'
   | 'read-resources'
   | 'read-run'
   | 'read-schedules'
+  | 'read-tick'
   | 'resign'
   | 'retry'
   | 'scan-runs'
@@ -47,6 +52,8 @@ const LIBRARY = [
   'debounce',
   'events',
   'receipt',
+  'edits',
+  'incident',
 ];
 
 /** A list from a script. Lua has one empty table for lists and maps, and it arrives as `{}`. */
@@ -57,7 +64,7 @@ export function listOf<Item>(list: LuaList<Item>): Item[] {
 }
 
 /** Runs a script by its hash; ioredis sends the source whenever the server does not have it. */
-export function runScript(client: Redis, name: ScriptName, args: string[]): Promise<string> {
+export function runScript(client: Client, name: ScriptName, args: string[]): Promise<string> {
   const command = `cronledger:${name}`;
   const commands = client as unknown as Record<string, (...args: string[]) => Promise<string>>;
   const defined = commands[command];

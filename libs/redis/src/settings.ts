@@ -1,12 +1,42 @@
+import type { Redis } from 'ioredis';
 import type { Store } from './store.js';
 
-/** What in the server's settings would break the ledger's promises, each with the fix. */
-export async function riskySettings(store: Store): Promise<string[]> {
-  const info = await store.connection.send((client) => client.info('memory'));
-  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? 'noeviction';
-  if (policy === 'noeviction') return [];
-  return [
-    `Redis may evict the ledger's keys (maxmemory-policy is ${policy}); ` +
-      `set "maxmemory-policy noeviction"`,
-  ];
+/** What one primary says of itself. A server that refuses to say leaves it out. */
+export interface ServerSettings {
+  version?: string;
+  evictionPolicy?: string;
+  appendOnly?: boolean;
+  appendFsync?: string;
+  /** Of `maxmemory`, from 0 to 1. */
+  memoryUsed?: number;
+}
+
+export async function readSettings(store: Store): Promise<ServerSettings[]> {
+  return store.connection.send(() => Promise.all(store.connection.servers.map(settingsOf)));
+}
+
+async function settingsOf(server: Redis): Promise<ServerSettings> {
+  // Hosted servers often refuse CONFIG, and some refuse INFO.
+  const [info, config] = await Promise.all([
+    server.info().catch(() => ''),
+    server.config('GET', 'appendfsync').catch(() => []),
+  ]);
+  const field = (name: string): string | undefined =>
+    new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
+  const [aof, limit] = [field('aof_enabled'), Number(field('maxmemory'))];
+  return {
+    version: field('valkey_version') ?? field('redis_version'),
+    evictionPolicy: field('maxmemory_policy'),
+    appendOnly: aof === undefined ? undefined : aof === '1',
+    appendFsync: config.at(-1),
+    memoryUsed: limit > 0 ? Number(field('used_memory')) / limit : undefined,
+  };
+}
+
+/** Why the server might lose the ledger's keys, with the fix. */
+export function evictionRisk({
+  evictionPolicy = 'noeviction',
+}: ServerSettings): string | undefined {
+  if (evictionPolicy === 'noeviction') return undefined;
+  return `Redis may evict the ledger's keys (maxmemory-policy is ${evictionPolicy}); set "maxmemory-policy noeviction"`;
 }

@@ -1,26 +1,20 @@
+import { createHash } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CronledgerError, type Logger, messageOf, type RunReason, type RunState } from '#core';
+import { CronledgerError, type Logger, messageOf } from '#core';
 import { parseAddress } from './address.js';
 import { Connection } from './connection.js';
 import { DEFAULT_PREFIX, FORMAT_VERSION, type Keys, keysOf } from './keys.js';
-import { Queues, type Repair } from './queues.js';
-import { encodeInput, listOf, type LuaList, runScript, type ScriptName } from './scripts.js';
-
-/** A run's outcome, as told to the process whose call recorded it. */
-export interface Outcome {
-  id: string;
-  state: RunState;
-  reason?: RunReason;
-  count?: number;
-  attempts: number;
-  durationMs?: number;
-}
+import { type Envelope, type Outcome, Partition } from './partition.js';
+import { Queues } from './queues.js';
+import { encodeInput, runScript, type ScriptName } from './scripts.js';
 
 export interface StoreOptions {
   redis: string;
   prefix?: string;
+  /** How many a new store gets, and an existing one must have. By default it has its own, or 1. */
+  partitions?: number;
   logger: Logger;
-  onOutcome: (outcome: Outcome) => void;
   /** Keep trying until Redis answers, rather than reject. */
   waitForRedis?: boolean;
   /** Ends that wait. */
@@ -31,42 +25,48 @@ export interface StoreOptions {
   withoutQueues?: boolean;
 }
 
-export interface Reply<Result> {
-  now: number;
-  result: Result;
-}
-
-interface Envelope<Result> extends Reply<Result> {
-  storeCreatedAt: string;
-  repairs: LuaList<Repair>;
-  outcomes: LuaList<Outcome>;
+/** What this process has seen happen. */
+export interface StoreEvents {
+  outcome: [Outcome];
+  /** A run's first attempt has started here. */
+  start: [{ job: string; queue: string; lateMs: number }];
+  /** Redis no longer has the ledger. */
+  lost: [];
 }
 
 const RETRY_MS = 250;
 
-/** One ledger in Redis. Every read and write is one script call, so each is atomic. */
-export class Store {
-  readonly keys: Keys;
+/** One ledger in Redis: a connection, and the partitions that its schedules and runs are spread over. */
+export class Store extends EventEmitter<StoreEvents> {
   readonly connection: Connection;
-  readonly queues: Queues;
+  readonly prefix: string;
+  /** The first partition, which also holds what belongs to the whole ledger. */
+  readonly home: Partition;
+  readonly partitions: Partition[];
   /** When this process last found the ledger gone, by `performance.now()`. */
   lostAt = -Infinity;
-  onLost: (() => void) | undefined;
   readonly #calls = new Set<Promise<unknown>>();
-  #createdAt: string | undefined;
+  #count: number | undefined;
+  #turn = Math.floor(Math.random() * 1000);
   #closed = false;
 
   private constructor(private readonly options: StoreOptions) {
-    this.keys = keysOf(options.prefix ?? DEFAULT_PREFIX);
+    super();
+    this.prefix = options.prefix ?? DEFAULT_PREFIX;
+    keysOf(this.prefix);
+    this.#count = options.partitions;
     this.connection = new Connection(parseAddress(options.redis));
-    this.queues = new Queues(this.connection, this.keys.queues);
+    this.home = this.#partition(0);
+    this.partitions = [this.home];
   }
 
   /** Connects, and refuses a store whose format this release does not know. */
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
     try {
-      await store.#reach();
+      const count = (store.#count = await store.#reach());
+      while (store.partitions.length < count)
+        store.partitions.push(store.#partition(store.partitions.length));
       return store;
     } catch (error) {
       await store.close();
@@ -78,33 +78,31 @@ export class Store {
     return this.options.logger;
   }
 
-  /** Runs a script, then makes the changes to BullMQ that it asks for. */
-  async call<Result>(script: ScriptName, input: object = {}): Promise<Reply<Result>> {
-    if (this.#closed) throw new CronledgerError('Closed', 'this ledger has been closed');
-    const call = this.#call<Result>(script, input);
-    this.#calls.add(call);
-    try {
-      return await call;
-    } finally {
-      this.#calls.delete(call);
-    }
+  /** Where a schedule or an enqueue key lives. Stored data relies on this hash. */
+  partitionOf(name: string): Partition {
+    if (this.partitions.length === 1) return this.home;
+    return this.#at(createHash('sha1').update(name).digest().readUInt32BE());
   }
 
-  async repair(repairs: Repair[], now: number): Promise<void> {
-    if (repairs.length === 0 || this.options.withoutQueues) return;
-    const [fault] = await this.queues.repair(repairs, now);
-    if (fault)
-      this.logger.debug({ error: messageOf(fault) }, 'a change to a queue will be retried');
+  partitionOfRun(id: string): Partition {
+    const index = /^run_([0-9a-f]{2})[0-9a-f]+$/.exec(id)?.[1];
+    return index ? this.#at(Number.parseInt(index, 16)) : this.partitionOf(id.replace(/-\d+$/, ''));
+  }
+
+  /** Each in turn, for runs that may live anywhere. */
+  nextPartition(): Partition {
+    return this.#at(this.#turn++);
   }
 
   /** Deletes every key under this store's prefix, which must have no wildcard in it. */
   async erase(): Promise<void> {
-    const match = `${this.options.prefix ?? DEFAULT_PREFIX}:*`;
-    for await (const keys of this.connection.client.scanStream({
-      match,
-      count: 1000,
-    }) as AsyncIterable<string[]>) {
-      if (keys.length > 0) await this.connection.client.unlink(keys);
+    for (const server of this.connection.servers) {
+      for await (const keys of server.scanStream({
+        match: `${this.prefix}:*`,
+        count: 1000,
+      }) as AsyncIterable<string[]>) {
+        await Promise.all(keys.map((key) => server.unlink(key)));
+      }
     }
   }
 
@@ -112,17 +110,37 @@ export class Store {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled(this.#calls);
-    await this.queues.close().finally(() => this.connection.close());
+    await Promise.all(this.partitions.map(({ queues }) => queues.close())).finally(() =>
+      this.connection.close(),
+    );
   }
 
-  async #reach(): Promise<void> {
+  #at(number: number): Partition {
+    return this.partitions[number % this.partitions.length] ?? this.home;
+  }
+
+  #partition(index: number): Partition {
+    const keys = keysOf(this.prefix, index);
+    return new Partition(index, keys, new Queues(this.connection, keys.queues), {
+      logger: this.logger,
+      run: (...call) => this.#run(...call),
+      track: (call) => this.#track(call),
+      onOutcome: (outcome) => this.emit('outcome', outcome),
+      onLost: () => this.#noteLoss(),
+      withoutQueues: this.options.withoutQueues ?? false,
+    });
+  }
+
+  /** Resolves to the number of partitions. */
+  async #reach(): Promise<number> {
     const { waitForRedis, signal, logger } = this.options;
     for (;;) {
       try {
         await this.connection.open();
-        await this.call('read-schedules', { names: [] });
+        const { partitions } = await this.#run(this.home.keys, 'read-schedules', { names: [] });
+        await this.home.call('read-schedules', { names: [] });
         this.connection.reportTo(logger);
-        return;
+        return partitions;
       } catch (error) {
         if (!waitForRedis || !isUnavailable(error)) throw error;
         this.connection.reportTo(logger);
@@ -131,44 +149,59 @@ export class Store {
     }
   }
 
-  async #call<Result>(script: ScriptName, input: object): Promise<Reply<Result>> {
-    const { format, base } = this.keys;
+  async #run<Result>(
+    { format, base }: Keys,
+    script: ScriptName,
+    input: object,
+  ): Promise<Envelope<Result>> {
     const encoded = encodeInput(input);
     const json = await this.connection
       .send((client) =>
-        runScript(client, script, [format, base, String(this.options.clock?.() ?? ''), encoded]),
+        runScript(client, script, [
+          format,
+          base,
+          String(this.options.clock?.() ?? ''),
+          encoded,
+          String(this.#count ?? ''),
+        ]),
       )
-      .catch(explainFormat);
-    const { now, result, storeCreatedAt, repairs, outcomes } = JSON.parse(json) as Envelope<Result>;
+      .catch((error: unknown) => this.#explainFormat(error));
+    return JSON.parse(json) as Envelope<Result>;
+  }
 
-    if (storeCreatedAt !== (this.#createdAt ?? storeCreatedAt)) {
-      const message = 'Redis has lost the ledger (flushed, or restarted without persistence)';
-      this.logger.error(
-        {},
-        `${message}; schedules that no live process declares must be applied again`,
-      );
-      this.lostAt = performance.now();
-      setImmediate(() => this.onLost?.());
+  async #track<T>(start: () => Promise<T>): Promise<T> {
+    if (this.#closed) throw new CronledgerError('Closed', 'this ledger has been closed');
+    const call = start();
+    this.#calls.add(call);
+    try {
+      return await call;
+    } finally {
+      this.#calls.delete(call);
     }
-    this.#createdAt = storeCreatedAt;
-    for (const outcome of listOf(outcomes)) this.options.onOutcome(outcome);
-    await this.repair(listOf(repairs), now);
-    return { now, result };
+  }
+
+  #noteLoss(): void {
+    const message = 'Redis has lost the ledger (flushed, or restarted without persistence)';
+    this.logger.error(
+      {},
+      `${message}; schedules that no live process declares must be applied again`,
+    );
+    this.lostAt = performance.now();
+    setImmediate(() => this.emit('lost'));
+  }
+
+  #explainFormat(error: unknown): never {
+    const [, version, partitions = ''] = /: FORMAT (\S+) (\S+)/.exec(messageOf(error)) ?? [];
+    if (version === undefined) throw error;
+    throw new CronledgerError(
+      'UnsupportedFormat',
+      version === String(FORMAT_VERSION)
+        ? `this store was created with partitions: ${partitions}, not ${String(this.#count)}, and that cannot change; use another prefix`
+        : `this store has format version ${version}, but this release reads format version ${FORMAT_VERSION}; upgrade cronledger`,
+    );
   }
 }
 
 export function isUnavailable(error: unknown): boolean {
   return error instanceof CronledgerError && error.code === 'RedisUnavailable';
-}
-
-function explainFormat(error: unknown): never {
-  const [, version, partitions = ''] = /: FORMAT (\S+) (\S+)/.exec(messageOf(error)) ?? [];
-  if (version === undefined) throw error;
-  const found =
-    version === String(FORMAT_VERSION) ? `${partitions} partitions` : `format version ${version}`;
-  throw new CronledgerError(
-    'UnsupportedFormat',
-    `this store has ${found}, but this release reads format version ${FORMAT_VERSION} ` +
-      `with one partition; upgrade cronledger`,
-  );
 }

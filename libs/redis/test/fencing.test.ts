@@ -20,24 +20,24 @@ async function withTickDue() {
   const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
   await world.ledger.schedules.apply({ a: hourly });
   world.travel(HOUR);
-  const store = await world.open((options) => Store.open({ ...options, onOutcome: () => {} }));
+  const { home } = await world.open((options) => Store.open(options));
   /** Claims and plans; the function that it returns writes the plans. */
   const prepare = async (producer) => {
-    const { token, schedules, now } = await claim(store, { producer, leaseMs: 60_000, limit: 10 });
+    const { token, schedules, now } = await claim(home, { producer, leaseMs: 60_000, limit: 10 });
     const plans = schedules.map((one) => ({
       ...planFor(one, now, now),
       name: one.name,
       revision: one.revision,
     }));
-    return () => produce(store, token, plans);
+    return () => produce(home, token, plans);
   };
-  return { world, store, prepare, expireLease: () => world.raw.del(`${world.keys.base}producer`) };
+  return { world, home, prepare, expireLease: () => world.raw.del(`${world.keys.base}producer`) };
 }
 
 test('a producer frozen past its lease cannot write, even once it holds a new one', async () => {
-  const { world, store, prepare, expireLease } = await withTickDue();
+  const { world, home, prepare, expireLease } = await withTickDue();
   const stale = await prepare('first');
-  expect(await claim(store, { producer: 'second', leaseMs: 1000, limit: 10 })).toBeUndefined();
+  expect(await claim(home, { producer: 'second', leaseMs: 1000, limit: 10 })).toBeUndefined();
   await expireLease();
   const fresh = await prepare('first');
 
@@ -48,11 +48,11 @@ test('a producer frozen past its lease cannot write, even once it holds a new on
 });
 
 test('a plan written twice, or after an edit, changes nothing', async () => {
-  const { world, store, prepare } = await withTickDue();
+  const { world, home, prepare } = await withTickDue();
   const write = await prepare('first');
   await world.ledger.schedules.apply({ a: { ...hourly, payload: 'new' } });
-  await admit(store, worker, [{ ticket, token: 't' }]);
-  await finish(store, [{ ticket, token: 't' }]);
+  await admit(home, worker, [{ ticket, token: 't' }]);
+  await finish(home, [{ ticket, token: 't' }]);
   await world.raw.del(`${world.keys.base}run:${id}`);
 
   await write();
@@ -61,9 +61,9 @@ test('a plan written twice, or after an edit, changes nothing', async () => {
 });
 
 test('a producer that dies before its BullMQ add loses nothing', async () => {
-  const { world, store, prepare } = await withTickDue();
+  const { world, home, prepare } = await withTickDue();
   const write = await prepare('first');
-  vi.spyOn(store, 'repair').mockResolvedValueOnce();
+  vi.spyOn(home, 'repair').mockResolvedValueOnce();
   await write();
   expect(await world.queue().count()).toBe(0);
 
@@ -72,12 +72,12 @@ test('a producer that dies before its BullMQ add loses nothing', async () => {
 });
 
 test('an admission whose reply was lost is granted again, and to nobody else', async () => {
-  const { store, prepare } = await withTickDue();
+  const { home, prepare } = await withTickDue();
   await (
     await prepare('first')
   )();
   const asking = ['mine', 'mine', 'theirs'].map((token) => ({ ticket, token }));
-  expect(await admit(store, worker, asking)).toMatchObject([
+  expect(await admit(home, worker, asking)).toMatchObject([
     { verdict: 'start', attempt: 1 },
     { verdict: 'start', attempt: 1 },
     { verdict: 'wait' },
@@ -85,21 +85,21 @@ test('an admission whose reply was lost is granted again, and to nobody else', a
 });
 
 test('a worker that has lost its lease is told so, and cannot write its result', async () => {
-  const { world, store, prepare } = await withTickDue();
+  const { world, home, prepare } = await withTickDue();
   await (
     await prepare('first')
   )();
   const [stale, fresh] = ['stale', 'fresh'].map((token) => ({ ticket, token }));
-  await admit(store, worker, [stale]);
+  await admit(home, worker, [stale]);
   world.travel(worker.leaseMs);
-  await sweep(store);
-  await admit(store, worker, [fresh]);
+  await sweep(home);
+  await admit(home, worker, [fresh]);
 
-  expect(await heartbeat(store, worker, [stale, fresh])).toMatchObject({
+  expect(await heartbeat(home, worker, [stale, fresh])).toMatchObject({
     standings: ['WorkerLost', 'held'],
   });
-  await finish(store, [{ ...stale, result: '"stale"' }]);
-  await finish(store, [{ ...fresh, result: '"fresh"' }]);
+  await finish(home, [{ ...stale, result: '"stale"' }]);
+  await finish(home, [{ ...fresh, result: '"fresh"' }]);
   expect(await world.ledger.runs.get(id)).toMatchObject({
     result: 'fresh',
     attemptHistory: [{ cause: 'WorkerLost' }, { cause: null }],
@@ -107,14 +107,14 @@ test('a worker that has lost its lease is told so, and cannot write its result',
 });
 
 test('a worker killed while handing a run back costs it no failure', async () => {
-  const { world, store, prepare } = await withTickDue();
+  const { world, home, prepare } = await withTickDue();
   await (
     await prepare('first')
   )();
-  await admit(store, worker, [{ ticket, token: 't' }]);
-  await heartbeat(store, worker, [{ ticket, token: 't', stopping: 'Shutdown' }]);
+  await admit(home, worker, [{ ticket, token: 't' }]);
+  await heartbeat(home, worker, [{ ticket, token: 't', stopping: 'Shutdown' }]);
   world.travel(worker.leaseMs);
-  await sweep(store);
+  await sweep(home);
   await world.reaches(id, {
     state: 'waiting',
     reason: null,

@@ -2,8 +2,8 @@ import 'reflect-metadata';
 import { once } from 'node:events';
 import { type DynamicModule, type InjectionToken, Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { CronledgerError, type Logger } from '#core';
-import { Ledger, openLedger } from '#engine';
+import { CronledgerError, is, type Logger, within } from '#core';
+import { alertOptions, Ledger, openLedger } from '#engine';
 import { Access } from './access.js';
 import { DEFAULT_PORT, type ServiceFlags } from './flags.js';
 import { Health } from './health.js';
@@ -12,6 +12,7 @@ import { type Role, withRedis } from './locate.js';
 import { createLogger } from './logger.js';
 import { Shutdown } from './shutdown.js';
 
+export { isCrossOrigin, SESSION_COOKIE } from './access.js';
 export { Access, createLogger, Health, HttpServer, Shutdown };
 export { sendProblem } from './problem.js';
 
@@ -39,28 +40,36 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
   const logger = createLogger(flags.logLevel, flags.json);
   const shutdown = new Shutdown(logger, application.onHangUp);
   const stopRequested = once(shutdown.requested, 'abort').then(() => undefined);
+  const alerts = flags.alertWebhook
+    ? within(['alerts'], () =>
+        is.parse(alertOptions, { webhook: flags.alertWebhook, after: flags.alertAfter }),
+      )
+    : undefined;
   const health = new Health();
   const { serves } = application;
   const server = new HttpServer(new Access(flags.host), health, serves !== undefined);
   if (serves) server.access.requireWayIn();
-  const listen = async (): Promise<void> => {
-    const ports =
-      flags.port === undefined
-        ? [DEFAULT_PORT, ...(serves === 'on any port' ? [0] : [])]
-        : [flags.port];
-    const { origin: url, port } = await server.listen(ports);
-    logger.info({ url, port: Number(port) }, serves ? 'serving' : 'answering health checks');
-  };
-  if (serves ?? flags.port !== undefined) await listen();
+  const listens = serves !== undefined || flags.port !== undefined;
 
   await withRedis(flags, application.role ?? 'follow', async (redis, ownServer) => {
     if (ownServer)
       logger.info({ dataDir: flags.dataDir, redisPid: ownServer.pid }, 'started a private Redis');
+    if (listens) {
+      const ports =
+        flags.port === undefined
+          ? [DEFAULT_PORT, ...(serves === 'on any port' ? [0] : [])]
+          : [flags.port];
+      const { origin: url, port } = await server.listen(ports);
+      logger.info({ url, port: Number(port) }, serves ? 'serving' : 'answering health checks');
+    }
+
     const { requested: signal } = shutdown;
     const ledger = await openLedger({
       redis,
       prefix: flags.prefix,
+      partitions: flags.partitions,
       logger,
+      tracing: flags.tracing,
       waitForRedis: true,
       signal,
     }).catch((error: unknown) => {
@@ -68,6 +77,8 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
     });
     if (!ledger) return;
     try {
+      if (listens) server.metrics = await ledger.startMetrics();
+      if (alerts) await ledger.startAlerts(alerts);
       await application.prepare?.(ledger, logger);
       const context = await NestFactory.createApplicationContext(
         rootModule(application, [

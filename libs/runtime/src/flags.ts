@@ -1,9 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { invalid } from '#core';
+import { invalid, MAX_PARTITIONS } from '#core';
 
 export interface StoreFlags {
   redis?: string;
   prefix?: string;
+  partitions?: number;
   dataDir: string;
   json?: boolean;
 }
@@ -12,6 +13,9 @@ export interface ServiceFlags extends StoreFlags {
   logLevel: string;
   host: string;
   port?: number;
+  alertWebhook?: string;
+  alertAfter?: string;
+  tracing?: boolean;
 }
 
 export const DEFAULT_PORT = 4747;
@@ -22,6 +26,11 @@ export function storeCommand(name: string, json = 'print JSON'): Command {
     .addOption(new Option('--redis <url>', 'the Redis server').env('REDIS_URL'))
     .hook('preAction', refuseEmptyUrl)
     .option('--prefix <prefix>', 'what every key begins with (default: "cronledger")')
+    .addOption(
+      new Option('--partitions <count>', 'how many parts a new ledger is spread over (default: 1)')
+        .env('CRONLEDGER_PARTITIONS')
+        .argParser(between(1, MAX_PARTITIONS)),
+    )
     .option(
       '--data-dir <folder>',
       'with no --redis, where the private Redis is kept',
@@ -46,9 +55,17 @@ export function serviceCommand(name: string, serves?: 'serves'): Command {
     )
     .option(
       '--port <port>',
-      `${serves ? `serve here (default: ${DEFAULT_PORT})` : 'answer /healthz and /readyz here'}; 0 picks a free one`,
+      `${serves ? `serve here (default: ${DEFAULT_PORT})` : 'answer /healthz, /readyz and /metrics here'}; 0 picks a free one`,
       between(0, 65_535),
     )
+    .addOption(
+      new Option('--alert-webhook <url>', 'post alerts here').env('CRONLEDGER_ALERT_WEBHOOK'),
+    )
+    .option(
+      '--alert-after <duration>',
+      'how long a schedule must be overdue or a worker missing (default: 15s)',
+    )
+    .option('--tracing', 'make OpenTelemetry spans, with an SDK loaded by NODE_OPTIONS')
     .option(
       '--host <address>',
       'the address for --port; any but loopback needs CRONLEDGER_TOKEN',

@@ -1,13 +1,30 @@
+import type { Service } from '#engine';
+
 /** Whether the parts of this process are getting their work done. */
 export class Health {
-  readonly #checks: (() => boolean | Promise<boolean>)[] = [];
+  readonly #services: Service[] = [];
+  readonly #probes: (() => Promise<unknown>)[] = [];
 
-  watch(check: () => boolean | Promise<boolean>): void {
-    this.#checks.push(check);
+  watch(service: Service): void {
+    this.#services.push(service);
+  }
+
+  /** For a part with no work of its own to show: it is ready while `probe` resolves. */
+  probe(probe: () => Promise<unknown>): void {
+    this.#probes.push(probe);
+  }
+
+  get isAlive(): boolean {
+    return this.#services.every(({ alive }) => alive);
   }
 
   async isReady(): Promise<boolean> {
-    const results = await Promise.all(this.#checks.map(async (check) => check()));
-    return results.length > 0 && results.every(Boolean);
+    if (
+      this.#services.length + this.#probes.length === 0 ||
+      !this.#services.every(({ healthy }) => healthy)
+    )
+      return false;
+    const results = await Promise.allSettled(this.#probes.map((probe) => probe()));
+    return results.every(({ status }) => status === 'fulfilled');
   }
 }

@@ -6,6 +6,7 @@ import {
   type ServerResponse,
 } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import type { Metrics } from '#engine';
 import type { Access } from './access.js';
 import type { Health } from './health.js';
 import { sendProblem } from './problem.js';
@@ -15,6 +16,7 @@ const CLOSING_MS = 5000;
 
 /** A process's one HTTP port. It answers from before Redis does, and hands the rest to the API. */
 export class HttpServer {
+  metrics: Metrics | undefined;
   #api: RequestListener | undefined;
   readonly #server = createServer((request, response) => void this.#answer(request, response));
 
@@ -58,15 +60,18 @@ export class HttpServer {
     const path = request.url?.split('?')[0];
     response.setHeader('x-content-type-options', 'nosniff').setHeader('cache-control', 'no-store');
     if (path === '/healthz' || path === '/readyz') {
-      const ok = path === '/healthz' || (await this.health.isReady());
+      const ok = path === '/healthz' ? this.health.isAlive : await this.health.isReady();
       response
         .writeHead(ok ? 200 : 503, { 'content-type': 'application/json' })
         .end(JSON.stringify({ ok }));
+    } else if (path === '/metrics' && this.metrics && !this.access.refusal(request)) {
+      const text = await this.metrics.text();
+      response.writeHead(200, { 'content-type': this.metrics.contentType }).end(text);
     } else if (this.#api) this.#api(request, response);
     else {
       const refusal = this.access.refusal(request);
       if (refusal) sendProblem(response, refusal.status, refusal.code, refusal.detail);
-      else if (this.awaitsApi)
+      else if (this.awaitsApi || path === '/metrics')
         sendProblem(response, 503, 'RedisUnavailable', 'Redis has not answered yet');
       else
         sendProblem(

@@ -3,6 +3,7 @@ import { invalid, MAX_DURATION, policyOf } from '#core';
 import { type Handler, planClaim } from '#engine';
 import {
   admit,
+  awaitRuns,
   claim,
   finish,
   heartbeat,
@@ -53,11 +54,11 @@ export class Stage {
         produceAt = Infinity,
         sweepAt = Infinity,
         readyAt = Infinity,
-      } = await readAgenda(this.store);
+      } = await readAgenda(this.store.home);
       if (produceAt <= now) await this.#produce();
-      else if (sweepAt <= now) await sweep(this.store);
+      else if (sweepAt <= now) await sweep(this.store.home);
       else if (ready.length > 0) await this.#start(ready);
-      else
+      else if (!(await this.#passResults()))
         return Math.min(
           produceAt,
           sweepAt,
@@ -80,21 +81,34 @@ export class Stage {
     for (const attempt of this.#attempts) attempt.stop('Shutdown');
   }
 
+  /** Resolves to whether any handler has been given a result that it awaited. */
+  async #passResults(): Promise<boolean> {
+    const waits = [...this.#attempts].flatMap((attempt) =>
+      [...attempt.awaited].map((id) => ({ attempt, id })),
+    );
+    const endings = await awaitRuns(
+      this.store,
+      waits.map(({ id }) => id),
+    );
+    const over = waits.filter((_, index) => endings[index] !== 'open');
+    for (const { attempt, id } of over) attempt.heardOf(id);
+    return over.length > 0;
+  }
+
   async #produce(): Promise<void> {
-    const work = await claim(this.store, {
+    const work = await claim(this.store.home, {
       producer: 'test',
       token: this.#token,
       leaseMs: MAX_DURATION,
       limit: 500,
     });
-    if (!work) throw invalid("a test ledger's clock is its producer; do not start another");
-    this.#token = work.token;
-    await produce(this.store, work.token, planClaim(work, this.store.logger));
+    this.#token = work?.token;
+    if (work) await produce(this.store.home, work.token, planClaim(work, this.store.logger));
   }
 
   async #start(tickets: string[]): Promise<void> {
     const holds = tickets.map((ticket) => ({ ticket, token: randomUUID(), warmed: true }));
-    const verdicts = await admit(this.store, this.#worker, holds);
+    const verdicts = await admit(this.store.home, this.#worker, holds);
     for (const [index, hold] of holds.entries()) {
       const grant = verdicts[index];
       if (grant?.verdict !== 'start') continue;
@@ -116,7 +130,7 @@ export class Stage {
     const running = attempts.filter(({ report }) => !report);
     if (running.length > 0) {
       const { standings } = await heartbeat(
-        this.store,
+        this.store.home,
         this.#worker,
         running.map(({ pulse }) => pulse),
       );
@@ -129,7 +143,7 @@ export class Stage {
     for (const attempt of ended) this.#attempts.delete(attempt);
     if (ended.length > 0)
       await finish(
-        this.store,
+        this.store.home,
         ended.map(({ pulse, report }) => ({ ...pulse, ...report })),
       );
   }

@@ -16,6 +16,9 @@ const current = new AsyncLocalStorage<StagedAttempt>();
 export class StagedAttempt {
   /** Set once it has ended. */
   report: Report | undefined;
+  /** The runs whose results the handler is waiting for. */
+  readonly awaited = new Set<string>();
+  readonly #id: string;
   readonly #stop = new AbortController();
   readonly #output: AttemptOutput;
   readonly #limits: [at: number, cause: StopCause][];
@@ -32,6 +35,7 @@ export class StagedAttempt {
     logger: Logger,
     now: number,
   ) {
+    this.#id = grant.id;
     this.#output = new AttemptOutput(logger, grant);
     this.#limits = [
       [now + (grant.deadlineMs ?? Infinity), 'DeadlineExceeded'],
@@ -92,13 +96,27 @@ export class StagedAttempt {
     this.#stop.signal.throwIfAborted();
   }
 
+  waitFor(id: string): void {
+    this.awaited.add(id);
+    this.#idle();
+  }
+
+  heardOf(id: string): void {
+    this.awaited.delete(id);
+    this.#busy = true;
+  }
+
   /** Resolves when the handler has ended, is asleep, or has had its share of real time. */
   async rest(patienceMs: number): Promise<void> {
     if (!this.#busy || this.report) return;
     const timer = setTimeout(() => {
       // As in a worker, a handler that ignores its signal is given up on.
       if (this.#stop.signal.aborted) this.#end({});
-      else this.#idle();
+      else
+        process.emitWarning(
+          `${this.#id} has outlasted "patience", so the test's clock moves on without it`,
+        );
+      this.#idle();
     }, patienceMs);
     await new Promise<void>((resolve) => (this.#onRest = resolve));
     clearTimeout(timer);

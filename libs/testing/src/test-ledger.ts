@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { floorToSecond, is, type Logger, SECOND } from '#core';
+import { floorToSecond, invalid, is, type Logger, SECOND } from '#core';
 import { type Handlers, Ledger, loadHandlers } from '#engine';
 import { ServerProcess, Store } from '#redis';
 import { Clock, instantOf, type TestClock } from './clock.js';
 import { Stage } from './stage.js';
+import { StagedAttempt } from './staged-attempt.js';
 
 export interface TestLedgerOptions {
   /** Where the clock starts. Text without an offset is in UTC. The present second by default. */
@@ -48,11 +49,19 @@ export async function createTestLedger(options: TestLedgerOptions = {}): Promise
     redis: server.redis,
     prefix: `cronledger-test-${randomUUID()}`,
     logger: logger ?? { debug: quiet, info: quiet, warn: quiet, error: quiet },
-    onOutcome: quiet,
     clock: () => time.now,
     withoutQueues: true,
   });
   const ledger = new Ledger(store);
+  const result = ledger.runs.result.bind(ledger.runs);
+  ledger.runs.result = (id, given): Promise<unknown> => {
+    StagedAttempt.current?.waitFor(id);
+    return result(id, given);
+  };
+  ledger.startProducer = ledger.startWorker = (): Promise<never> =>
+    Promise.reject(
+      invalid('a test ledger\'s clock is its producer and its worker; pass "handlers" instead'),
+    );
   const stage = new Stage(store, loaded, time, patience);
 
   let closing: Promise<void> | undefined;

@@ -70,6 +70,17 @@ test('overlap and catch-up are the real ones', async () => {
   expect((await ledger.runs.list({ state: 'skipped' }))[0].count).toBeGreaterThan(700);
 });
 
+test('a handler can await another run', async () => {
+  const { ledger, clock } = await stage(async ({ payload }) =>
+    payload
+      ? clock.sleep('1m').then(() => 7)
+      : ledger.runs.result((await ledger.enqueue('work', 'child')).id),
+  );
+  const { id } = await ledger.enqueue('work', null, { activeDeadlineSeconds: 120 });
+  await clock.advance('1h');
+  expect(await ledger.runs.result(id)).toBe(7);
+});
+
 test('keys expire, and a debounce stops waiting at maxWait', async () => {
   const payloads = [];
   const { ledger, clock } = await stage(({ payload }) => payloads.push(payload));

@@ -31,7 +31,9 @@ export const runRoutes: Route[] = [
     statuses: { 201: 'Created', 200: 'The key had been used, or a debounced run was replaced' },
     async call(ledger, { body, header }) {
       const { job: name, payload, ...options } = is.parse(newRun, body);
-      const key = header('idempotency-key') ?? options.key;
+      const sent = header('idempotency-key');
+      // Node reads a header as Latin-1.
+      const key = sent === undefined ? options.key : Buffer.from(sent, 'latin1').toString();
       if (key !== (options.key ?? key))
         throw invalid('this differs from the Idempotency-Key header; keep one', ['key']);
       const run = await ledger.enqueue(name, payload, { ...options, key });

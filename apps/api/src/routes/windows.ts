@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CronledgerError, quote } from '#core';
+import { CronledgerError, is, quote } from '#core';
 import { route, type Route } from '../route.js';
 import * as shapes from '../shapes.js';
 
@@ -9,8 +9,13 @@ export const windowRoutes: Route[] = [
     method: 'get',
     path: '/v1/windows',
     summary: 'List windows by name',
+    query: is.strict({
+      at: z.optional(z.iso.datetime(is.expected('a time in UTC'))),
+      count: z.optional(is.wholeNumber(0, 200)),
+    }),
     result: z.array(shapes.window),
-    call: (ledger) => ledger.windows.list(),
+    call: (ledger, { query: { at, count } }) =>
+      ledger.windows.list({ at: at ? new Date(at) : undefined, count }),
   }),
   route({
     id: 'getWindow',

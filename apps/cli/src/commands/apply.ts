@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { describeProblem, invalid } from '#core';
+import { describeProblem, invalid, plural } from '#core';
 import type { Applied, Forecast } from '#engine';
 import { readScheduleFiles } from '#formats';
 import { storeCommand, type StoreFlags } from '#runtime';
 import { applyFiles, CHANGES, countChanges } from '../applying.js';
 import { type FileFlags, readOptions, startAtOf, withFiles, withStartAt } from '../files.js';
 import { withLedger } from '../ledger.js';
-import { plural, print, printJson, printNotices } from '../output.js';
+import { print, printJson, printNotices } from '../output.js';
 import { showUtc } from '../times.js';
 
 interface ApplyFlags extends StoreFlags, FileFlags {

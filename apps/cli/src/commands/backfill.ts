@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { CronledgerError } from '#core';
+import { CronledgerError, plural } from '#core';
 import type { BackfillTick, Ledger } from '#engine';
 import { storeCommand, tell } from '#runtime';
 import { selectionOf, type SelectionFlags, withLedger, withSelection } from '../ledger.js';
-import { plural, print, printJson, printTable } from '../output.js';
+import { print, printJson, printTable } from '../output.js';
 import { showUtc } from '../times.js';
 
 interface BackfillFlags extends SelectionFlags {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { invalid, quote, SECOND } from '#core';
 import type { QueueLimitChanges } from '#engine';
-import { storeCommand, type StoreFlags } from '#runtime';
+import { storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
 import { printJson, printTable } from '../output.js';
 
@@ -22,7 +22,9 @@ export function queueCommand(): Command {
         rateLimit: readRate(flags.rateLimit),
       };
       const limits = await withLedger(flags, (ledger) => ledger.queues.limits(name, changes));
-      const { concurrency, rateLimit } = limits;
+      const { concurrency, rateLimit, partitions } = limits;
+      if (partitions > 1)
+        tell('notice', `these limits hold in each of the ${partitions} partitions`);
       const rate = rateLimit ? `${rateLimit.max}/${rateLimit.duration / SECOND}s` : 'none';
       if (flags.json) printJson({ name, ...limits });
       else

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { invalid, RUN_STATES, type RunState } from '#core';
+import { invalid, plural, RUN_STATES, type RunState } from '#core';
 import { addPair, storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
-import { plural, print, printJson } from '../output.js';
+import { print, printJson } from '../output.js';
 
 interface RetryFlags extends StoreFlags {
   state?: RunState;

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { describeProblem, pathOf, pathOfResource, SECTIONS } from '#core';
+import { describeProblem, pathOf, pathOfResource, plural, SECTIONS } from '#core';
 import { readScheduleFiles } from '#formats';
 import { type FileFlags, readOptions, withFiles } from '../files.js';
-import { plural, print, printJson, printNotices } from '../output.js';
+import { print, printJson, printNotices } from '../output.js';
 
 export function validateCommand(): Command {
   return withFiles(new Command('validate'))

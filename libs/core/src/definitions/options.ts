@@ -54,6 +54,8 @@ export type RunOptions = RunPolicy & Placement;
 
 export const DEFAULT_QUEUE = 'default';
 
+export const MAX_PARTITIONS = 64;
+
 /** The Lua scripts are given these too, so each default is written here alone. */
 export const DEFAULTS = {
   terminationGracePeriodSeconds: 30,

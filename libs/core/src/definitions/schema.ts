@@ -112,12 +112,18 @@ export function mapOf<Value>(
   key: z.ZodType<string, string>,
   value: z.ZodType<Value>,
 ): z.ZodType<Record<string, Value>> {
-  return z.record(key, value, {
+  const record = z.record(key, value, {
     error: (issue) =>
       issue.code === 'invalid_key'
         ? issue.issues[0]?.message
         : `expected a map, got ${quote(issue.input)}`,
   });
+  // zod would drop this key, and a filter on no labels matches everything.
+  return z.preprocess((input, context) => {
+    if (Object.hasOwn(Object(input) as object, '__proto__'))
+      context.addIssue({ code: 'custom', message: '"__proto__" cannot be a name here' });
+    return input;
+  }, record);
 }
 
 /** A plain map whose keys are users' names, as pairs, so that even `__proto__` is just a name. */

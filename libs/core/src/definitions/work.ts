@@ -88,6 +88,11 @@ export function describeWork(work: Work): string {
   return `${methodOf(work)} ${typeof url === 'string' ? url.replace(/[?#].*/s, '') : `$${url.fromEnv}`}`;
 }
 
+/** The job's name, or else the kind of work: few enough values for a metric's label. */
+export function describeJob(work: Work): string {
+  return 'job' in work ? work.job : kindOf(work);
+}
+
 export function methodOf({ http, payload }: HttpWork): string {
   return http.method ?? (payload === undefined ? 'GET' : 'POST');
 }

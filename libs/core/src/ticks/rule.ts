@@ -26,6 +26,22 @@ export interface When {
   cutoverAt?: string;
 }
 
+/** A definition's rule alone. */
+export function whenOf({
+  cron,
+  every,
+  at,
+  edge,
+  timeZone,
+  dst,
+  dayMatch,
+  startAt,
+  endAt,
+  cutoverAt,
+}: When): When {
+  return { cron, every, at, edge, timeZone, dst, dayMatch, startAt, endAt, cutoverAt };
+}
+
 /** For each interval in milliseconds, the instant from which it is counted. */
 export type Anchors = Record<number, number>;
 

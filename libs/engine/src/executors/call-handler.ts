@@ -25,7 +25,8 @@ export async function callHandler(
   try {
     call.stop.throwIfAborted();
     const result = await (handler.run as HandlerFunction)(contextOf(call, payload));
-    return { result: toKeptJson('result', result, MAX_RESULT_BYTES, call) };
+    const kept = toKeptJson('result', result, MAX_RESULT_BYTES, call);
+    return kept === undefined && result !== undefined ? { resultDropped: true } : { result: kept };
   } catch (error) {
     const action = isNonRetryable(error) ? 'FailJob' : undefined;
     return { ...failure('Error', describeThrown(error)), action };

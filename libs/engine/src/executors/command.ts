@@ -54,6 +54,7 @@ function environmentFor(
   variables.set('CRONLEDGER_RUN_ID', grant.id);
   variables.set('CRONLEDGER_SCHEDULED_AT', toIso(grant.scheduledAt));
   variables.set('CRONLEDGER_ATTEMPT', String(grant.attempt));
+  if (grant.trace !== undefined) variables.set('TRACEPARENT', grant.trace);
   if (grant.index !== undefined) variables.set('JOB_COMPLETION_INDEX', String(grant.index));
   return Object.fromEntries(variables);
 }

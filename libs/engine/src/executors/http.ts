@@ -62,6 +62,7 @@ function headersFor(
   headers.set('idempotency-key', grant.idempotencyKey.replace(/[^!-$&-~]/gu, encodeURIComponent));
   headers.set('cronledger-scheduled-at', toIso(grant.scheduledAt));
   headers.set('cronledger-attempt', String(grant.attempt));
+  if (grant.trace !== undefined) headers.set('traceparent', grant.trace);
   if (grant.index !== undefined) headers.set('cronledger-completion-index', String(grant.index));
   return Object.fromEntries(headers);
 }

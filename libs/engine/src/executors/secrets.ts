@@ -1,7 +1,7 @@
 import { quote, type Secret } from '#core';
 import type { Address } from '#redis';
 
-const WITHHELD = new Set(['CRONLEDGER_TOKEN', 'CRONLEDGER_READ_TOKEN']);
+const WITHHELD = new Set(['CRONLEDGER_TOKEN', 'CRONLEDGER_READ_TOKEN', 'CRONLEDGER_ALERT_WEBHOOK']);
 
 /** What one attempt may read of the worker's environment, and what it has read. */
 export class Secrets {

@@ -31,8 +31,13 @@ export class Results {
     let waiter!: Waiter;
     const result = new Promise((resolve, reject) => (waiter = { id, resolve, reject }));
     const abort = (): void => waiter.reject(signal?.reason);
-    const late = (): void =>
-      waiter.reject(new CronledgerError('Timeout', `${quote(id)} has not ended yet; it goes on`));
+    // A last look, so that it is not said to be unfinished when it is only that Redis is away.
+    const late = (): void => {
+      awaitRuns(this.store, [id]).then(([ending = 'open']) => {
+        settle(waiter, ending);
+        waiter.reject(new CronledgerError('Timeout', `${quote(id)} has not ended yet; it goes on`));
+      }, waiter.reject);
+    };
     const cancel = timeoutMs === undefined ? undefined : after(timeoutMs, late);
     signal?.addEventListener('abort', abort);
     this.#waiters.add(waiter);
@@ -80,6 +85,13 @@ export class Results {
 function settle({ id, resolve, reject }: Waiter, ending: Ending): void {
   if (ending === 'open') return;
   if (ending === 'missing') reject(noSuchRun(id));
+  else if (ending.resultDropped)
+    reject(
+      new CronledgerError(
+        'ResultNotKept',
+        `${quote(id)} succeeded, but its result was not JSON of at most 64 KiB`,
+      ),
+    );
   else if (ending.state === 'succeeded') resolve(JSON.parse(ending.result ?? 'null'));
   else {
     const { state, reason = null, error } = ending;

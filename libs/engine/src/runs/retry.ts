@@ -1,6 +1,6 @@
 import { CronledgerError, kindOf, quote, type Run, scheduleTemplate } from '#core';
-import { readSchedules, type RetryRefusal, retryRun, type Store } from '#redis';
-import type { Guard } from '../guard.js';
+import { readSchedule, type RetryRefusal, retryRun, type Store } from '#redis';
+import type { Caller } from '../caller.js';
 
 export interface RetryOptions {
   /** Retry even work that has succeeded or is unfinished. */
@@ -24,15 +24,16 @@ export async function retry(
   store: Store,
   run: Run,
   { force }: RetryOptions,
-  guard: Guard,
+  caller: Caller,
 ): Promise<Retried> {
   // A skipped tick has no work stored, so it takes its schedule's.
-  const names = run.state === 'skipped' && run.schedule !== null ? [run.schedule] : [];
-  const [schedule] = names.length > 0 ? (await readSchedules(store, { names })).result : [];
+  const { schedule: name, state } = run;
+  const schedule =
+    state === 'skipped' && name !== null ? (await readSchedule(store, name)).stored : undefined;
   const template = schedule && scheduleTemplate(schedule.definition);
 
-  guard(template ? kindOf(template.work) : run.kind);
-  const answer = await retryRun(store, run.id, { force, template });
+  caller.check(template ? kindOf(template.work) : run.kind);
+  const answer = await retryRun(store, run.id, { force, template, by: caller.name });
   if ('id' in answer) return { id: answer.id, retryOf: run.id };
   if (answer.refusal === 'missing') throw noSuchRun(run.id);
   throw new CronledgerError(

@@ -14,7 +14,8 @@ import {
   type RunState,
 } from '#core';
 import { cancelRun, findRuns, readOutput, readRun, type Store } from '#redis';
-import type { Guard } from '../guard.js';
+import type { Caller } from '../caller.js';
+import { explainRun, type Explanation } from '../explain/explain.js';
 import type { Results } from './results.js';
 import { noSuchRun, type Retried, retry, type RetryOptions } from './retry.js';
 import { subscribe, type Subscription } from './subscription.js';
@@ -47,7 +48,7 @@ const FOLLOW_MS = 200;
 
 const resultOptions = is.strict({
   timeout: z.optional(is.duration),
-  signal: z.optional(z.custom<AbortSignal>()),
+  signal: z.optional(z.instanceof(AbortSignal, is.expected('an AbortSignal'))),
 });
 
 export const retryOptions = is.strict({ force: z.optional(is.flag) });
@@ -69,15 +70,15 @@ export const runQuery = is.strict({
 export class Runs {
   readonly #store: Store;
   readonly #results: Results;
-  readonly #guard: Guard;
+  readonly #caller: Caller;
   readonly #subscriptions: Set<Subscription>;
 
   /** @internal */
-  constructor(store: Store, results: Results, subscriptions: Set<Subscription>, guard: Guard) {
+  constructor(store: Store, results: Results, subscriptions: Set<Subscription>, caller: Caller) {
     this.#store = store;
     this.#results = results;
     this.#subscriptions = subscriptions;
-    this.#guard = guard;
+    this.#caller = caller;
   }
 
   /** Null if there is no such run, or history no longer holds it. */
@@ -118,9 +119,14 @@ export class Runs {
     return { stop, [Symbol.asyncDispose]: stop };
   }
 
+  /** Says what became of a run, or what it waits for. */
+  async explain(id: string): Promise<Explanation> {
+    return explainRun(this.#store, await this.require(id));
+  }
+
   /** Ends a run as `cancelled`. A running attempt is told to stop within a second. */
   async cancel(id: string): Promise<void> {
-    if (await cancelRun(this.#store, is.parse(is.text, id))) return;
+    if (await cancelRun(this.#store, is.parse(is.text, id), this.#caller.name)) return;
     const { state } = await this.require(id);
     throw new CronledgerError(
       'WrongState',
@@ -130,17 +136,22 @@ export class Runs {
 
   /** Makes a new run with the same work, `scheduledAt` and `idempotencyKey`. */
   async retry(id: string, options: RetryOptions = {}): Promise<Retried> {
-    return retry(this.#store, await this.require(id), is.parse(retryOptions, options), this.#guard);
+    return retry(
+      this.#store,
+      await this.require(id),
+      is.parse(retryOptions, options),
+      this.#caller,
+    );
   }
 
   /** Retries every run that matches, oldest first, and each piece of work only once. */
   async retryAll(query: RunQuery, options: RetryOptions = {}): Promise<RetryReport> {
     const checked = is.parse(retryOptions, options);
-    const runs = await this.list({ ...query, limit: query.limit ?? MAX_LISTED });
+    const runs = await this.list({ limit: MAX_LISTED, ...is.defined(is.parse(runQuery, query)) });
     const report: RetryReport = { retried: [], refused: [] };
     for (const run of new Map(runs.reverse().map((one) => [one.idempotencyKey, one])).values()) {
       try {
-        report.retried.push(await retry(this.#store, run, checked, this.#guard));
+        report.retried.push(await retry(this.#store, run, checked, this.#caller));
       } catch (error) {
         if (
           !(error instanceof CronledgerError) ||

@@ -13,27 +13,35 @@ export async function subscribe(
   store: Store,
   listener: (event: RunEvent) => unknown,
 ): Promise<Subscription> {
-  let { cursor } = await readEvents(store, undefined);
+  const starts = await Promise.all(
+    store.partitions.map(async (partition) => ({
+      partition,
+      ...(await readEvents(partition, undefined)),
+    })),
+  );
   let stopped = false;
   const tell = async (event: RunEvent): Promise<unknown> =>
     stopped ? undefined : await listener(event);
-  const loop = new Loop('subscription', store.logger, async () => {
-    const page = await readEvents(store, cursor);
-    ({ cursor } = page);
-    if (page.gap) store.logger.warn({}, 'a subscriber fell behind, and has missed some events');
-    for (const event of page.events) {
-      tell(event).catch((error: unknown) => {
-        store.logger.error(
-          { run: event.id, error: messageOf(error) },
-          'a subscriber threw an error',
-        );
-      });
-    }
-    return page.more ? 0 : POLL_MS;
-  });
-  const stop = (): Promise<void> => {
+  const loops = starts.map(
+    ({ partition, cursor }) =>
+      new Loop('subscription', store.logger, async () => {
+        const page = await readEvents(partition, cursor);
+        ({ cursor } = page);
+        if (page.gap) store.logger.warn({}, 'a subscriber fell behind, and has missed some events');
+        for (const event of page.events) {
+          tell(event).catch((error: unknown) => {
+            store.logger.error(
+              { run: event.id, error: messageOf(error) },
+              'a subscriber threw an error',
+            );
+          });
+        }
+        return page.more ? 0 : POLL_MS;
+      }),
+  );
+  const stop = async (): Promise<void> => {
     stopped = true;
-    return loop.stop();
+    await Promise.all(loops.map((loop) => loop.stop()));
   };
   return { stop, [Symbol.asyncDispose]: stop };
 }

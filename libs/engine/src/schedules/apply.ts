@@ -8,40 +8,72 @@ import {
   within,
   withReferences,
 } from '#core';
-import { type Change, changeSchedules, readOwned, type Store } from '#redis';
+import { type Change, changeSchedules, type Partition, readOwned, type Store } from '#redis';
+import { THIS_PROCESS } from '../caller.js';
 import { changeTo, removal } from './changes.js';
-import { batches, commit, type Decide, survey, untilUncontended } from './commit.js';
+import { batches, commitTo, type Decide, survey, untilUncontended } from './commit.js';
 import { withCutover } from './cutover.js';
 import { forecast } from './forecast.js';
 import type { Applied, Request } from './request.js';
 import { refreshed, resolve } from './resources.js';
 
 /** Applies the sets as one, so a definition may move between their owners. */
-export function apply(store: Store, request: Request): Promise<Applied> {
-  return untilUncontended(() => tryApply(store, request));
+export async function apply(store: Store, request: Request): Promise<Applied> {
+  const each = (mode: Partial<Request>): Promise<Applied[]> =>
+    Promise.all(
+      store.partitions.map((partition) => applyTo(store, partition, { ...request, ...mode })),
+    );
+  // A refusal in one partition must not find another already written.
+  if (store.partitions.length > 1 && !request.dryRun) await each({ dryRun: true, checking: true });
+  const parts = await each({});
+  const union = (kind: Exclude<keyof Applied, 'forecast'>): string[] => [
+    ...new Set(parts.flatMap((part) => part[kind])),
+  ];
+  const applied = {
+    created: union('created'),
+    updated: union('updated'),
+    unchanged: union('unchanged'),
+    removed: union('removed'),
+  };
+  return request.dryRun
+    ? { ...applied, forecast: parts.flatMap((part) => part.forecast ?? []) }
+    : applied;
 }
 
-async function tryApply(store: Store, request: Request): Promise<Applied | undefined> {
-  const { sets, prune, dryRun, restore, guard } = request;
+/** A partition takes its own share of the schedules, and a copy of every calendar and window. */
+export function applyTo(store: Store, partition: Partition, request: Request): Promise<Applied> {
+  const sets = request.sets.map((set) => ({
+    ...set,
+    schedules: new Map(
+      [...set.schedules].filter(([name]) => store.partitionOf(name) === partition),
+    ),
+  }));
+  return untilUncontended(() => tryApply(partition, { ...request, sets }));
+}
+
+async function tryApply(partition: Partition, request: Request): Promise<Applied | undefined> {
+  const { sets, prune, dryRun, restore, caller = THIS_PROCESS } = request;
   const declared = new Map(
     sets.flatMap(({ owner, schedules }) =>
       [...schedules].map(([name, schedule]) => [name, { owner, schedule }] as const),
     ),
   );
   const owners = new Set(sets.map(({ owner }) => owner));
-  const held = await readOwned(store, [...owners], prune);
+  const held = await readOwned(partition, [...owners], prune);
   const owned = new Set(held.names);
   const conflicts: Problem[] = [];
   const mayTake = (holder: string | undefined, path: Problem['path']): boolean => {
-    if (holder === undefined || owners.has(holder) || request.adopt) return true;
+    if (holder === undefined || owners.has(holder)) return true;
+    if (request.insistOn?.has(String(path[1])) === false) return false;
+    if (request.adopt) return true;
     conflicts.push({
       path,
-      message: `owned by ${quote(holder)}; pass --adopt to take it over, or use another name`,
+      message: `owned by ${quote(holder)}; take it over with --adopt or "adopt: true", or use another name`,
     });
     return false;
   };
   const resources = await resolve(
-    store,
+    partition,
     request,
     [...declared.values()].flatMap(({ schedule }) => usesOf(schedule)),
     mayTake,
@@ -79,7 +111,7 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
   const decide: Decide = (name, stored, now) => {
     const change = choose(name, stored, now);
     for (const work of change ? [stored?.definition, change.to?.definition] : [])
-      if (work) guard?.(kindOf(work));
+      if (work) caller.check(kindOf(work));
     if (restore && change?.to) change.to.startRun = undefined;
     return change;
   };
@@ -89,10 +121,10 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
   for (const batch of batches([
     ...new Set([...declared.keys(), ...owned, ...resources.affected]),
   ])) {
-    for (const { name } of (await survey(store, batch, decide)).changes) pending.push(name);
+    for (const { name } of (await survey(partition, batch, decide)).changes) pending.push(name);
   }
   const [first = [], ...others] = dryRun ? [pending] : batches(pending);
-  const { now, changes, stored } = await survey(store, first, decide);
+  const { now, changes, stored } = await survey(partition, first, decide);
   if (conflicts.length > 0) {
     throw new InputError(
       [...new Map(conflicts.map((one) => [one.path.join(), one])).values()],
@@ -103,15 +135,19 @@ async function tryApply(store: Store, request: Request): Promise<Applied | undef
   if (
     !dryRun &&
     writes &&
-    !(await changeSchedules(store, now, changes, resources.changes, request.roster))
+    !(await changeSchedules(partition, now, changes, {
+      by: caller.name,
+      resources: resources.changes,
+      roster: request.roster,
+    }))
   )
     return undefined;
   const applied = summarize(
     [...declared.keys()],
-    changes.concat(await commit(store, others.flat(), decide)),
+    changes.concat(await commitTo(partition, others.flat(), decide, caller.name)),
     resources.applied,
   );
-  if (!dryRun) return applied;
+  if (!dryRun || request.checking) return applied;
   return {
     ...applied,
     forecast: forecast(changes.map((change) => ({ change, stored: stored.get(change.name), now }))),

@@ -41,6 +41,7 @@ export async function backfill(
   schedules: StoredSchedule[],
   now: number,
   options: BackfillOptions,
+  by: string,
 ): Promise<BackfillTick[]> {
   const { force, dryRun } = options;
   const ranges = schedules.map((stored) => ({ stored, ticks: ticksIn(stored, options, now) }));
@@ -49,6 +50,7 @@ export async function backfill(
     for (const { stored, ticks: all } of ranges) {
       const request = {
         name: stored.name,
+        by,
         template: scheduleTemplate(stored.definition),
         force,
         dryRun: looking,

@@ -8,8 +8,9 @@ import {
   runTemplate,
   type Schedule,
   scheduleTemplate,
+  whenOf,
 } from '#core';
-import type { Change, StoredSchedule } from '#redis';
+import type { Change, EditEntry, Era, StoredSchedule } from '#redis';
 import { planFor, timetableOf } from './rule.js';
 
 export interface Declaration {
@@ -40,14 +41,27 @@ export function changeTo(
   now: number,
 ): Change | undefined {
   if (stored && sameDefinition(stored.definition, schedule)) {
-    return stored.owner === owner ? undefined : { name, owner, revision: stored.revision };
+    return stored.owner === owner
+      ? undefined
+      : { name, owner, revision: stored.revision, entry: { action: 'adopted' } };
   }
   const to = successor(name, schedule, stored, { pause: stored?.pause }, now);
-  return { ...(stored ? removal(stored, now) : { name }), owner, to };
+  if (!stored) return { name, owner, to, entry: { action: 'created' } };
+  const ending = removal(stored, now);
+  return {
+    ...ending,
+    owner,
+    to,
+    entry: {
+      ...ending.entry,
+      action: 'edited',
+      fields: changedFields(stored.definition, schedule),
+    },
+  };
 }
 
 /** An operator's move is an edit that keeps the definition, so it too acts only from now on. */
-export function moveOn(stored: StoredSchedule, move: Move, now: number): Change {
+export function moveOn(stored: StoredSchedule, move: Move, now: number, entry: EditEntry): Change {
   const to = successor(
     stored.name,
     stored.definition,
@@ -55,17 +69,28 @@ export function moveOn(stored: StoredSchedule, move: Move, now: number): Change 
     { pause: stored.pause, ...move },
     now,
   );
-  return { ...removal(stored, now), owner: stored.owner, to };
+  return { ...removal(stored, now), owner: stored.owner, to, entry };
 }
 
 /** Ends a stored definition, first settling under it the ticks that no producer has reached. */
 export function removal(stored: StoredSchedule, now: number): Change {
-  const { name, revision, next = Infinity } = stored;
-  return { name, revision, arrears: next <= now ? arrearsOf(stored, now) : undefined };
+  const { name, revision, next = Infinity, definition, anchors, createdAt } = stored;
+  const before = JSON.stringify({ rule: whenOf(definition), anchors, createdAt } satisfies Era);
+  return {
+    name,
+    revision,
+    entry: { action: 'removed', before },
+    arrears: next <= now ? arrearsOf(stored, now) : undefined,
+  };
 }
 
 export function sameDefinition(stored: object, declared: object): boolean {
   return isDeepStrictEqual(stored, JSON.parse(JSON.stringify(declared)));
+}
+
+function changedFields(before: Schedule, after: Schedule): string[] {
+  const fields = new Set([...Object.keys(before), ...Object.keys(after)] as (keyof Schedule)[]);
+  return [...fields].filter((field) => !sameDefinition([before[field] ?? null], [after[field]]));
 }
 
 function successor(

@@ -1,7 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CronledgerError } from '#core';
 import {
   type Change,
   changeSchedules,
+  groupBy,
+  type Partition,
   readSchedules,
   type Store,
   type StoredSchedule,
@@ -18,11 +21,11 @@ const BATCH = 5000;
 const MAX_TRIES = 20;
 
 export async function survey(
-  store: Store,
+  partition: Partition,
   names: string[],
   decide: Decide,
 ): Promise<{ now: number; changes: Change[]; stored: Map<string, StoredSchedule> }> {
-  const { now, result } = await readSchedules(store, { names });
+  const { now, result } = await readSchedules(partition, names);
   const stored = new Map(result.map((schedule) => [schedule.name, schedule]));
   return {
     now,
@@ -31,13 +34,34 @@ export async function survey(
   };
 }
 
-/** Decides and writes, a batch at a time. */
-export async function commit(store: Store, names: string[], decide: Decide): Promise<Change[]> {
+/** Decides and writes, a batch at a time. With several, all are checked before the first is written. */
+export async function commit(
+  store: Store,
+  names: string[],
+  decide: Decide,
+  by: string,
+): Promise<Change[]> {
+  const groups = [...groupBy(names, (name) => store.partitionOf(name))];
+  const all = groups.flatMap(([partition, own]) =>
+    batches(own).map((batch) => ({ partition, batch })),
+  );
+  for (const { partition, batch } of all.slice(1)) await survey(partition, batch, decide);
+  return (
+    await Promise.all(groups.map(([partition, own]) => commitTo(partition, own, decide, by)))
+  ).flat();
+}
+
+export async function commitTo(
+  partition: Partition,
+  names: string[],
+  decide: Decide,
+  by: string,
+): Promise<Change[]> {
   const made: Change[] = [];
   for (const batch of batches(names)) {
     const changes = await untilUncontended(async () => {
-      const { now, changes: decided } = await survey(store, batch, decide);
-      return decided.length === 0 || (await changeSchedules(store, now, decided))
+      const { now, changes: decided } = await survey(partition, batch, decide);
+      return decided.length === 0 || (await changeSchedules(partition, now, decided, { by }))
         ? decided
         : undefined;
     });
@@ -51,6 +75,8 @@ export async function untilUncontended<T>(attempt: () => Promise<T | undefined>)
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const result = await attempt();
     if (result !== undefined) return result;
+    // At random, so that those who collided do not do so again.
+    await sleep(Math.random() * Math.min(2 ** tries, 200));
   }
   throw new CronledgerError(
     'Contended',

@@ -1,9 +1,16 @@
-import { CronledgerError, type DefinitionSet, type Resource, type Schedule, SECOND } from '#core';
-import { declare, type Roster, type Store } from '#redis';
+import {
+  CronledgerError,
+  type DefinitionSet,
+  pathOfResource,
+  type Resource,
+  type Schedule,
+  SECOND,
+} from '#core';
+import { declare, type Partition, type Roster, type Store } from '#redis';
 import type { Service } from '../service.js';
 import { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
-import { apply } from './apply.js';
+import { applyTo } from './apply.js';
 
 const LEASE_MS = 10 * SECOND;
 const BEAT_MS = SECOND / 2;
@@ -18,9 +25,11 @@ type Declared = [schedules: [string, Schedule][], resources: [string, Resource][
 export class Declaration implements Service {
   readonly id = newProcessId();
   readonly #text: string;
+  readonly #names: string[];
   #loop: Loop | undefined;
   #startedAt: number | undefined;
-  #applied: string | undefined;
+  /** Each partition has a roster of its own, as a fence holds only within one. */
+  readonly #applied = new Map<Partition, string>();
   #stopping: Promise<void> | undefined;
 
   constructor(
@@ -29,6 +38,10 @@ export class Declaration implements Service {
     { schedules, resources }: DefinitionSet,
     private readonly adopt?: boolean,
   ) {
+    this.#names = [
+      ...schedules.keys(),
+      ...[...resources.keys()].map((id) => pathOfResource(id)[1]),
+    ];
     this.#text = JSON.stringify([[...schedules], [...resources]] satisfies Declared);
   }
 
@@ -36,10 +49,14 @@ export class Declaration implements Service {
     return this.#loop?.progressing ?? false;
   }
 
+  get alive(): boolean {
+    return this.#loop?.turning ?? true;
+  }
+
   /** Resolves once these definitions, or a newer replica's, are in force. */
   async start(): Promise<void> {
     try {
-      while (this.#applied === undefined) await this.#beat();
+      while (this.#applied.size < this.store.partitions.length) await this.#beat();
     } catch (error) {
       await this.stop();
       throw error;
@@ -55,12 +72,20 @@ export class Declaration implements Service {
   async #stop(): Promise<void> {
     await this.#loop?.stop();
     // If this fails, the lease runs out by itself.
-    await this.#tell({ leave: true }).catch(() => undefined);
+    await Promise.allSettled(
+      this.store.partitions.map((partition) => this.#tell(partition, { leave: true })),
+    );
   }
 
   async #beat(): Promise<number> {
-    let roster = await this.#tell({});
-    if (!roster.joined) roster = await this.#tell({ declaration: this.#text });
+    const waits = [];
+    for (const partition of this.store.partitions) waits.push(await this.#beatIn(partition));
+    return Math.min(...waits);
+  }
+
+  async #beatIn(partition: Partition): Promise<number> {
+    let roster = await this.#tell(partition, {});
+    if (!roster.joined) roster = await this.#tell(partition, { declaration: this.#text });
     this.#startedAt = roster.startedAt;
     if (!roster.declarations) return BEAT_MS;
 
@@ -73,29 +98,32 @@ export class Declaration implements Service {
     };
     // After a flush, until every replica has had time to say again what it declares.
     const restore = performance.now() - this.store.lostAt < LEASE_MS;
+    // Only a starting replica contests a name, and only its own: one may have moved to another owner.
+    const insistOn = new Set(this.#applied.has(partition) ? [] : this.#names);
     try {
-      await apply(this.store, {
+      await applyTo(this.store, partition, {
         sets: [set],
         prune: !restore,
         restore,
         adopt,
+        insistOn,
         roster: { owner, version: roster.version },
       });
     } catch (error) {
       if (error instanceof CronledgerError && error.code === 'Contended') return 0;
       throw error;
     }
-    this.#applied = restore ? '' : roster.version;
+    this.#applied.set(partition, restore ? '' : roster.version);
     return BEAT_MS;
   }
 
-  #tell(request: { declaration?: string; leave?: true }): Promise<Roster> {
+  #tell(partition: Partition, request: { declaration?: string; leave?: true }): Promise<Roster> {
     const self = {
       owner: this.owner,
       replica: this.id,
       startedAt: this.#startedAt,
       leaseMs: LEASE_MS,
     };
-    return declare(this.store, { ...self, known: this.#applied, ...request });
+    return declare(partition, { ...self, known: this.#applied.get(partition), ...request });
   }
 }

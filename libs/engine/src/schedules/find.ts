@@ -1,5 +1,5 @@
 import { CronledgerError, hasLabels, is, quote, suggest } from '#core';
-import { readSchedules, scanSchedules, type Store, type StoredSchedule } from '#redis';
+import { readSchedule, scanSchedules, type Store, type StoredSchedule } from '#redis';
 import { type ScheduleQuery, type Selection, selection } from './options.js';
 
 export interface Found {
@@ -36,9 +36,9 @@ export async function select(store: Store, given: Selection): Promise<Found> {
     const { now, schedules } = await find(store, { ...which, limit: Infinity });
     return { now, schedules: schedules.filter(({ definition }) => !definition.oneOff) };
   }
-  const { now, result } = await readSchedules(store, { names: [which] });
-  if (result.length === 0) throw await noSuchSchedule(store, which);
-  return { now, schedules: result };
+  const { now, stored } = await readSchedule(store, which);
+  if (!stored) throw await noSuchSchedule(store, which);
+  return { now, schedules: [stored] };
 }
 
 export async function noSuchSchedule(store: Store, name: string): Promise<CronledgerError> {

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import { collect, DAY, heldThrough, type Schedule, toIso } from '#core';
+import { collect, DAY, heldThrough, toIso } from '#core';
 import type { Change, StoredSchedule } from '#redis';
 import { timetableOf } from './rule.js';
 
@@ -72,10 +71,7 @@ function forecastOne({ change, stored, now }: Decision, limit: number): Forecast
   const times = (list: number[]): string[] => list.sort((a, b) => a - b).map(toIso);
   return {
     schedule: name,
-    fields: [
-      ...(stored && to ? changedFields(stored.definition, to.definition) : []),
-      ...(kept && kept.owner !== owner ? ['owner'] : []),
-    ],
+    fields: [...(change.entry.fields ?? []), ...(kept && kept.owner !== owner ? ['owner'] : [])],
     appear: times(appear),
     move: moves.flatMap(([from = 0, at = 0]) =>
       from === at ? [] : { from: toIso(from), to: toIso(at) },
@@ -108,9 +104,4 @@ function comingRuns(
     if (dueAt !== undefined && dueAt <= now + DAY) runs.push({ at, dueAt });
   }
   return { runs, until: now + DAY };
-}
-
-function changedFields(before: Schedule, after: Schedule): string[] {
-  const fields = new Set([...Object.keys(before), ...Object.keys(after)] as (keyof Schedule)[]);
-  return [...fields].filter((field) => !isDeepStrictEqual(before[field], after[field]));
 }

@@ -7,7 +7,9 @@ import type { OwnedSet } from './request.js';
 export class Memory {
   readonly #sets = new Map<string, OwnedSet>();
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: Store) {
+    store.on('lost', () => void this.#restore());
+  }
 
   remember(sets: OwnedSet[], prune: boolean | undefined): void {
     for (const { owner, schedules, resources } of sets) {
@@ -26,7 +28,7 @@ export class Memory {
     }
   }
 
-  async restore(): Promise<void> {
+  async #restore(): Promise<void> {
     if (this.#sets.size === 0) return;
     const { logger } = this.store;
     try {

@@ -49,7 +49,11 @@ export function pausing({
         : readTime('until', until, timetableOf(stored).rule.zone);
     if (end !== undefined && end <= now) throw invalid(`${toIso(end)} has passed`, ['until']);
     const since = heldThrough({}, stored) >= now ? (stored.pause?.since ?? now) : now;
-    const change = moveOn(stored, { pause: { since, until: end, note } }, now);
+    const change = moveOn(stored, { pause: { since, until: end, note } }, now, {
+      action: 'paused',
+      note,
+      until: end,
+    });
     return {
       change,
       moved: { schedule: stored.name, tick: null, until: end === undefined ? null : toIso(end) },
@@ -60,7 +64,7 @@ export function pausing({
 export const resuming: Move = (stored, now) => {
   if (heldThrough({}, stored) < now) return undefined;
   return {
-    change: moveOn(stored, { pause: undefined }, now),
+    change: moveOn(stored, { pause: undefined }, now, { action: 'resumed' }),
     moved: { schedule: stored.name, tick: null, until: null },
   };
 };
@@ -98,7 +102,14 @@ function excepting(given: Time | undefined, decide: (due: number, zone: Zone) =>
     const exception = decide(timetable.dueAt(at) ?? at, zone);
     const until = 'dueAt' in exception ? toIso(exception.dueAt) : null;
     return {
-      change: moveOn(stored, { exceptions: { [at]: exception } }, now),
+      change: moveOn(
+        stored,
+        { exceptions: { [at]: exception } },
+        now,
+        'dueAt' in exception
+          ? { action: 'postponed', tick: at, until: exception.dueAt }
+          : { action: 'skipped', tick: at },
+      ),
       moved: { schedule: stored.name, tick: toIso(at), until },
     };
   };

@@ -1,6 +1,6 @@
 import type { DefinitionSet } from '#core';
 import type { RosterVersion } from '#redis';
-import type { Guard } from '../guard.js';
+import type { Caller } from '../caller.js';
 import type { Forecast } from './forecast.js';
 
 export interface ApplyMode {
@@ -34,6 +34,10 @@ export interface Request extends ApplyMode {
   drop?: string[];
   /** Creates only what is missing, with no start runs and no one-off jobs. */
   restore?: boolean;
+  /** A dry run that is only for its refusals. */
+  checking?: boolean;
+  /** If given, any other name that another owner holds is left to it, without a refusal. */
+  insistOn?: Set<string>;
   roster?: RosterVersion;
-  guard?: Guard;
+  caller?: Caller;
 }

@@ -8,7 +8,7 @@ import {
   type Schedule,
   withReferences,
 } from '#core';
-import { readResources, type ResourceChanges, type Store } from '#redis';
+import { type Partition, readResources, type ResourceChanges } from '#redis';
 import { sameDefinition } from './changes.js';
 import type { Applied, Request } from './request.js';
 
@@ -25,7 +25,7 @@ interface Resolved {
 
 /** Decides what an apply does to calendars and windows. */
 export async function resolve(
-  store: Store,
+  partition: Partition,
   { sets, prune, restore, drop = [] }: Request,
   used: string[],
   mayTake: (holder: string | undefined, path: Problem['path']) => boolean,
@@ -41,7 +41,7 @@ export async function resolve(
   if (ids.length + tags.length === 0)
     return { current: new Map(), touched: new Set(), affected: [], applied };
 
-  const { resources, revisions } = await readResources(store, { ids, tags });
+  const { resources, revisions } = await readResources(partition, { ids, tags });
   const stored = new Map(resources.map((resource) => [resource.id, resource]));
   const current = new Map(resources.map(({ id, definition }) => [id, definition]));
   const writes: ResourceChanges['writes'] = [];
@@ -61,7 +61,7 @@ export async function resolve(
   }
 
   const touched = [...declared.keys(), ...applied.removed];
-  const { users } = await readResources(store, { usersOf: touched });
+  const { users } = await readResources(partition, { usersOf: touched });
   const edges = touched
     .map(pathOfResource)
     .flatMap(([section, name]) => (section === 'windows' ? edgeNames(name) : []));

@@ -8,13 +8,15 @@ import {
   type ScheduleInput,
   scheduleTemplate,
 } from '#core';
-import { readSchedules, type Store, triggerRun } from '#redis';
-import type { Guard } from '../guard.js';
+import { readSchedule, type Store, triggerRun } from '#redis';
+import type { Caller } from '../caller.js';
+import { type Edit, editsOf } from '../explain/edits.js';
+import { explain, type Explanation } from '../explain/explain.js';
 import type { Typed } from '../typing.js';
 import { apply } from './apply.js';
 import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js';
 import { removal } from './changes.js';
-import { batches, commit, type Decide, survey } from './commit.js';
+import { commit, type Decide } from './commit.js';
 import { checkDefinitions } from './definitions.js';
 import { find, noSuchSchedule, select } from './find.js';
 import type { Memory } from './memory.js';
@@ -41,6 +43,7 @@ import {
 } from './options.js';
 import type { Applied, ApplyMode, OwnedSet } from './request.js';
 import { type ScheduleStatus, statusOf } from './status.js';
+import { timeline, type TimelineQuery, type TimelineRow } from './timeline.js';
 
 export interface ApplyResult extends Applied {
   /** What is valid but probably not what was meant. */
@@ -55,13 +58,13 @@ const UPSERT_OWNER = 'api';
 export class Schedules {
   readonly #store: Store;
   readonly #memory: Memory;
-  readonly #guard: Guard;
+  readonly #caller: Caller;
 
   /** @internal */
-  constructor(store: Store, memory: Memory, guard: Guard) {
+  constructor(store: Store, memory: Memory, caller: Caller) {
     this.#store = store;
     this.#memory = memory;
-    this.#guard = guard;
+    this.#caller = caller;
   }
 
   /** Creates and edits schedules by name. Unchanged ones are untouched; bad input applies nothing. */
@@ -83,7 +86,7 @@ export class Schedules {
 
   /** @internal */
   async applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
-    const applied = await apply(this.#store, { sets, ...mode, guard: this.#guard });
+    const applied = await apply(this.#store, { sets, ...mode, caller: this.#caller });
     if (!mode.dryRun) this.#memory.remember(sets, mode.prune);
     return applied;
   }
@@ -99,7 +102,7 @@ export class Schedules {
     const { created } = await apply(this.#store, {
       sets: [{ owner, ...set }],
       adopt,
-      guard: this.#guard,
+      caller: this.#caller,
     });
     return { ...(await this.require(name)), created: created.length > 0 };
   }
@@ -112,8 +115,8 @@ export class Schedules {
   }
 
   async get(name: string): Promise<ScheduleStatus | null> {
-    const { now, result } = await readSchedules(this.#store, { names: [is.parse(is.name, name)] });
-    return result[0] ? statusOf(result[0], now) : null;
+    const { now, stored } = await readSchedule(this.#store, is.parse(is.name, name));
+    return stored ? statusOf(stored, now) : null;
   }
 
   /** In the order of their names. */
@@ -125,13 +128,34 @@ export class Schedules {
     return schedules.map((stored) => statusOf(stored, now));
   }
 
+  /** Like `list`, with each schedule's latest runs and coming ticks. */
+  async timeline(query: TimelineQuery = {}): Promise<TimelineRow[]> {
+    return timeline(this.#store, query);
+  }
+
+  /** Says why a schedule did or did not run at a time; by default, at its latest tick. */
+  async explain(name: string, time?: Time): Promise<Explanation> {
+    return explain(this.#store, is.parse(is.name, name), is.parse(is.time.optional(), time));
+  }
+
+  /** The latest 100 edits and operators' actions, newest first. */
+  async edits(name: string): Promise<Edit[]> {
+    return editsOf(this.#store, is.parse(is.name, name));
+  }
+
   /** Makes an extra run now, even of a suspended schedule. Its `concurrencyPolicy` applies. */
   async trigger(name: string): Promise<{ id: string }> {
     for (;;) {
       const [stored] = (await select(this.#store, is.parse(is.name, name))).schedules;
-      if (stored) this.#guard(kindOf(stored.definition));
+      if (stored) this.#caller.check(kindOf(stored.definition));
       const id =
-        stored && (await triggerRun(this.#store, stored, scheduleTemplate(stored.definition)));
+        stored &&
+        (await triggerRun(
+          this.#store,
+          stored,
+          scheduleTemplate(stored.definition),
+          this.#caller.name,
+        ));
       if (id) return { id };
     }
   }
@@ -149,7 +173,7 @@ export class Schedules {
 
   /** Ends a pause, and fires nothing from the past. Resolves to those that were paused. */
   async resume(which: Selection): Promise<Moved[]> {
-    return this.#move(which, resuming);
+    return this.#move(which, resuming, 'lets work run');
   }
 
   /** Skips one future tick: the one given, or else the next. */
@@ -164,15 +188,16 @@ export class Schedules {
   ): Promise<Moved[]> {
     const { tick, to, by } = is.parse(postponeOptions, options);
     if ((to === undefined) === (by === undefined)) throw invalid('give one of "to" and "by"');
-    return this.#move(which, postponing(tick, { to, byMs: by }));
+    return this.#move(which, postponing(tick, { to, byMs: by }), 'lets work run');
   }
 
   /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
   async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
     const checked = is.parse(backfillOptions, options);
     const { now, schedules } = await select(this.#store, which);
-    for (const { definition } of checked.dryRun ? [] : schedules) this.#guard(kindOf(definition));
-    return backfill(this.#store, schedules, now, checked);
+    for (const { definition } of checked.dryRun ? [] : schedules)
+      this.#caller.check(kindOf(definition));
+    return backfill(this.#store, schedules, now, checked, this.#caller.name);
   }
 
   /**
@@ -181,24 +206,25 @@ export class Schedules {
    */
   async remove(name: string): Promise<boolean> {
     const decide: Decide = (_name, stored, now) => {
-      if (stored) this.#guard(kindOf(stored.definition));
+      if (stored) this.#caller.check(kindOf(stored.definition));
       return stored && removal(stored, now);
     };
-    const changes = await commit(this.#store, [is.parse(is.name, name)], decide);
+    const changes = await commit(this.#store, [is.parse(is.name, name)], decide, this.#caller.name);
     this.#memory.forget([name]);
     return changes.length > 0;
   }
 
-  async #move(which: Selection, move: Move): Promise<Moved[]> {
+  async #move(which: Selection, move: Move, effect?: 'lets work run'): Promise<Moved[]> {
     const names = (await select(this.#store, which)).schedules.map(({ name }) => name);
     const moves = new Map<string, Moved>();
     const decide: Decide = (name, stored, now) => {
       const made = stored && move(stored, now);
+      if (made && effect) this.#caller.check(kindOf(stored.definition));
       if (made) moves.set(name, made.moved);
       return made?.change;
     };
-    // Each batch is checked before it is written; these must be checked before the first is.
-    for (const batch of batches(names).slice(1)) await survey(this.#store, batch, decide);
-    return (await commit(this.#store, names, decide)).flatMap(({ name }) => moves.get(name) ?? []);
+    return (await commit(this.#store, names, decide, this.#caller.name)).flatMap(
+      ({ name }) => moves.get(name) ?? [],
+    );
   }
 }

@@ -1,4 +1,12 @@
-import { collect, heldThrough, type RunReason, type RunState, type Schedule, toIso } from '#core';
+import {
+  collect,
+  describeTiming,
+  heldThrough,
+  type RunReason,
+  type RunState,
+  type Schedule,
+  toIso,
+} from '#core';
 import { type StoredSchedule, timeOrNull } from '#redis';
 import { timetableOf } from './rule.js';
 
@@ -6,6 +14,8 @@ export interface ScheduleStatus {
   name: string;
   owner: string;
   definition: Schedule;
+  /** The rule in words. */
+  rule: string;
   createdAt: string;
   updatedAt: string;
   /** The next tick that would run. */
@@ -28,6 +38,7 @@ export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
     name,
     owner,
     definition,
+    rule: describeTiming(name, definition),
     createdAt: toIso(stored.createdAt),
     updatedAt: toIso(stored.updatedAt),
     next: timeOrNull(nextToRun(stored, now)),

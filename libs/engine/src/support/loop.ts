@@ -3,6 +3,7 @@ import { isUnavailable } from '#redis';
 
 const RETRY_MS = 250;
 const STALL_MS = 10_000;
+const STUCK_MS = 60_000;
 
 /** Repeats a step until stopped. Each step says how long to wait, and no error ends the loop. */
 export class Loop {
@@ -11,6 +12,7 @@ export class Loop {
   #woken = false;
   #interrupt: (() => void) | undefined;
   #succeededAt = -Infinity;
+  #turnedAt = performance.now();
   #fault: string | undefined;
 
   constructor(
@@ -24,6 +26,11 @@ export class Loop {
   /** Whether the latest step succeeded, and not long ago. */
   get progressing(): boolean {
     return !this.#stopped && performance.now() - this.#succeededAt < STALL_MS;
+  }
+
+  /** Whether steps still end, well or badly. If not, only a restart will help. */
+  get turning(): boolean {
+    return this.#stopped || performance.now() - this.#turnedAt < STUCK_MS;
   }
 
   /** Takes the next step as soon as the present one ends. */
@@ -41,6 +48,7 @@ export class Loop {
   async #run(): Promise<void> {
     while (!this.#stopped) {
       this.#woken = false;
+      this.#turnedAt = performance.now();
       await this.#rest(await this.#tryStep());
     }
   }

@@ -3,7 +3,8 @@ import {
   admit,
   type Delivery,
   type Grant,
-  type Store,
+  groupBy,
+  type Partition,
   type Verdict,
   type WorkerProfile,
 } from '#redis';
@@ -15,12 +16,11 @@ import { Batcher } from '../support/batcher.js';
  * Batches go one at a time, so the same capacity is never offered twice.
  */
 export class Admissions {
-  readonly #batcher = new Batcher((deliveries: Delivery[]) => this.#send(deliveries));
+  readonly #batcher = new Batcher((requests: [Partition, Delivery][]) => this.#sendAll(requests));
   readonly #granted = new Set<Grant>();
   readonly #awaitingProcess = new Set<Grant>();
 
   constructor(
-    private readonly store: Store,
     private readonly profile: WorkerProfile,
     private readonly pool: ProcessPool | undefined,
   ) {}
@@ -35,8 +35,10 @@ export class Admissions {
     return free;
   }
 
-  ask(delivery: Delivery): Promise<Verdict> {
-    return this.#batcher.ask(delivery);
+  async ask(partition: Partition, delivery: Delivery): Promise<Verdict> {
+    const answer = await this.#batcher.ask([partition, delivery]);
+    if (answer instanceof Error) throw answer;
+    return answer;
   }
 
   /** Runs a granted attempt, which takes its process at once and gives back its share at the end. */
@@ -49,9 +51,23 @@ export class Admissions {
     }
   }
 
-  async #send(deliveries: Delivery[]): Promise<Verdict[]> {
+  /** One partition's failure must not lose what another has granted. */
+  async #sendAll(requests: [Partition, Delivery][]): Promise<(Verdict | Error)[]> {
+    const answers: (Verdict | Error)[] = [];
+    for (const [partition, own] of groupBy([...requests.entries()], ([, [one]]) => one)) {
+      const verdicts = await this.#send(
+        partition,
+        own.map(([, [, delivery]]) => delivery),
+      ).catch((error: unknown) => error as Error);
+      for (const [position, [index]] of own.entries())
+        answers[index] = verdicts instanceof Error ? verdicts : (verdicts[position] as Verdict);
+    }
+    return answers;
+  }
+
+  async #send(partition: Partition, deliveries: Delivery[]): Promise<Verdict[]> {
     const processes = (this.pool?.idle ?? 0) - this.#awaitingProcess.size;
-    const verdicts = await admit(this.store, this.profile, deliveries, {
+    const verdicts = await admit(partition, this.profile, deliveries, {
       free: this.free,
       processes,
     });

@@ -138,6 +138,7 @@ function Attempt.finish(ticket, report)
     error = report.error,
     exitCode = report.exitCode,
     httpStatus = report.httpStatus,
+    resultDropped = report.resultDropped,
     result = not stopped and report.result or nil,
   })
   if stopped then

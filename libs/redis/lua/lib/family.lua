@@ -49,6 +49,8 @@ function Family.redo(run, old, work)
   run.origin, run.retryOf, run.oneOff = old.origin or old.id, old.id, old.oneOff
   -- Work from the past waits its turn; it neither replaces the present run nor is dropped for it.
   run.concurrencyPolicy = run.concurrencyPolicy == 'Allow' and 'Allow' or nil
+  -- Lateness counts from here, not from the old tick.
+  run.openedAt = now
   join(run)
   Run.open(run, work)
 end

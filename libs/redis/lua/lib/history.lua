@@ -92,6 +92,9 @@ function History.record(run, state, reason)
   end
   outcomes[#outcomes + 1] = {
     id = run.id,
+    job = run.job,
+    kind = run.kind,
+    queue = run.queue,
     state = state,
     reason = reason,
     count = run.count,
@@ -101,6 +104,11 @@ function History.record(run, state, reason)
 
   Events.note(run)
   Family.closed(run)
+  if state == 'failed' then
+    Incident.failed(run)
+  elseif state == 'succeeded' then
+    Incident.recovered(run)
+  end
   if run.oneOff then
     Schedule.noteOutcome(run)
   end

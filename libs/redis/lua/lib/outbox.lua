@@ -34,9 +34,18 @@ local function delayedUntil(id)
   return score and math.floor(tonumber(score) / 4096)
 end
 
+local function dueScore()
+  return string.format('(%.0f', (now + 1) * 4096)
+end
+
 function Outbox.overdueJobs(queue, limit)
-  local upTo = string.format('(%.0f', (now + 1) * 4096)
-  return call('ZRANGEBYSCORE', key('queue', queue, 'delayed'), 0, upTo, 'LIMIT', 0, limit)
+  return call('ZRANGEBYSCORE', key('queue', queue, 'delayed'), 0, dueScore(), 'LIMIT', 0, limit)
+end
+
+-- How many of a queue's delayed jobs are due, and since when the first is.
+function Outbox.dueAmongDelayed(queue)
+  local first = Outbox.overdueJobs(queue, 1)[1]
+  return call('ZCOUNT', key('queue', queue, 'delayed'), 0, dueScore()), first and delayedUntil(queue .. ':' .. first)
 end
 
 -- What must happen to a ticket's job: add, replace, remove, promote, locked (look again), or nil.

@@ -4,6 +4,7 @@
 --   ARGV[1]  the prefix of the partition's keys
 --   ARGV[2]  the time in milliseconds, or empty for Redis's own clock
 --   ARGV[3]  the script's input, as JSON without nulls
+--   ARGV[4]  the store's number of partitions, or empty if the caller has yet to learn it
 --
 -- FORMAT and DEFAULTS are declared by the loader. docs/storage.md lists the keys.
 
@@ -19,14 +20,14 @@ end
 -- Checked on every call, so that a process left running through an upgrade touches nothing.
 local format = call('HMGET', KEYS[1], 'version', 'partitions', 'createdAt')
 if not format[1] then
-  format = { FORMAT, '1', tostring(now) }
+  format = { FORMAT, ARGV[4] == '' and '1' or ARGV[4], tostring(now) }
   call('HSET', KEYS[1], 'version', format[1], 'partitions', format[2], 'createdAt', format[3])
-elseif format[1] ~= FORMAT or format[2] ~= '1' then
+elseif format[1] ~= FORMAT or ARGV[4] ~= '' and format[2] ~= ARGV[4] then
   return redis.error_reply('FORMAT ' .. format[1] .. ' ' .. tostring(format[2]))
 end
 
-local Attempt, Debounce, Events, Family, Fit, History, Journal = {}, {}, {}, {}, {}, {}, {}
-local Line, Outbox, Receipt, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}
+local Attempt, Debounce, Edits, Events, Family, Fit, History, Incident = {}, {}, {}, {}, {}, {}, {}, {}
+local Journal, Line, Outbox, Receipt, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}, {}
 
 -- Runs that reached their outcome in this call, for the caller's log.
 local outcomes = {}
@@ -53,7 +54,8 @@ local function reply(result)
   Events.flush()
   return cjson.encode({
     now = now,
-    storeCreatedAt = format[3],
+    createdAt = format[3],
+    partitions = tonumber(format[2]),
     result = result,
     repairs = Outbox.flush(),
     outcomes = outcomes,

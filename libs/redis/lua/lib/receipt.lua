@@ -12,6 +12,7 @@ function Receipt.of(run)
     local decides = (run.state == 'succeeded') == not entry.cause and entry.cause ~= 'RunFailed'
     if decides and entry.attempt > latest then
       latest, receipt.result, receipt.error = entry.attempt, entry.result, entry.error
+      receipt.resultDropped = entry.resultDropped
     end
   end
   return receipt

@@ -31,6 +31,7 @@ function Run.new(id, scheduledAt, template, schedule)
     labels = template.labels,
     policy = template.policy or {},
     concurrencyPolicy = template.concurrencyPolicy,
+    trace = template.trace,
     scheduledAt = scheduledAt,
     attempts = 0,
   }
@@ -69,9 +70,12 @@ function Run.setTimer(run, swept)
   end
 end
 
+local queuesNoted = {}
+
 -- `adopted` is the ticket of a job that someone else put in the queue.
 function Run.open(run, work, adopted)
   run.state = 'waiting'
+  queuesNoted[run.queue] = queuesNoted[run.queue] or call('SADD', key('queues'), run.queue)
   call('HSET', key('work'), run.id, work)
   History.index(run, 'open')
   run.ticket = adopted or Ticket.idFor(run)

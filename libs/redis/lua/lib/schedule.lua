@@ -29,6 +29,16 @@ function Schedule.pausedAt(name, instant)
   return pause and pause.since <= instant and instant < (pause['until'] or math.huge)
 end
 
+-- `why` is nil once a producer can read its rule again.
+function Schedule.halt(schedule, why)
+  if why and not schedule.halted then
+    call('ZADD', key('halted'), now, schedule.name)
+  elseif schedule.halted and not why then
+    call('ZREM', key('halted'), schedule.name)
+  end
+  schedule.halted = why
+end
+
 function Schedule.wakeAt(name, at)
   if at then
     call('ZADD', key('due'), at, name)

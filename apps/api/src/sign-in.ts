@@ -1,0 +1,62 @@
+import express, { type Router } from 'express';
+import { type Access, isCrossOrigin, SESSION_COOKIE } from '#runtime/application';
+
+const SESSION_MS = 12 * 3600 * 1000;
+
+// All in one, as no other file is open to someone without the token.
+const page = (wrong: boolean): string => `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Sign in · cronledger</title>
+<link rel="icon" href="data:,">
+<style>
+  :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
+  body { display: grid; place-items: center; min-height: 90vh; }
+  form { display: grid; gap: 0.6rem; width: min(20rem, 90vw); }
+  h1 { margin: 0 0 0.6rem; font-size: 1.4rem; }
+  input, button { padding: 0.55rem 0.7rem; border: 1px solid #8888; border-radius: 6px; font: inherit; }
+  button { border: 0; background: #2f5fd0; color: #fff; cursor: pointer; }
+  p { margin: 0; color: light-dark(#b42323, #ff8f8f); }
+</style>
+<form method="post">
+  <h1>cronledger</h1>
+  <label for="token">Token</label>
+  <input id="token" name="token" type="password" autocomplete="current-password" required autofocus>
+  ${wrong ? '<p role="alert">That is not this server’s token.</p>' : ''}
+  <button>Sign in</button>
+</form>
+`;
+
+/** Lets a browser swap the token for a cookie, as it cannot send a header when following a link. */
+export function signIn(access: Access): Router {
+  const router = express.Router({ strict: true });
+  if (!access.needsToken) return router;
+  return router
+    .get('/sign-in', (_request, response) => response.send(page(false)))
+    .post('/sign-in', express.urlencoded({ limit: '4kb' }), (request, response) => {
+      const { token } = Object(request.body) as { token?: unknown };
+      const session = typeof token === 'string' && !isCrossOrigin(request) && access.signIn(token);
+      if (!session) return response.status(401).send(page(true));
+      const secure = request.get('origin')?.startsWith('https:');
+      response
+        .cookie(SESSION_COOKIE, session, {
+          httpOnly: true,
+          sameSite: 'lax',
+          secure,
+          maxAge: SESSION_MS,
+        })
+        .redirect(303, './');
+      return undefined;
+    })
+    .post('/sign-out', (request, response, next) => {
+      if (access.rightsOf(request) && !isCrossOrigin(request))
+        response.clearCookie(SESSION_COOKIE).redirect(303, './sign-in');
+      else next();
+    })
+    .get('/', (request, response, next) => {
+      if (!access.rightsOf(request) && request.get('accept')?.includes('text/html'))
+        response.redirect('./sign-in');
+      else next();
+    });
+}

@@ -1,0 +1,115 @@
+import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLive } from './api.js';
+import { OverviewPage } from './pages/overview.js';
+import { RunPage } from './pages/run.js';
+import { RunsPage } from './pages/runs.js';
+import { SchedulePage } from './pages/schedule.js';
+import { SchedulesPage } from './pages/schedules.js';
+import { TimelinePage } from './pages/timeline.js';
+import { WorkersPage } from './pages/workers.js';
+import { MayAct } from './parts/action.js';
+import { Empty } from './parts/states.js';
+import { hrefOf, type Route, useRoute } from './route.js';
+
+const SECTIONS = new Map<string, [title: string, page: (route: Route) => JSX.Element]>([
+  ['', ['Overview', (): JSX.Element => <OverviewPage />]],
+  [
+    'schedules',
+    [
+      'Schedules',
+      ({ name, query }): JSX.Element =>
+        name ? (
+          <SchedulePage key={name} name={name} query={query} />
+        ) : (
+          <SchedulesPage query={query} />
+        ),
+    ],
+  ],
+  ['timeline', ['Timeline', ({ query }): JSX.Element => <TimelinePage query={query} />]],
+  [
+    'runs',
+    [
+      'Runs',
+      ({ name, query }): JSX.Element =>
+        name ? <RunPage key={name} id={name} /> : <RunsPage query={query} />,
+    ],
+  ],
+  ['workers', ['Workers', (): JSX.Element => <WorkersPage />]],
+]);
+
+export function App(): JSX.Element {
+  const route = useRoute();
+  const { data: session } = useLive<{ rights: string; signedIn: boolean }>('session', Infinity);
+  const [title = 'Not found', page] = SECTIONS.get(route.section) ?? [];
+  const main = useRef<HTMLElement>(null);
+
+  useEffect(() => {
+    document.title = `${route.name ?? title} · cronledger`;
+    // As after loading a page: the keyboard and a screen reader start from the new content.
+    if (!document.activeElement?.matches('input')) main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [title, route.name]);
+  useEffect(() => addEventListener('keydown', focusSearch), []);
+
+  return (
+    <MayAct.Provider value={session?.rights !== 'read'}>
+      <header>
+        <a class="brand" href="#/">
+          cronledger
+        </a>
+        <nav aria-label="Sections">
+          {[...SECTIONS].map(([section, [label]]) => (
+            <a href={hrefOf(section)} aria-current={section === route.section ? 'page' : undefined}>
+              {label}
+            </a>
+          ))}
+          <a href="queues">Queues</a>
+        </nav>
+        <div class="tools">
+          {session?.rights === 'read' && <span class="muted">Read only</span>}
+          <ThemeSwitch />
+          {session?.signedIn && (
+            <form method="post" action="sign-out">
+              <button>Sign out</button>
+            </form>
+          )}
+        </div>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        {page?.(route) ?? (
+          <Empty title="There is no such page">
+            <a href="#/">Go to the overview</a>
+          </Empty>
+        )}
+      </main>
+      <footer>
+        Times are in {Intl.DateTimeFormat().resolvedOptions().timeZone}. Press <kbd>/</kbd> to
+        search.
+      </footer>
+    </MayAct.Provider>
+  );
+}
+
+function focusSearch(event: KeyboardEvent): void {
+  if (event.key !== '/' || (event.target as Element).matches('input, select')) return;
+  event.preventDefault();
+  const search = document.querySelector<HTMLElement>('input[type=search]');
+  if (search) search.focus();
+  else location.assign(hrefOf('schedules'));
+}
+
+function ThemeSwitch(): JSX.Element {
+  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
+  const [chosen, choose] = useState(localStorage.getItem('theme'));
+  const other = (chosen ?? system) === 'dark' ? 'light' : 'dark';
+  useEffect(() => {
+    document.documentElement.style.colorScheme = chosen ?? '';
+    if (chosen) localStorage.setItem('theme', chosen);
+  }, [chosen]);
+  return (
+    <button onClick={() => choose(other)} aria-label={`Use the ${other} theme`}>
+      {other === 'dark' ? 'Dark' : 'Light'}
+    </button>
+  );
+}

@@ -1,0 +1,153 @@
+import type { JSX } from 'preact';
+import type { Finding, Overview, Run } from '#engine';
+import { type Page, useLive } from '../api.js';
+import { capital, count, number, span } from '../format.js';
+import { RunTable } from '../parts/run-table.js';
+import { Empty, Loaded } from '../parts/states.js';
+import { Table } from '../parts/table.js';
+import { Ago, Badge, Card, ScheduleLink } from '../parts/values.js';
+import { hrefOf } from '../route.js';
+
+export function OverviewPage(): JSX.Element {
+  const live = useLive<Overview & { troubles: Finding[] }>('v1/overview');
+  const running = useLive<Page<Run>>('v1/runs?state=running&limit=10').data?.items ?? [];
+  return (
+    <>
+      <h1>Overview</h1>
+      <Loaded live={live}>
+        {(overview) => (
+          <>
+            <Attention overview={overview} troubles={overview.troubles} />
+            <Totals overview={overview} />
+            {running.length > 0 && (
+              <Card
+                title="Running now"
+                aside={<a href={hrefOf('runs', undefined, { state: 'running' })}>See all</a>}
+              >
+                <RunTable runs={running} named />
+              </Card>
+            )}
+            <Queues queues={overview.queues} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Attention({
+  overview: { failing, schedules, queues },
+  troubles,
+}: {
+  overview: Overview;
+  troubles: Finding[];
+}): JSX.Element {
+  if (schedules === 0 && queues.length === 0)
+    return (
+      <div class="card">
+        <Empty title="This ledger is empty">
+          Apply a file with <code>cronledger apply schedules.yaml</code>, or enqueue a job.
+        </Empty>
+      </div>
+    );
+  if (troubles.length + failing.count === 0)
+    return (
+      <p class="banner fine" role="status">
+        Nothing needs attention.
+      </p>
+    );
+  return (
+    <Card title="Needs attention">
+      <ul class="troubles">
+        {troubles.map(({ message, fix }) => (
+          <li>
+            <Badge tone="failed">stuck</Badge>
+            <div>
+              <strong>{capital(message)}</strong>
+              <p>{capital(fix ?? '')}.</p>
+            </div>
+          </li>
+        ))}
+        {failing.first.map(({ schedule, job, run, reason, since, count: failures }) => (
+          <li key={schedule ?? job}>
+            <Badge tone="failed">failing</Badge>
+            <div>
+              <strong>
+                {schedule === null ? <bdi>{job}</bdi> : <ScheduleLink name={schedule} />}
+              </strong>
+              <p>
+                Began failing <Ago at={since} />, with {count(failures, 'failed run')} so far.{' '}
+                <a href={hrefOf('runs', run)}>The latest</a> ended with {reason}.
+              </p>
+            </div>
+          </li>
+        ))}
+        {failing.count > failing.first.length && (
+          <li>
+            <a href={hrefOf('runs', undefined, { state: 'failed' })}>
+              {number(failing.count - failing.first.length)} more are failing
+            </a>
+          </li>
+        )}
+      </ul>
+    </Card>
+  );
+}
+
+function Totals({
+  overview: { schedules, queues, processes },
+}: {
+  overview: Overview;
+}): JSX.Element {
+  const total = (field: 'waiting' | 'running'): number =>
+    queues.reduce((sum, queue) => sum + queue[field], 0);
+  const live = (role: string): number => processes.filter((one) => one.role === role).length;
+  const totals = [
+    ['Schedules', schedules, hrefOf('schedules')],
+    ['Running', total('running'), hrefOf('runs', undefined, { state: 'running' })],
+    ['Waiting', total('waiting'), hrefOf('runs', undefined, { state: 'waiting' })],
+    ['Workers', live('worker'), hrefOf('workers')],
+    ['Producers', live('producer'), hrefOf('workers')],
+  ] as const;
+  return (
+    <div class="totals">
+      {totals.map(([label, value, href]) => (
+        <a class="card" href={href}>
+          <span class="muted">{label}</span>
+          <b>{number(value)}</b>
+        </a>
+      ))}
+    </div>
+  );
+}
+
+function Queues({ queues }: Pick<Overview, 'queues'>): JSX.Element | null {
+  if (queues.length === 0) return null;
+  return (
+    <Card title="Queues">
+      <Table
+        rows={queues}
+        keyOf={({ name }) => name}
+        columns={[
+          {
+            title: 'Queue',
+            cell: ({ name, paused }) => (
+              <>
+                <bdi>{name}</bdi> {paused && <Badge tone="waiting">paused</Badge>}
+              </>
+            ),
+          },
+          { title: 'Waiting', look: 'number', cell: ({ waiting }) => number(waiting) },
+          {
+            title: 'Longest wait',
+            look: 'number',
+            cell: ({ waiting, ageMs }) => (waiting > 0 ? span(ageMs) : ''),
+          },
+          { title: 'Running', look: 'number', cell: ({ running }) => number(running) },
+          { title: 'Later', look: 'number extra', cell: ({ later }) => number(later) },
+          { title: 'Workers', look: 'number', cell: ({ workers }) => number(workers) },
+        ]}
+      />
+    </Card>
+  );
+}

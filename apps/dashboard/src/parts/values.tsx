@@ -1,0 +1,123 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { Run, ScheduleStatus } from '#engine';
+import { relative, stamp } from '../format.js';
+import { hrefOf } from '../route.js';
+
+export function Badge({
+  tone,
+  children,
+}: {
+  tone: string;
+  children: ComponentChildren;
+}): JSX.Element {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function State({ run: { state } }: { run: Pick<Run, 'state'> }): JSX.Element {
+  return <Badge tone={state}>{state}</Badge>;
+}
+
+export function Time({ at }: { at: string }): JSX.Element {
+  return (
+    <time dateTime={at} title={at}>
+      {stamp(at)}
+    </time>
+  );
+}
+
+export function Ago({ at }: { at: string }): JSX.Element {
+  return (
+    <time dateTime={at} title={stamp(at)}>
+      {relative(at)}
+    </time>
+  );
+}
+
+/** `bdi` keeps a name in a right-to-left script from reordering what is around it. */
+export function ScheduleLink({ name }: { name: string }): JSX.Element {
+  return (
+    <a href={hrefOf('schedules', name)}>
+      <bdi>{name}</bdi>
+    </a>
+  );
+}
+
+export function RunLink({ id }: { id: string }): JSX.Element {
+  return (
+    <a class="id" href={hrefOf('runs', id)}>
+      <bdi>{id}</bdi>
+    </a>
+  );
+}
+
+export function Rule({ status: { rule, definition } }: { status: ScheduleStatus }): JSX.Element {
+  const { timeZone = 'UTC' } = definition;
+  return (
+    <>
+      {rule}
+      {timeZone !== 'UTC' && <span class="muted"> · {timeZone}</span>}
+    </>
+  );
+}
+
+export function NextTick({
+  status: { halted, definition, pause, oneOff, next },
+}: {
+  status: ScheduleStatus;
+}): JSX.Element {
+  if (halted !== null) return <Badge tone="failed">halted</Badge>;
+  if (oneOff) return <State run={{ state: oneOff.state ?? 'waiting' }} />;
+  if (definition.suspend ?? false) return <Badge tone="waiting">suspended</Badge>;
+  if (pause) return <Badge tone="waiting">paused</Badge>;
+  return next ? <Ago at={next} /> : <span class="muted">none</span>;
+}
+
+/** Leaves out the facts that do not apply. */
+export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): JSX.Element {
+  const shown = Object.entries(facts).filter(([, value]) => value);
+  return (
+    <dl class="facts">
+      {shown.map(([name, value]) => (
+        <div>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Json({ value }: { value: unknown }): JSX.Element {
+  return <pre tabIndex={0}>{JSON.stringify(value, null, 2)}</pre>;
+}
+
+export function Card({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <section class="card" aria-label={title}>
+      <div class="card-head">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function Sentences({ sentences: [answer, ...rest] }: { sentences: string[] }): JSX.Element {
+  return (
+    <div class="sentences">
+      <p class="answer">{answer}</p>
+      {rest.map((sentence) => (
+        <p>{sentence}</p>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,28 @@
+# Every process reports the same gauges, hence the max. `promtool test rules rules.test.yaml` checks these.
+groups:
+  - name: cronledger
+    rules:
+      - alert: CronledgerDown
+        expr: absent(cronledger_redis_up == 1)
+        for: 1m
+        annotations:
+          summary: No cronledger process is being scraped, or none can reach Redis.
+      - alert: CronledgerSchedulesOverdue
+        expr: max(cronledger_schedules_overdue) > 0
+        for: 1m
+        annotations:
+          summary: '{{ $value }} schedules have ticks that no producer has reached.'
+      - alert: CronledgerNoWorker
+        expr: max by (queue) (cronledger_queue_unserved) > 0
+        for: 2m
+        annotations:
+          summary: 'No live worker can take {{ $value }} runs on {{ $labels.queue }}.'
+      - alert: CronledgerQueueSlow
+        expr: max by (queue) (cronledger_queue_age_seconds) > 600
+        for: 5m
+        annotations:
+          summary: 'A run on {{ $labels.queue }} has waited for over ten minutes.'
+      - alert: CronledgerFailing
+        expr: max(cronledger_failing) > 0
+        annotations:
+          summary: '{{ $value }} schedules or jobs have failed and not succeeded since.'

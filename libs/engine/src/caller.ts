@@ -1,0 +1,30 @@
+import { hostname } from 'node:os';
+import { CronledgerError, type WorkKind } from '#core';
+
+/** On whose behalf a ledger acts. */
+export interface Caller {
+  /** For the record of edits. It is the process's own word, not a proof. */
+  name: string;
+  /** Throws if the caller may not create or alter work of this kind. */
+  check: (kind: WorkKind) => void;
+}
+
+export const THIS_PROCESS: Caller = {
+  name: `${process.env.USER ?? String(process.getuid?.())}@${hostname()}`,
+  check: () => undefined,
+};
+
+const FLAGS = { command: '--allow-commands', http: '--allow-http' };
+
+export function overHttp(allowed: WorkKind[]): Caller {
+  return {
+    name: `the HTTP API on ${hostname()}`,
+    check(kind): void {
+      if (kind === 'job' || allowed.includes(kind)) return;
+      throw new CronledgerError(
+        'NotAllowed',
+        `this is "${kind}" work, and the server was not started with ${FLAGS[kind]}`,
+      );
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { toIso } from '#core';
+import type { EditAction, Store, StoredEdit } from '#redis';
+import { noSuchSchedule } from '../schedules/find.js';
+import { pastOf } from './explain.js';
+import { eraAt } from './tick-story.js';
+
+/** One thing that was done to a schedule. */
+export interface Edit {
+  at: string;
+  action: EditAction;
+  /** The user and host of the process that did it. */
+  by: string | null;
+  /** What it did, in words. */
+  summary: string;
+  /** The run that it made or acted on. */
+  run: string | null;
+}
+
+/** The latest 100, newest first. */
+export async function editsOf(store: Store, name: string): Promise<Edit[]> {
+  const past = await pastOf(store, name);
+  const { edits, stored, voice } = past;
+  if (!stored && edits.length === 0) throw await noSuchSchedule(store, name);
+  // A first creation has no entry; the oldest definition on record has its time.
+  const first = eraAt(past, 0)?.createdAt;
+  const noted =
+    edits.findLast(({ action }) => action === 'created' || action === 'removed')?.action ===
+    'created';
+  const creation: StoredEdit[] =
+    first === undefined || noted ? [] : [{ action: 'created', at: first }];
+  return [...edits, ...creation].map((edit) => ({
+    at: toIso(edit.at),
+    action: edit.action,
+    by: edit.by ?? null,
+    summary: voice.edit(edit),
+    run: edit.run ?? null,
+  }));
+}

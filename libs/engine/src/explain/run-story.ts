@@ -1,0 +1,192 @@
+import {
+  type Attempt,
+  type CancelReason,
+  describeSpan,
+  type FailReason,
+  HOUR,
+  plural,
+  quote,
+  type Run,
+  type SkipReason,
+} from '#core';
+import type { StoredEdit } from '#redis';
+import type { QueueStatus } from '../operations/overview.js';
+import { lackOf, remedyFor } from '../operations/troubles.js';
+import { capital, type Voice } from './voice.js';
+
+/** What is known around a run. */
+export interface Setting {
+  now: number;
+  voice: Voice;
+  /** Its schedule's, newest first. */
+  edits: StoredEdit[];
+  /** Its schedule's started runs. */
+  blockers: string[];
+  queue: QueueStatus | undefined;
+  /** The tick that was asked about, if the run stands for several. */
+  tick: number;
+}
+
+const ATTEMPTS_TOLD = 10;
+
+const FAILURES: Record<FailReason, string> = {
+  DeadlineExceeded: 'it ran out of its activeDeadlineSeconds',
+  BackoffLimitExceeded: 'its backoffLimit allowed no further attempt',
+  FailurePolicy: 'its failure policy or its handler said not to retry',
+  InvalidPayload: "its job's schema refused the payload",
+};
+
+const SKIPS: Record<SkipReason, string> = {
+  Superseded:
+    'newer ticks were due before it could start, and catchUp chose them. That follows an outage, a slow queue, a missing worker, or an earlier run that was still going',
+  StartingDeadlineExceeded: 'it had not started within its startingDeadlineSeconds',
+  AlreadyActive: 'an earlier run was unfinished, and the concurrencyPolicy is Skip',
+  Suspended: 'the schedule was paused or suspended',
+  Excluded: 'it fell outside "only" or inside "except"',
+  SkippedByOperator: 'an operator asked for that',
+  AlreadyFired: 'its local time had already fired, under other time zone rules',
+};
+
+const CANCELLATIONS: Record<CancelReason, string> = {
+  Cancelled: 'It was cancelled',
+  Replaced: 'It was cancelled because a newer run fell due, and the concurrencyPolicy is Replace',
+};
+
+const between = (from: string | null, to: string | number | null): string =>
+  describeSpan(new Date(to ?? 0).getTime() - Date.parse(from ?? ''));
+
+/** What became of a run, or is becoming of it. The first sentence is the answer. */
+export function tellRun(run: Run, setting: Setting): string[] {
+  const { voice } = setting;
+  const { scheduledAt, dueAt, startedAt, completions, attemptHistory, retryOf } = run;
+  const postponed = setting.edits.find(
+    ({ action, tick }) => action === 'postponed' && tick === setting.tick,
+  );
+  const untold = run.attempts - Math.min(attemptHistory.length, ATTEMPTS_TOLD);
+  return [
+    ...headline(run, setting),
+    retryOf !== null && `It does the work of ${retryOf} again.`,
+    dueAt !== scheduledAt && tellShift(run, voice, postponed),
+    startedAt !== null &&
+      `It started at ${voice.time(startedAt)}${retryOf ? '' : `, ${between(dueAt, startedAt)} after it was due`}.`,
+    completions !== null &&
+      `${completions.succeeded} of its ${completions.needed} completions succeeded.`,
+    untold > 0 && `${plural(untold, 'earlier attempt')} left out.`,
+    ...attemptHistory.slice(-ATTEMPTS_TOLD).map(tellAttempt),
+  ].filter((sentence) => sentence !== false);
+}
+
+function tellShift(
+  { scheduledAt, dueAt }: Run,
+  voice: Voice,
+  postponed: StoredEdit | undefined,
+): string {
+  if (postponed) return `It was due at ${voice.time(dueAt)}, having been ${voice.deed(postponed)}.`;
+  const shift = Date.parse(dueAt) - Date.parse(scheduledAt);
+  // A calendar moves a tick by whole days, give or take a clock change.
+  return shift > 0 && shift < 22 * HOUR
+    ? `Jitter delayed it by ${describeSpan(shift)}.`
+    : `A calendar moved it to ${voice.time(dueAt)}.`;
+}
+
+function headline(run: Run, setting: Setting): string[] {
+  const { id, reason, startedAt, finishedAt } = run;
+  const { now, voice, edits } = setting;
+  switch (run.state) {
+    case 'scheduled':
+      return [
+        `It has not run yet: it is due in ${between(new Date(now).toISOString(), run.dueAt)}.`,
+      ];
+    case 'waiting':
+      return tellWait(run, setting);
+    case 'running':
+      return [`It is running, and has been for ${between(startedAt, now)}.`];
+    case 'succeeded':
+      return [`It ran and succeeded, in ${between(startedAt, finishedAt)}.`];
+    case 'failed':
+      return [
+        `It ran and failed, because ${FAILURES[reason as FailReason]}.`,
+        `It ended at ${voice.time(finishedAt)} with ${String(reason)}.`,
+      ];
+    case 'skipped':
+      return tellSkip(run, setting);
+    case 'cancelled': {
+      const cause = edits.find(
+        (edit) =>
+          (edit.action === 'cancelled' && edit.run === id) ||
+          (edit.action === 'removed' && edit.at >= Date.parse(run.scheduledAt)),
+      );
+      const who =
+        reason === 'Cancelled' && cause
+          ? [`${cause.action === 'removed' ? 'Its schedule' : 'It'} was ${voice.deed(cause)}.`]
+          : [];
+      return [`${CANCELLATIONS[reason as CancelReason]} (${String(reason)}).`, ...who];
+    }
+  }
+}
+
+function tellSkip(
+  { reason, scheduledAt, until, count }: Run,
+  { voice, edits, tick }: Setting,
+): string[] {
+  const [why = '', ...more] = SKIPS[reason as SkipReason].split('. ');
+  const cause = edits.find((edit) =>
+    reason === 'SkippedByOperator'
+      ? edit.action === 'skipped' && edit.tick === tick
+      : reason === 'Suspended' &&
+        edit.at <= tick &&
+        (edit.action === 'paused' || edit.fields?.includes('suspend')),
+  );
+  return [
+    `It was skipped because ${why} (${String(reason)}).`,
+    ...more.map((sentence) => `${sentence}.`),
+    ...(cause
+      ? [`${cause.action === 'skipped' ? 'The tick' : 'The schedule'} was ${voice.deed(cause)}.`]
+      : []),
+    ...(until && count !== 1
+      ? [
+          `So were all ${count === null ? 'the' : count} ticks from ${voice.time(scheduledAt)} to ${voice.time(until)}.`,
+        ]
+      : []),
+  ];
+}
+
+function tellWait(run: Run, { now, blockers, queue }: Setting): string[] {
+  const { reason, job, kind } = run;
+  const waiting = (what: string): string => `It is waiting ${what}${reason ? ` (${reason})` : ''}.`;
+  if (reason === 'Backoff') return [waiting('out its back-off before the next attempt')];
+  if (reason === 'AlreadyActive') {
+    const others = blockers.filter((id) => id !== run.id).join(', ');
+    return [
+      waiting(`for ${others || 'an earlier run'} to end`),
+      'If that run has hung, cancel it, and give the work a deadline.',
+    ];
+  }
+  if (reason)
+    return [
+      waiting(`because ${lackOf(reason, job ?? kind, run.queue)}`),
+      `${capital(remedyFor(reason, job ?? kind))}.`,
+    ];
+
+  const name = `the queue ${quote(run.queue)}`;
+  const since = `It has been due for ${between(run.dueAt, now)}.`;
+  if (queue?.paused) return [waiting(`because ${name} is paused in BullMQ`), since];
+  if (!queue?.workers) return [waiting(`because no live worker takes ${name}`), since];
+  const load = `${queue.waiting} waiting and ${queue.running} running on ${plural(queue.workers, 'worker')}`;
+  return [
+    waiting(
+      `its turn in ${name}, which has ${load}${queue.limited ? ', and a concurrency or rate limit' : ''}`,
+    ),
+    since,
+  ];
+}
+
+function tellAttempt({ attempt, worker, startedAt, finishedAt, cause, error }: Attempt): string {
+  const subject = `Attempt ${attempt}, on ${worker},`;
+  if (finishedAt === null)
+    return `${subject} is ${cause ? `being stopped (${cause})` : 'under way'}.`;
+  const took = between(startedAt, finishedAt);
+  return cause
+    ? `${subject} ended after ${took} with ${cause}${error ? `: ${quote(error.split('\n')[0]?.replace(/^Error: /, ''))}` : ''}.`
+    : `${subject} succeeded in ${took}.`;
+}

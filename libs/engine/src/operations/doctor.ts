@@ -1,0 +1,193 @@
+import { DEFAULT_QUEUE, kindOf, plural, SECOND } from '#core';
+import {
+  evictionRisk,
+  readSettings,
+  type ServerSettings,
+  type Store,
+  type StoredSchedule,
+} from '#redis';
+import { find } from '../schedules/find.js';
+import { type Overview, overview } from './overview.js';
+import type { ProcessStatus } from './presence.js';
+import {
+  type Finding,
+  lackOf,
+  nameSome,
+  ok,
+  problem,
+  remedyFor,
+  troublesIn,
+  warning,
+} from './troubles.js';
+
+type Worker = Extract<ProcessStatus, { role: 'worker' }>;
+
+const MAX_SKEW_MS = 5 * SECOND;
+
+/** Checks Redis, the processes and the schedules. Every check gives at least one finding. */
+export async function doctor(store: Store): Promise<Finding[]> {
+  const servers = await readSettings(store);
+  const state = await overview(store);
+  const ownSkewMs = Date.now() - Date.parse(state.now);
+  const { schedules } = await find(store, { limit: Infinity });
+  const workers = state.processes.filter((one) => one.role === 'worker');
+  const troubles = troublesIn(state);
+  const checks = (check: string, found: Finding[], fine: string): Finding[] => {
+    const all = [...troubles.filter((one) => one.check === check), ...found];
+    return all.length > 0 ? all : [ok(check, fine)];
+  };
+  const live = (role: string): string => {
+    const own = state.processes.filter((one) => one.role === role);
+    return [`${own.length} alive`, ...new Set(own.map(buildOf))].join('; ');
+  };
+  const findings = [
+    ...servers.flatMap(serverFindings),
+    ...checks('clocks', skewed(state, ownSkewMs), `within ${MAX_SKEW_MS / SECOND} s of Redis's`),
+    ...checks('producers', [], live('producer')),
+    ...checks('workers', [], live('worker')),
+    ...checks(
+      'versions',
+      mixedBuilds(state.processes),
+      'all processes have the same release and zone data',
+    ),
+    ...checks('overdue', [], `none of ${plural(state.schedules, 'schedule')}`),
+    ...checks('queues', [], 'no waiting run is in a paused queue'),
+    ...checks(
+      'handlers',
+      workers.length > 0 ? unhandled(schedules, workers) : [],
+      workers.length > 0 ? 'all work has a worker' : 'no run is waiting',
+    ),
+    ...checks(
+      'deadlines',
+      unbounded(schedules, workers),
+      'no Forbid schedule can be blocked for ever',
+    ),
+  ];
+  // A cluster's primaries mostly say the same.
+  return [...new Map(findings.map((one) => [one.message + one.check, one])).values()];
+}
+
+const buildOf = ({ version, node, zoneData }: ProcessStatus): string =>
+  `cronledger ${version}, Node ${node}, zone data ${zoneData}`;
+
+function serverFindings(settings: ServerSettings): Finding[] {
+  const { version, appendOnly, appendFsync, memoryUsed = 0 } = settings;
+  if (version === undefined)
+    return [
+      warning(
+        'redis',
+        'the server does not answer INFO',
+        'check by hand for version 6.2 or newer, "maxmemory-policy noeviction" and "appendonly yes"',
+      ),
+    ];
+  const [risk, fix = ''] = evictionRisk(settings)?.split('; ') ?? [];
+  const old = version.localeCompare('6.2', 'en', { numeric: true }) < 0;
+  return [
+    old
+      ? problem('redis', `version ${version} is too old`, 'upgrade to 6.2 or newer')
+      : ok('redis', `version ${version}`),
+    risk ? problem('eviction', risk, fix) : ok('eviction', 'noeviction'),
+    ...(memoryUsed > 0.9
+      ? [
+          warning(
+            'memory',
+            `${Math.round(memoryUsed * 100)}% of maxmemory is used`,
+            'raise maxmemory, or lower the history limits',
+          ),
+        ]
+      : []),
+    persistenceOf(appendOnly, appendFsync),
+  ];
+}
+
+function persistenceOf(appendOnly: boolean | undefined, appendFsync: string | undefined): Finding {
+  if (!appendOnly)
+    return warning(
+      'persistence',
+      'there is no append-only file, so a restart of Redis loses the ledger or sets it back',
+      'set "appendonly yes" and "appendfsync always"',
+    );
+  if (appendFsync !== undefined && appendFsync !== 'always')
+    return warning(
+      'persistence',
+      `with "appendfsync ${appendFsync}", a crash of Redis's host can repeat the last runs`,
+      'set "appendfsync always"',
+    );
+  return ok('persistence', `append-only file${appendFsync ? ', synced on every write' : ''}`);
+}
+
+function skewed({ processes }: Overview, ownSkewMs: number): Finding[] {
+  return [{ id: 'this process', skewMs: ownSkewMs }, ...processes]
+    .filter(({ skewMs }) => Math.abs(skewMs) > MAX_SKEW_MS)
+    .map(({ id, skewMs }) =>
+      problem(
+        'clocks',
+        `the clock of ${id} is ${Math.round(Math.abs(skewMs) / SECOND)} s ${skewMs > 0 ? 'ahead of' : 'behind'} Redis's`,
+        "run NTP on both hosts; Redis's clock decides what is due",
+      ),
+    );
+}
+
+function mixedBuilds(processes: ProcessStatus[]): Finding[] {
+  return (['version', 'zoneData'] as const).flatMap((field) => {
+    const found = [...new Set(processes.map((one) => one[field]))];
+    const [what, fix] =
+      field === 'version'
+        ? ['releases', 'finish the deploy']
+        : [
+            'zone data',
+            'use one Node release everywhere, or a tick can move when the producer changes',
+          ];
+    return found.length > 1
+      ? warning('versions', `processes differ in their ${what}: ${found.join(', ')}`, fix)
+      : [];
+  });
+}
+
+/** Found before any run has had to wait. */
+function unhandled(schedules: StoredSchedule[], workers: Worker[]): Finding[] {
+  const lacking = new Map<string, { fix: string; first: { schedule: string }[] }>();
+  for (const { name, definition, next, oneOff } of schedules) {
+    if (definition.suspend === true || (oneOff ? oneOff.state : next === undefined)) continue;
+    const { queue = DEFAULT_QUEUE } = definition;
+    const [reason, needs, list] =
+      'job' in definition
+        ? (['HandlerNotFound', definition.job, 'jobs'] as const)
+        : (['NotAllowed', kindOf(definition), 'allowed'] as const);
+    if (workers.some((worker) => worker.queues.includes(queue) && worker[list].includes(needs)))
+      continue;
+    const lack = lackOf(reason, needs, queue);
+    if (!lacking.get(lack)?.first.push({ schedule: name }))
+      lacking.set(lack, { fix: remedyFor(reason, needs), first: [{ schedule: name }] });
+  }
+  return [...lacking]
+    .slice(0, 20)
+    .map(([lack, { fix, first }]) =>
+      problem('handlers', `${lack}, for ${nameSome({ count: first.length, first })}`, fix),
+    );
+}
+
+function unbounded(schedules: StoredSchedule[], workers: Worker[]): Finding[] {
+  const bounded = new Set(workers.flatMap(({ withDeadline }) => withDeadline));
+  const first = schedules
+    .filter(({ definition, next }) => {
+      const {
+        concurrencyPolicy = 'Forbid',
+        activeDeadlineSeconds,
+        attemptTimeoutSeconds,
+      } = definition;
+      const limited =
+        (activeDeadlineSeconds ?? attemptTimeoutSeconds) !== undefined ||
+        ('job' in definition && bounded.has(definition.job));
+      return next !== undefined && ['Forbid', 'Skip'].includes(concurrencyPolicy) && !limited;
+    })
+    .map(({ name }) => ({ schedule: name }));
+  if (first.length === 0) return [];
+  return [
+    warning(
+      'deadlines',
+      `one hung run would block ${nameSome({ count: first.length, first })} for ever`,
+      'set "activeDeadlineSeconds" on the schedule or its job',
+    ),
+  ];
+}

@@ -1,0 +1,70 @@
+import { SECOND, toIso } from '#core';
+import { announce, readProcesses, type Store, withdraw } from '#redis';
+import { Loop } from '../support/loop.js';
+import { VERSION } from '../version.js';
+
+type Role =
+  | { role: 'producer'; /** Those whose lease it holds. */ partitions: number[] }
+  | {
+      role: 'worker';
+      queues: string[];
+      jobs: string[];
+      /** The jobs whose definitions give a deadline or a timeout. */
+      withDeadline: string[];
+      allowed: string[];
+      concurrency: number;
+      running: number;
+      draining: boolean;
+    };
+
+/** A live producer or worker. */
+export type ProcessStatus = Role & {
+  id: string;
+  version: string;
+  node: string;
+  /** The release of the time zone database, such as `2026b`. */
+  zoneData: string;
+  /** How far its clock is ahead of Redis's. */
+  skewMs: number;
+  startedAt: string;
+};
+
+const BEAT_MS = SECOND;
+const LEASE_MS = 5 * SECOND;
+
+/** Says that a producer or worker is there, and what it is doing. */
+export class Presence {
+  readonly #loop: Loop;
+
+  constructor(
+    private readonly store: Store,
+    private readonly id: string,
+    describe: () => Role,
+  ) {
+    const build = {
+      version: VERSION,
+      node: process.versions.node,
+      zoneData: process.versions.tz ?? 'unknown',
+    };
+    this.#loop = new Loop('list of processes', store.logger, async () => {
+      await announce(store, id, { ...describe(), ...build }, LEASE_MS);
+      return BEAT_MS;
+    });
+  }
+
+  async stop(): Promise<void> {
+    await this.#loop.stop();
+    // If this fails, the lease runs out by itself.
+    await withdraw(this.store, this.id).catch(() => undefined);
+  }
+}
+
+export async function listProcesses(store: Store): Promise<ProcessStatus[]> {
+  return (await readProcesses(store))
+    .sort((a, b) => a.startedAt - b.startedAt)
+    .map(({ about, startedAt, ...rest }) => ({
+      ...(JSON.parse(about) as ProcessStatus),
+      ...rest,
+      startedAt: toIso(startedAt),
+    }));
+}

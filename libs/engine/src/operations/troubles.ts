@@ -1,0 +1,117 @@
+import { plural, quote } from '#core';
+import type { Some } from '#redis';
+import type { Overview, QueueStatus } from './overview.js';
+
+export interface Finding {
+  check: string;
+  /** A problem keeps work from being done, or can lose it. */
+  level: 'ok' | 'warning' | 'problem';
+  message: string;
+  /** What to do about it. Null when it is ok. */
+  fix: string | null;
+}
+
+export const ok = (check: string, message: string): Finding => ({
+  check,
+  level: 'ok',
+  message,
+  fix: null,
+});
+export const warning = (check: string, message: string, fix: string): Finding => ({
+  check,
+  level: 'warning',
+  message,
+  fix,
+});
+export const problem = (check: string, message: string, fix: string): Finding => ({
+  check,
+  level: 'problem',
+  message,
+  fix,
+});
+
+const NAMED = 3;
+
+export function nameSome({ count, first }: Some<{ schedule: string }>): string {
+  const names = first.slice(0, NAMED).map(({ schedule }) => quote(schedule));
+  return names.join(', ') + (count > names.length ? ` and ${count - names.length} more` : '');
+}
+
+/** What is keeping work from being done right now. `doctor`, the alerts and the dashboard share it. */
+export function troublesIn({ schedules, overdue, halted, queues, processes }: Overview): Finding[] {
+  const lacks = (role: string): boolean =>
+    schedules > 0 && !processes.some((one) => one.role === role);
+  return [
+    lacks('producer') &&
+      problem(
+        'producers',
+        'no producer is alive, so no tick becomes a run',
+        'start "cronledger producer", or call startProducer',
+      ),
+    lacks('worker') &&
+      problem(
+        'workers',
+        'no worker is alive, so nothing is executed',
+        'start "cronledger worker", or call startWorker',
+      ),
+    overdue.count > 0 &&
+      problem(
+        'overdue',
+        `${plural(overdue.count, 'schedule')} overdue: ${nameSome(overdue)}`,
+        lacks('producer')
+          ? 'start a producer; catchUp then decides which ticks run'
+          : "read the producers' logs; they are stuck or cannot keep up",
+      ),
+    halted.count > 0 &&
+      problem(
+        'overdue',
+        `${plural(halted.count, 'schedule')} halted: ${nameSome(halted)}, for ${halted.first[0]?.why ?? ''}`,
+        "upgrade the producer's Node, or apply the schedule with another zone",
+      ),
+    ...queues.flatMap(queueTroubles),
+  ].filter((finding) => finding !== false);
+}
+
+function queueTroubles({ name, waiting, workers, paused, unserved }: QueueStatus): Finding[] {
+  if (waiting === 0) return [];
+  const runs = `${plural(waiting, 'run')} waiting on the queue ${quote(name)}`;
+  if (paused)
+    return [
+      problem(
+        'queues',
+        `${runs}, which is paused`,
+        'resume the queue in the BullMQ dashboard that paused it',
+      ),
+    ];
+  if (workers === 0)
+    return [
+      problem(
+        'handlers',
+        `${runs}, which no live worker takes`,
+        `start a worker with --queue ${quote(name)}`,
+      ),
+    ];
+  return unserved.map(({ needs, reason, count }) =>
+    problem(
+      'handlers',
+      `${plural(count, 'run')} waiting, as ${lackOf(reason, needs, name)}`,
+      remedyFor(reason, needs),
+    ),
+  );
+}
+
+export function lackOf(reason: string, needs: string, queue: string): string {
+  const worker = `no live worker on the queue ${quote(queue)}`;
+  if (reason === 'HandlerNotFound') return `${worker} has a handler for ${quote(needs)}`;
+  return reason === 'NotAllowed'
+    ? `${worker} may run ${needs} work`
+    : `${worker} has the capacity or the isolation that ${quote(needs)} asks for`;
+}
+
+export function remedyFor(reason: string, needs: string): string {
+  if (reason === 'HandlerNotFound')
+    return `deploy a worker that handles ${quote(needs)}, or cancel the runs`;
+  if (reason === 'NotAllowed')
+    return `start a worker with ${needs === 'http' ? '--allow-http' : '--allow-commands'}`;
+  return 'start a worker with a larger --capacity and its handlers in a module, or ask for less';
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { collect, heldThrough, is, ticksAfter, toIso } from '#core';
+import { type Mark, readMarks, type Store, type StoredSchedule } from '#redis';
+import { find } from './find.js';
+import { type ScheduleQuery, scheduleQuery } from './options.js';
+import { timetableOf } from './rule.js';
+import { type ScheduleStatus, statusOf } from './status.js';
+
+export interface TimelineQuery extends ScheduleQuery {
+  /** How far back and ahead of now. With neither, the latest runs whenever they were. */
+  behind?: string | number;
+  ahead?: string | number;
+  /** The most runs, and the most coming ticks, for each schedule. 20 by default. */
+  marks?: number;
+}
+
+export interface TimelineRow extends ScheduleStatus {
+  /** Oldest first. */
+  past: Mark[];
+  /** When its coming runs are due. */
+  coming: string[];
+}
+
+export const timelineQuery = is.strict({
+  ...scheduleQuery.shape,
+  limit: z.optional(is.wholeNumber(1, 201)),
+  behind: z.optional(is.duration),
+  ahead: z.optional(is.duration),
+  marks: z.optional(is.wholeNumber(1, 200)),
+});
+
+export async function timeline(store: Store, query: TimelineQuery): Promise<TimelineRow[]> {
+  const { behind, ahead = 0, marks = 20, limit = 50, ...filter } = is.parse(timelineQuery, query);
+  const { now, schedules } = await find(store, { ...filter, limit });
+  const past = await readMarks(
+    store,
+    schedules.map(({ name }) => name),
+    behind === undefined ? 0 : Math.max(now - behind, 0),
+    marks,
+  );
+  return schedules.map((stored, index) => ({
+    ...statusOf(stored, now),
+    past: past[index] ?? [],
+    coming: comingUpTo(stored, now, now + ahead, marks),
+  }));
+}
+
+function comingUpTo(stored: StoredSchedule, now: number, until: number, count: number): string[] {
+  const from = Math.max(now, heldThrough(stored.definition, stored));
+  const timetable = from < until ? collect([], [], () => timetableOf(stored)) : undefined;
+  return (timetable ? ticksAfter(timetable, from, count, until) : []).flatMap((at) => {
+    const exception = stored.exceptions?.[at];
+    if (exception) return 'dueAt' in exception ? toIso(exception.dueAt) : [];
+    return toIso(timetable?.dueAt(at) ?? at);
+  });
+}

@@ -1,0 +1,62 @@
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { Address } from './address.js';
+
+export type Client = Redis | Cluster;
+
+/** `prompt` sends a command once or refuses it. `patient` lets it wait through an outage. */
+export type Temper = 'prompt' | 'patient';
+
+export const REPLY_WAIT_MS = 3000;
+
+// BullMQ blocks for at most 10 s, so a connection that is silent for longer is half open.
+const SILENCE_MS = 15_000;
+
+const retryStrategy = (times: number): number => Math.min(times * 100, 1000);
+
+const EITHER: RedisOptions = {
+  connectTimeout: REPLY_WAIT_MS,
+  disconnectTimeout: 0,
+  // After a failover the old primary is a replica, and only a new connection finds the new one.
+  reconnectOnError: (error) => error.message.includes('READONLY'),
+};
+
+const TEMPERS: Record<Temper, RedisOptions> = {
+  prompt: {
+    commandTimeout: REPLY_WAIT_MS,
+    socketTimeout: REPLY_WAIT_MS,
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+  },
+  patient: { socketTimeout: SILENCE_MS, maxRetriesPerRequest: null },
+};
+
+export function createClient(
+  { kind, path, nodes, primary, access }: Address,
+  temper: Temper,
+): Client {
+  const options = { ...EITHER, ...TEMPERS[temper], ...access };
+  const enableOfflineQueue = temper === 'patient';
+  if (kind === 'cluster') {
+    return new Cluster(nodes, {
+      redisOptions: options,
+      enableOfflineQueue,
+      clusterRetryStrategy: retryStrategy,
+      slotsRefreshInterval: 1000,
+      // ioredis would send a command again whose node went away, though it may have been run.
+      ...(temper === 'prompt' && { retryDelayOnFailover: 0, retryDelayOnClusterDown: 0 }),
+    });
+  }
+  const where =
+    kind === 'sentinel'
+      ? {
+          sentinels: nodes,
+          name: primary,
+          failoverDetector: true,
+          sentinelRetryStrategy: retryStrategy,
+          sentinelCommandTimeout: REPLY_WAIT_MS,
+          enableTLSForSentinelMode: Boolean(access.tls),
+          sentinelTLS: access.tls,
+        }
+      : (nodes[0] ?? { path });
+  return new Redis({ ...options, ...where, retryStrategy, enableOfflineQueue });
+}
