@@ -1,16 +1,19 @@
 import { defineConfig } from 'vitest/config';
 
+const SHARED_REDIS = { globalSetup: 'test/support/shared-redis.ts' };
+
 const suite = (name, include, more) => ({ extends: true, test: { name, include, ...more } });
 
 export default defineConfig({
   ssr: { resolve: { conditions: ['cronledger-source', 'node'] } },
   test: {
     projects: [
-      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/e2e/*.test.ts'], {
-        globalSetup: 'test/support/shared-redis.ts',
-      }),
-      suite('operations', ['test/{browser,monitoring}/*.test.ts'], {
-        globalSetup: 'test/support/shared-redis.ts',
+      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/e2e/*.test.ts'], SHARED_REDIS),
+      suite('cli', ['test/cli/*.test.ts'], SHARED_REDIS),
+      suite('operations', ['test/{browser,monitoring}/*.test.ts'], SHARED_REDIS),
+      suite('faults', ['test/faults/*.test.ts'], {
+        fileParallelism: false,
+        sequence: { groupOrder: 1 },
       }),
       suite('package', ['test/package/*.test.ts']),
     ],

@@ -64,3 +64,21 @@ export async function until(read, everyMs = 10) {
 export function percentile(values, part) {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * part) - 1];
 }
+
+export const range = (count) => Array.from({ length: count }, (_, n) => n);
+
+/** Does `count` things, with `lanes` of them under way at once. */
+export async function inLanes(count, lanes, act) {
+  let next = 0;
+  await Promise.all(
+    range(lanes).map(async () => {
+      while (next < count) await act(next++);
+    }),
+  );
+}
+
+export async function timed(act) {
+  const start = performance.now();
+  await act();
+  return performance.now() - start;
+}

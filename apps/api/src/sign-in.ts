@@ -1,7 +1,5 @@
 import express, { type Router } from 'express';
-import { type Access, isCrossOrigin, SESSION_COOKIE } from '#runtime/application';
-
-const SESSION_MS = 12 * 3600 * 1000;
+import { type Access, isCrossOrigin, SESSION_COOKIE, SESSION_MS } from '#runtime/application';
 
 // All in one, as no other file is open to someone without the token.
 const page = (wrong: boolean): string => `<!doctype html>

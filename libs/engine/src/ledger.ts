@@ -26,6 +26,7 @@ import { checkDefinitions } from './schedules/definitions.js';
 import { Memory } from './schedules/memory.js';
 import { Schedules } from './schedules/schedules.js';
 import type { Service } from './service.js';
+import { Batcher } from './support/batcher.js';
 import type { InputOf, WithPayload } from './typing.js';
 import { Windows } from './windows.js';
 import { type WorkerOptions, type WorkerSettings, workerSettings } from './worker/options.js';
@@ -41,6 +42,10 @@ export class Ledger {
   readonly #tracing: Tracing;
   readonly #services = new Set<Service>();
   readonly #subscriptions = new Set<Subscription>();
+  readonly #enqueues = new Batcher(
+    (requests: RunRequest[]) => enqueueRuns(this.#store, requests),
+    'at once',
+  );
   readonly #results: Results;
   readonly #memory: Memory;
   #debouncing: Promise<unknown> | undefined;
@@ -79,7 +84,10 @@ export class Ledger {
       checked = Promise.allSettled([this.#debouncing, own]).then(() => own);
       this.#debouncing = checked;
     }
-    const [enqueued] = await this.#enqueue([await checked]);
+    const request = await checked;
+    const [enqueued] = await this.#tracing.enqueue([request], async () => [
+      await this.#enqueues.ask(request),
+    ]);
     return enqueued as Enqueued;
   }
 
@@ -88,7 +96,8 @@ export class Ledger {
     readonly [Index in keyof Jobs]: { job: Jobs[Index] } & WithPayload<Jobs[Index]> &
       EnqueueOptions;
   }): Promise<Enqueued[]> {
-    return this.#enqueue(await toRequests(runs));
+    const requests = await toRequests(runs);
+    return this.#tracing.enqueue(requests, () => enqueueRuns(this.#store, requests));
   }
 
   /** Resolves if Redis answers, and holds a ledger that this release can read. */
@@ -166,10 +175,6 @@ export class Ledger {
     return this.close();
   }
 
-  #enqueue(requests: RunRequest[]): Promise<Enqueued[]> {
-    return this.#tracing.enqueue(requests, () => enqueueRuns(this.#store, requests));
-  }
-
   async #start<Started extends Service>(create: () => Started): Promise<Started> {
     await (this.#settingsChecked ??= this.#checkSettings());
     if (this.#closing) throw new CronledgerError('Closed', 'this ledger has been closed');
@@ -187,6 +192,7 @@ export class Ledger {
   async #close(): Promise<void> {
     await Promise.all([...this.#services].map((service) => service.stop()));
     await Promise.all([...this.#subscriptions].map((subscription) => subscription.stop()));
+    await this.#enqueues.flushed();
     await this.#results.close();
     await this.#store.close();
   }

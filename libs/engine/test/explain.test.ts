@@ -164,6 +164,11 @@ test('the past is explained by the definition of its time', async () => {
   expect(await said(ledger, '10:00')).toMatch(
     /It would have been one, but the schedule was edited by/,
   );
+  expect((await ledger.schedules.explain('a', '10:10')).nearest).toEqual([
+    '2027-01-04T09:00:00.000Z',
+    '2027-01-04T10:30:00.000Z',
+  ]);
+  expect((await ledger.schedules.explain('a', '2027-01-04')).run.id).toBe('a-1799053200');
   await ledger.schedules.remove('a');
   await clock.advance('2h');
   expect(await said(ledger, '10:30')).toMatch(/^It ran and succeeded/);

@@ -56,6 +56,9 @@ local function tryToStart(ticket, run, delivery)
     return Line.advance(run.schedule)
   elseif ticket.readyAt and ticket.readyAt > now then
     return nil
+  elseif run.attempts == 0 and Run.due(run) > now then
+    -- It was woken after the clock had been set back.
+    return Ticket.makeReady(ticket, Run.due(run))
   elseif Fit.refusal(run, worker) then
     Fit.park(ticket, run)
     Run.waitFor(run, Fit.reason(run, worker))

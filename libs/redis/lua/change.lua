@@ -139,7 +139,7 @@ local function remove(schedule)
   Schedule.halt(schedule, nil)
   Incident.recovered({ schedule = name })
   Schedule.wakeAt(name, nil)
-  call('DEL', key('schedule', name))
+  Records.schedules.put(name, false)
   call('HDEL', key('definitions'), name)
   call('ZREM', key('names'), name)
 end

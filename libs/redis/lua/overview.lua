@@ -4,6 +4,10 @@
 --   in   limit, overdueMs
 --   out  see PartitionOverview in overview.ts
 
+-- The queues that were last used, or seen to hold something.
+local MAX_QUEUES = 1000
+local FORGET_IDLE_QUEUE_MS = 7 * 24 * 3600 * 1000
+
 local last = input.limit - 1
 
 local function scoreAt(set, rank)
@@ -44,9 +48,14 @@ local function describeQueue(name)
 end
 
 local queues, failing, halted = {}, {}, {}
-for index, name in ipairs(call('SRANDMEMBER', key('queues'), 200)) do
-  queues[index] = describeQueue(name)
+for _, name in ipairs(call('ZREVRANGE', key('queues'), 0, MAX_QUEUES - 1)) do
+  local queue = describeQueue(name)
+  if queue.waiting + queue.running + queue.later > 0 then
+    call('ZADD', key('queues'), now, name)
+  end
+  queues[#queues + 1] = queue
 end
+call('ZREMRANGEBYSCORE', key('queues'), '-inf', now - FORGET_IDLE_QUEUE_MS)
 for index, subject in ipairs(call('ZREVRANGE', key('failing', 'order'), 0, last)) do
   failing[index] = decode(call('HGET', key('failing'), subject))
 end

@@ -9,8 +9,7 @@ if not run then
 end
 
 local ended, attempts = run.finishedAt ~= nil, {}
-for _, json in ipairs(Journal.entries(run.id)) do
-  local entry = decode(json)
+for _, entry in ipairs(Journal.entries(run)) do
   local after = '(' .. (input.after[tostring(entry.attempt)] or 0)
   local lines = call('ZRANGEBYSCORE', Journal.outputKey(run.id, entry.attempt), after, '+inf')
   attempts[#attempts + 1] = { attempt = entry.attempt, lines = lines }

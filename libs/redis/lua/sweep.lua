@@ -40,6 +40,7 @@ for _, id in take('workers:expiry') do
 end
 
 for _, id in take('expiry') do
+  Incident.expired(Run.get(id))
   History.trim(id)
 end
 

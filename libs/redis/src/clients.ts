@@ -35,15 +35,18 @@ export function createClient(
   temper: Temper,
 ): Client {
   const options = { ...EITHER, ...TEMPERS[temper], ...access };
-  const enableOfflineQueue = temper === 'patient';
   if (kind === 'cluster') {
+    const common = { clusterRetryStrategy: retryStrategy, slotsRefreshInterval: 1000 };
+    if (temper === 'patient') return new Cluster(nodes, { ...common, redisOptions: options });
     return new Cluster(nodes, {
-      redisOptions: options,
-      enableOfflineQueue,
-      clusterRetryStrategy: retryStrategy,
-      slotsRefreshInterval: 1000,
-      // ioredis would send a command again whose node went away, though it may have been run.
-      ...(temper === 'prompt' && { retryDelayOnFailover: 0, retryDelayOnClusterDown: 0 }),
+      ...common,
+      // Without its offline queue, ioredis refuses commands for a node that is still connecting. So
+      // it stays, and Connection sends nothing unless the cluster is ready.
+      commandTimeoutIncludesOfflineQueue: true,
+      redisOptions: { ...options, enableReadyCheck: false },
+      // It would send a command again whose node went away, though it may have been run.
+      retryDelayOnFailover: 0,
+      retryDelayOnClusterDown: 0,
     });
   }
   const where =
@@ -58,5 +61,10 @@ export function createClient(
           sentinelTLS: access.tls,
         }
       : (nodes[0] ?? { path });
-  return new Redis({ ...options, ...where, retryStrategy, enableOfflineQueue });
+  return new Redis({
+    ...options,
+    ...where,
+    retryStrategy,
+    enableOfflineQueue: temper === 'patient',
+  });
 }

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { type Logger, messageOf, type RunReason, type RunState } from '#core';
 import type { Keys } from './keys.js';
 import type { Queues, Repair } from './queues.js';
@@ -60,9 +60,12 @@ export class Partition {
   }
 
   /** Runs a script, then makes the changes to BullMQ that it asks for. */
-  call<Result>(script: ScriptName, input: object = {}): Promise<Reply<Result>> {
+  call<Result>(
+    script: ScriptName,
+    input: object = {},
+  ): Promise<Reply<Result> & { partitions: number }> {
     return this.host.track(async () => {
-      const { now, result, createdAt, repairs, outcomes } = await this.host.run<Result>(
+      const { now, result, createdAt, partitions, repairs, outcomes } = await this.host.run<Result>(
         this.keys,
         script,
         input,
@@ -71,7 +74,7 @@ export class Partition {
       this.#createdAt = createdAt;
       for (const outcome of listOf(outcomes)) this.host.onOutcome(outcome);
       await this.repair(listOf(repairs), now);
-      return { now, result };
+      return { now, result, partitions };
     });
   }
 
@@ -84,6 +87,8 @@ export class Partition {
 
   /** The id of a run that is not a tick's own. It begins with this partition, and has no hyphen. */
   newRunId(): string {
-    return `run_${this.index.toString(16).padStart(2, '0')}${randomBytes(9).toString('hex')}`;
+    // Random digits of a UUID, which Node draws from a pool; randomBytes asks the system each time.
+    const uuid = randomUUID();
+    return `run_${this.index.toString(16).padStart(2, '0')}${uuid.slice(0, 6)}${uuid.slice(-12)}`;
   }
 }

@@ -24,6 +24,10 @@ export interface QueueLimits {
   rateLimit: { max: number; duration: number } | null;
 }
 
+const NUDGE_WITHIN_MS = 10_000;
+const NUDGE_STEP_MS = 10;
+const NUDGE_GAP_MS = 3;
+
 export type BullMqQueue = Queue;
 
 export function splitTicket(ticket: string): [queue: string, jobId: string] {
@@ -33,6 +37,7 @@ export function splitTicket(ticket: string): [queue: string, jobId: string] {
 
 /** The BullMQ queues of one store, kept in step with its ledger. */
 export class Queues {
+  readonly #nudges = new Map<number, NodeJS.Timeout>();
   readonly #queues = new Map<string, Queue>();
 
   constructor(
@@ -53,6 +58,7 @@ export class Queues {
         const jobs = additions.get(queue) ?? [];
         jobs.push({ name: repair.name, data: dataOf(repair), opts: optionsOf(repair, jobId, now) });
         additions.set(queue, jobs);
+        this.#nudgeAt(repair.readyAt, now);
       }
     }
     const moved = await Promise.allSettled(moves);
@@ -85,7 +91,24 @@ export class Queues {
   }
 
   async close(): Promise<void> {
+    for (const timer of this.#nudges.values()) clearTimeout(timer);
     await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+  }
+
+  /**
+   * A worker sleeps in a blocking read until a job is due, and an idle Redis notices such timeouts
+   * only ten times a second. Any command makes it look at once.
+   */
+  #nudgeAt(readyAt: number, now: number): void {
+    const slot = Math.ceil(readyAt / NUDGE_STEP_MS) * NUDGE_STEP_MS;
+    if (readyAt <= now || readyAt - now > NUDGE_WITHIN_MS || this.#nudges.has(slot)) return;
+    const nudge = (left: number): void => {
+      this.connection.client.exists(this.prefix).catch(() => undefined);
+      if (left > 0) this.#nudges.set(slot, setTimeout(nudge, NUDGE_GAP_MS, left - 1).unref());
+      else this.#nudges.delete(slot);
+    };
+    // More than once, as neither clock is exact to the millisecond.
+    this.#nudges.set(slot, setTimeout(nudge, slot - now, 3).unref());
   }
 
   #queue(name: string): Queue {

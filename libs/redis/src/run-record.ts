@@ -29,6 +29,8 @@ interface RunRecord {
   through?: number;
   count?: number;
   progress?: string;
+  /** The first attempt. Later ones come apart. */
+  first?: AttemptRecord;
   /** The first run of the family, if there has been a retry. */
   origin?: string;
   retryOf?: string;
@@ -57,7 +59,11 @@ export interface StoredRun {
 
 export function toRun(stored: StoredRun, now: number): Run {
   const record = JSON.parse(stored.record) as RunRecord;
-  const attemptHistory = listOf(stored.attempts)
+  const attemptHistory = [
+    record.first ?? [],
+    listOf(stored.attempts).map((json) => JSON.parse(json) as AttemptRecord),
+  ]
+    .flat()
     .map(toAttempt)
     .sort((a, b) => a.attempt - b.attempt);
   const { id, scheduledAt, dueAt = scheduledAt, attempts } = record;
@@ -97,8 +103,7 @@ export function stateOf(
   return state === 'waiting' && attempts === 0 && dueAt > now ? 'scheduled' : state;
 }
 
-function toAttempt(json: string): Attempt {
-  const attempt = JSON.parse(json) as AttemptRecord;
+function toAttempt(attempt: AttemptRecord): Attempt {
   return {
     attempt: attempt.attempt,
     index: attempt.index ?? null,

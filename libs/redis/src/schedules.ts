@@ -38,7 +38,7 @@ export interface StoredSchedule extends Position {
   halted?: string;
 }
 
-export type EncodedSchedule = Omit<StoredSchedule, 'definition'> & { definition: string };
+export type EncodedSchedule = [state: string, definition: string];
 
 /** See change.lua. */
 export interface Change {
@@ -59,10 +59,11 @@ export interface Change {
 }
 
 export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[] {
-  return listOf(list).map((stored) => ({
-    ...stored,
-    definition: JSON.parse(stored.definition) as Schedule,
-  }));
+  return listOf(list).map(([state, definition]) =>
+    Object.assign(JSON.parse(state) as StoredSchedule, {
+      definition: JSON.parse(definition) as Schedule,
+    }),
+  );
 }
 
 export async function readSchedule(
@@ -110,10 +111,10 @@ export async function scanSchedules(
   // What lies beyond the least that any partition has looked at is left for the next page.
   const [last] = replies.flatMap(({ result }) => result.last ?? []).sort(compareBytes);
   const found = replies
-    .flatMap(({ result }) => listOf(result.schedules))
+    .flatMap(({ result }) => decodeSchedules(result.schedules))
     .filter(({ name }) => last === undefined || compareBytes(name, last) <= 0)
     .sort((a, b) => compareBytes(a.name, b.name));
-  return { now: replies[0]?.now ?? 0, schedules: decodeSchedules(found), last };
+  return { now: replies[0]?.now ?? 0, schedules: found, last };
 }
 
 export async function readOwned(

@@ -38,6 +38,7 @@ export type ScriptName =
 
 const LIBRARY = [
   'prelude',
+  'records',
   'ticket',
   'outbox',
   'history',
@@ -75,6 +76,9 @@ export function runScript(client: Client, name: ScriptName, args: string[]): Pro
 
 /** Lua would take a null for a value, and its JSON reader refuses half a surrogate pair. */
 export function encodeInput(input: object): string {
+  // A replacer is several times slower, and is seldom needed.
+  const json = JSON.stringify(input);
+  if (!/null|\\ud/.test(json)) return json;
   return JSON.stringify(input, (_key, value: unknown) =>
     typeof value === 'string' ? value.toWellFormed() : (value ?? undefined),
   );

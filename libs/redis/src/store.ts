@@ -137,8 +137,7 @@ export class Store extends EventEmitter<StoreEvents> {
     for (;;) {
       try {
         await this.connection.open();
-        const { partitions } = await this.#run(this.home.keys, 'read-schedules', { names: [] });
-        await this.home.call('read-schedules', { names: [] });
+        const { partitions } = await this.home.call('read-schedules', { names: [] });
         this.connection.reportTo(logger);
         return partitions;
       } catch (error) {

@@ -121,3 +121,18 @@ test('a worker killed while handing a run back costs it no failure', async () =>
     attemptHistory: [{ cause: 'Shutdown' }],
   });
 });
+
+test('a parked run that is woken after the clock was set back does not start early', async () => {
+  const world = await createWorld({ startAt: '2027-01-04T00:00Z' });
+  const { home } = await world.open((options) => Store.open(options));
+  const { id } = await world.ledger.enqueue('work');
+  const delivery = [{ ticket: `default:${id}`, token: 't' }];
+  await admit(home, { ...worker, jobs: new Map() }, delivery);
+  world.travel(-60_000);
+  const { called } = await heartbeat(home, worker, [], {
+    room: [{ queue: 'default', slots: 1 }],
+    free: {},
+  });
+  expect(called).toHaveLength(1);
+  expect(await admit(home, worker, delivery)).toMatchObject([{ verdict: 'wait' }]);
+});

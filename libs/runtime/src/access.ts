@@ -1,6 +1,6 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { invalid, quote } from '#core';
+import { HOUR, invalid, quote } from '#core';
 
 export type Rights = 'write' | 'read';
 
@@ -11,6 +11,8 @@ export interface Refusal {
 }
 
 export const SESSION_COOKIE = 'cronledger_session';
+
+export const SESSION_MS = 12 * HOUR;
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i;
 
@@ -47,14 +49,17 @@ export class Access {
     const bearer = /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
     if (bearer !== undefined) return this.#tokens.find(([, token]) => same(bearer, token))?.[0];
     const session =
-      new RegExp(`(?:^|; *)${SESSION_COOKIE}=([\\w-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
-    return this.#tokens.find(([, token]) => same(session, sessionOf(token)))?.[0];
+      new RegExp(`(?:^|; *)${SESSION_COOKIE}=([\\w.-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
+    const endsAt = Number.parseInt(session, 10);
+    return endsAt > Date.now()
+      ? this.#tokens.find(([, token]) => same(session, sessionOf(token, endsAt)))?.[0]
+      : undefined;
   }
 
   /** What a browser keeps in place of the token. Nothing if the token is wrong. */
   signIn(given: string): string | undefined {
     const [, token] = this.#tokens.find(([, one]) => same(given.trim(), one)) ?? [];
-    return token && sessionOf(token);
+    return token && sessionOf(token, Date.now() + SESSION_MS);
   }
 
   refusal(request: IncomingMessage): Refusal | undefined {
@@ -93,8 +98,8 @@ function forbidden(detail: string): Refusal {
   return { status: 403, code: 'Forbidden', detail };
 }
 
-function sessionOf(token: string): string {
-  return createHmac('sha256', token).update('cronledger session').digest('base64url');
+function sessionOf(token: string, endsAt: number): string {
+  return `${endsAt}.${createHmac('sha256', token).update(`cronledger session ${endsAt}`).digest('base64url')}`;
 }
 
 /** In constant time. Hashing first hides the length too. */

@@ -12,7 +12,7 @@ import { type Role, withRedis } from './locate.js';
 import { createLogger } from './logger.js';
 import { Shutdown } from './shutdown.js';
 
-export { isCrossOrigin, SESSION_COOKIE } from './access.js';
+export { isCrossOrigin, SESSION_COOKIE, SESSION_MS } from './access.js';
 export { Access, createLogger, Health, HttpServer, Shutdown };
 export { sendProblem } from './problem.js';
 

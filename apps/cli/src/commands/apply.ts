@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { describeProblem, invalid, plural } from '#core';
 import type { Applied, Forecast } from '#engine';
 import { readScheduleFiles } from '#formats';
-import { storeCommand, type StoreFlags } from '#runtime';
+import { storeCommand, type StoreFlags, tell } from '#runtime';
 import { applyFiles, CHANGES, countChanges } from '../applying.js';
 import { type FileFlags, readOptions, startAtOf, withFiles, withStartAt } from '../files.js';
 import { withLedger } from '../ledger.js';
-import { print, printJson, printNotices } from '../output.js';
+import { print, printJson } from '../output.js';
 import { showUtc } from '../times.js';
 
 interface ApplyFlags extends StoreFlags, FileFlags {
@@ -47,9 +47,10 @@ async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
   const applied = await withLedger(flags, (ledger) =>
     applyFiles(ledger, read, () => owner, { prune, adopt, dryRun, startAt }),
   );
-  printNotices(read.notices);
+  const notices = read.notices.map(describeProblem).concat(applied.notices ?? []);
+  for (const notice of notices) tell('notice', notice);
   if (flags.json) {
-    printJson({ ...applied, notices: read.notices.map(describeProblem) });
+    printJson({ ...applied, notices });
     return;
   }
   printChanges(applied);

@@ -59,7 +59,8 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
     const applied = await applyFiles(ledger, files, (path) => `file:${path}`, mode);
     takeQueues(files);
     if (paths.length > 0) logger.info({}, `applied the schedules: ${countChanges(applied)}`);
-    for (const notice of files.notices) logger.warn({}, describeProblem(notice));
+    for (const notice of files.notices.map(describeProblem).concat(applied.notices ?? []))
+      logger.warn({}, notice);
     for (const lack of lacks(schedulesIn(files), settings))
       logger.warn({}, `some runs will wait for ${lack}`);
   };

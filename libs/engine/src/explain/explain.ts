@@ -1,12 +1,14 @@
 import { DateTime } from 'luxon';
 import {
   floorToSecond,
+  jitterBounds,
   lastTickUpTo,
   loadZone,
   parseEnd,
   type Rule,
   type Run,
   type RunState,
+  SECOND,
   toIso,
 } from '#core';
 import { findRuns, readSchedule, readTick, type Store, type TickRecord } from '#redis';
@@ -14,7 +16,15 @@ import { overview, type Overview } from '../operations/overview.js';
 import { noSuchSchedule } from '../schedules/find.js';
 import { readTime, type Time } from '../schedules/moves.js';
 import { tellRun } from './run-story.js';
-import { type Absence, eraAt, isTick, type Past, ruleOf, tellAbsence } from './tick-story.js';
+import {
+  type Absence,
+  eraAt,
+  isTick,
+  type Past,
+  ruleOf,
+  tellAbsence,
+  tickAfter,
+} from './tick-story.js';
 import { Voice } from './voice.js';
 
 export interface Explanation {
@@ -43,7 +53,7 @@ export async function explain(
   const era = eraAt(past, past.now) ?? eraAt(past, past.edits[0]?.at ?? 0);
   const rule = era && ruleOf(name, era);
 
-  let at = time === undefined ? latestTick(past, rule) : instantOf(time, past, rule);
+  let at = time === undefined ? latestTick(past, rule) : instantOf(time, past);
   if (at === undefined) {
     const [run] = await findRuns(store, {
       schedule: name,
@@ -62,7 +72,7 @@ export async function explain(
   const state = await overview(store);
   const producers = state.processes.filter(({ role }) => role === 'producer').length;
   const story = own
-    ? { verdict: own.state, sentences: tell(own, at, record, past.voice, state), nearest: [] }
+    ? { verdict: own.state, sentences: tell(own, at, record, past, state), nearest: [] }
     : { nearest: [], ...tellAbsence({ ...past, producers }, at) };
   const again = record.runs.filter(({ retryOf }) => retryOf !== null).map(tellRepeat);
   return {
@@ -81,9 +91,15 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
   const whole = await overview(store);
   const past =
     schedule === null
-      ? { now: Date.parse(whole.now), edits: [], blockers: [], voice: new Voice() }
+      ? {
+          now: Date.parse(whole.now),
+          edits: [],
+          blockers: [],
+          stored: undefined,
+          voice: new Voice(),
+        }
       : await pastOf(store, schedule);
-  const sentences = tell(run, at, past, past.voice, whole);
+  const sentences = tell(run, at, past, past, whole);
   return {
     schedule,
     at: scheduledAt,
@@ -110,7 +126,7 @@ function tell(
   run: Run,
   tick: number,
   { now, edits, blockers }: Pick<TickRecord, 'now' | 'edits' | 'blockers'>,
-  voice: Voice,
+  { voice, stored }: Pick<Past, 'voice' | 'stored'>,
   { queues }: Overview,
 ): string[] {
   return tellRun(run, {
@@ -119,6 +135,7 @@ function tell(
     edits,
     blockers,
     tick,
+    jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),
   });
 }
@@ -134,7 +151,8 @@ function latestTick({ stored, now }: Past, rule: Rule | undefined): number | und
 }
 
 /** Also reads a time of day as its latest passing, and a date as that day's first tick. */
-function instantOf(time: Time, { now, voice }: Past, rule: Rule | undefined): number {
+function instantOf(time: Time, past: Past): number {
+  const { now, voice } = past;
   const zone = loadZone(voice.zone);
   if (typeof time !== 'string') return time.getTime();
   if (/^\s*\d\d?:\d\d(:\d\d)?\s*$/.test(time)) {
@@ -144,6 +162,6 @@ function instantOf(time: Time, { now, voice }: Past, rule: Rule | undefined): nu
     return on(today) <= now ? on(today) : on(today.minus({ days: 1 }));
   }
   const at = readTime('time', time, zone);
-  const first = rule?.next(at - 1)?.at ?? Infinity;
+  const first = tickAfter(past, at - 1) ?? Infinity;
   return first <= parseEnd(time, zone) ? first : at;
 }

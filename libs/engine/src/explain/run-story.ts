@@ -3,7 +3,6 @@ import {
   type CancelReason,
   describeSpan,
   type FailReason,
-  HOUR,
   plural,
   quote,
   type Run,
@@ -23,6 +22,8 @@ export interface Setting {
   /** Its schedule's started runs. */
   blockers: string[];
   queue: QueueStatus | undefined;
+  /** The most by which its schedule delays a tick. */
+  jitterMs: number;
   /** The tick that was asked about, if the run stands for several. */
   tick: number;
 }
@@ -66,7 +67,7 @@ export function tellRun(run: Run, setting: Setting): string[] {
   return [
     ...headline(run, setting),
     retryOf !== null && `It does the work of ${retryOf} again.`,
-    dueAt !== scheduledAt && tellShift(run, voice, postponed),
+    dueAt !== scheduledAt && tellShift(run, setting, postponed),
     startedAt !== null &&
       `It started at ${voice.time(startedAt)}${retryOf ? '' : `, ${between(dueAt, startedAt)} after it was due`}.`,
     completions !== null &&
@@ -78,15 +79,14 @@ export function tellRun(run: Run, setting: Setting): string[] {
 
 function tellShift(
   { scheduledAt, dueAt }: Run,
-  voice: Voice,
+  { voice, jitterMs }: Setting,
   postponed: StoredEdit | undefined,
 ): string {
   if (postponed) return `It was due at ${voice.time(dueAt)}, having been ${voice.deed(postponed)}.`;
   const shift = Date.parse(dueAt) - Date.parse(scheduledAt);
-  // A calendar moves a tick by whole days, give or take a clock change.
-  return shift > 0 && shift < 22 * HOUR
+  return shift > 0 && shift <= jitterMs
     ? `Jitter delayed it by ${describeSpan(shift)}.`
-    : `A calendar moved it to ${voice.time(dueAt)}.`;
+    : `Its due time was moved to ${voice.time(dueAt)}.`;
 }
 
 function headline(run: Run, setting: Setting): string[] {
@@ -94,6 +94,8 @@ function headline(run: Run, setting: Setting): string[] {
   const { now, voice, edits } = setting;
   switch (run.state) {
     case 'scheduled':
+      if (skipOf(edits, setting.tick))
+        return ['It will be skipped, because an operator asked for that.'];
       return [
         `It has not run yet: it is due in ${between(new Date(now).toISOString(), run.dueAt)}.`,
       ];
@@ -130,13 +132,10 @@ function tellSkip(
   { voice, edits, tick }: Setting,
 ): string[] {
   const [why = '', ...more] = SKIPS[reason as SkipReason].split('. ');
-  const cause = edits.find((edit) =>
-    reason === 'SkippedByOperator'
-      ? edit.action === 'skipped' && edit.tick === tick
-      : reason === 'Suspended' &&
-        edit.at <= tick &&
-        (edit.action === 'paused' || edit.fields?.includes('suspend')),
-  );
+  const cause =
+    reason === 'Suspended'
+      ? pauseAt(edits, tick)
+      : reason === 'SkippedByOperator' && skipOf(edits, tick);
   return [
     `It was skipped because ${why} (${String(reason)}).`,
     ...more.map((sentence) => `${sentence}.`),
@@ -149,6 +148,19 @@ function tellSkip(
         ]
       : []),
   ];
+}
+
+/** The pause in force at a tick, if it is still on record. */
+function pauseAt(edits: StoredEdit[], tick: number): StoredEdit | undefined {
+  const last = edits.find(
+    ({ action, at }) => at <= tick && ['paused', 'resumed', 'removed'].includes(action),
+  );
+  return last?.action === 'paused' && tick < (last.until ?? Infinity) ? last : undefined;
+}
+
+function skipOf(edits: StoredEdit[], tick: number): StoredEdit | undefined {
+  const last = edits.find((edit) => edit.tick === tick);
+  return last?.action === 'skipped' ? last : undefined;
 }
 
 function tellWait(run: Run, { now, blockers, queue }: Setting): string[] {

@@ -5,6 +5,7 @@ import {
   heldThrough,
   lastTickUpTo,
   Rule,
+  ticksAfter,
   toIso,
   whenOf,
 } from '#core';
@@ -53,6 +54,43 @@ export function ruleOf(name: string, { rule, anchors, createdAt }: Era): Rule | 
 
 export const isTick = (rule: Rule | undefined, at: number): boolean =>
   rule?.next(at - 1)?.at === at;
+
+/** Each rule that the schedule has had, oldest first, with the span in which it had it. */
+function reigns({
+  name,
+  stored,
+  edits,
+}: Past): { rule: Rule | undefined; from: number; to: number }[] {
+  const ended = edits
+    .toReversed()
+    .flatMap(({ before, at }) =>
+      before === undefined ? [] : { era: JSON.parse(before) as Era, to: at },
+    );
+  const all = [
+    ...ended,
+    ...(stored ? [{ era: { ...stored, rule: stored.definition }, to: Infinity }] : []),
+  ];
+  return all.map(({ era, to }, index) => ({
+    rule: ruleOf(name, era),
+    from: Math.max(era.createdAt, all[index - 1]?.to ?? 0),
+    to,
+  }));
+}
+
+export function tickAfter(past: Past, at: number): number | undefined {
+  return reigns(past).flatMap(({ rule, from, to }) =>
+    rule ? ticksAfter(rule, Math.max(at, from), 1, to) : [],
+  )[0];
+}
+
+function tickBefore(past: Past, at: number): number | undefined {
+  return reigns(past)
+    .map(({ rule, from, to }) => ({
+      tick: rule && from < at ? lastTickUpTo(rule, Math.min(at, to)) : undefined,
+      from,
+    }))
+    .findLast(({ tick = 0, from }) => tick > from)?.tick;
+}
 
 /** Explains an instant for which the ledger has no run. */
 export function tellAbsence(past: Past, at: number): Story {
@@ -106,11 +144,7 @@ function notATick(
   rule: Rule,
 ): Story {
   const { name, voice, edits } = past;
-  const before = lastTickUpTo(rule, at);
-  const nearest = [
-    before !== undefined && before > era.createdAt ? before : undefined,
-    rule.next(at)?.at,
-  ].filter((tick) => tick !== undefined);
+  const nearest = [tickBefore(past, at), tickAfter(past, at)].filter((tick) => tick !== undefined);
   const { endedBy } = era;
   const changed =
     endedBy && JSON.stringify(era.rule) !== JSON.stringify(whenOf(past.stored?.definition ?? {}));

@@ -180,5 +180,5 @@ function sentenceOf(status: StoredAlert['status'], incident: StoredAlert['incide
   const { schedule, job, run, reason, count, endedBy } = incident;
   if (status === 'firing')
     return `${quote(schedule ?? job)} failed with ${reason}, in the run ${run}`;
-  return `Resolved: ${quote(schedule ?? job)} ${endedBy ? 'has succeeded' : 'was removed'} after ${plural(count, 'failed run')}`;
+  return `Resolved: ${quote(schedule ?? job)} ${endedBy ? 'has succeeded' : schedule === undefined ? 'has gone quiet' : 'was removed'} after ${plural(count, 'failed run')}`;
 }

@@ -19,14 +19,22 @@ import { refreshed, resolve } from './resources.js';
 
 /** Applies the sets as one, so a definition may move between their owners. */
 export async function apply(store: Store, request: Request): Promise<Applied> {
+  const owners = request.sets.map(({ owner }) => owner);
+  const others =
+    store.partitions.length > 1
+      ? await Promise.all(store.partitions.map((one) => readOwned(one, owners)))
+      : [];
+  const cutovers = others.flatMap((held) => held.cutovers);
   const each = (mode: Partial<Request>): Promise<Applied[]> =>
     Promise.all(
-      store.partitions.map((partition) => applyTo(store, partition, { ...request, ...mode })),
+      store.partitions.map((partition) =>
+        applyTo(store, partition, { ...request, cutovers, ...mode }),
+      ),
     );
   // A refusal in one partition must not find another already written.
   if (store.partitions.length > 1 && !request.dryRun) await each({ dryRun: true, checking: true });
   const parts = await each({});
-  const union = (kind: Exclude<keyof Applied, 'forecast'>): string[] => [
+  const union = (kind: Exclude<keyof Applied, 'forecast' | 'notices'>): string[] => [
     ...new Set(parts.flatMap((part) => part[kind])),
   ];
   const applied = {
@@ -92,7 +100,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
               ...declaration,
               schedule: withCutover(schedule, stored, {
                 given: request.startAt,
-                ofOwners: held.cutovers,
+                ofOwners: held.cutovers.concat(request.cutovers ?? []),
                 now,
               }),
             },

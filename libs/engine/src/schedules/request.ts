@@ -20,6 +20,8 @@ export interface Applied {
   updated: string[];
   unchanged: string[];
   removed: string[];
+  /** What only the store could tell. */
+  notices?: string[];
   /** In a dry run, for each schedule that would change. */
   forecast?: Forecast[];
 }
@@ -38,6 +40,8 @@ export interface Request extends ApplyMode {
   checking?: boolean;
   /** If given, any other name that another owner holds is left to it, without a refusal. */
   insistOn?: Set<string>;
+  /** Those that the owners have in any partition. */
+  cutovers?: string[];
   roster?: RosterVersion;
   caller?: Caller;
 }

@@ -81,12 +81,27 @@ export class Schedules {
     } = is.parse(applyOptions, options);
     const set = await checkDefinitions({ schedules, jobs, calendars, windows });
     const applied = await this.applyChecked([{ owner, ...set }], mode);
-    return { ...applied, notices: noticesOfSets([set], Date.now()).notices.map(describeProblem) };
+    return {
+      ...applied,
+      notices: noticesOfSets([set], Date.now())
+        .notices.map(describeProblem)
+        .concat(applied.notices ?? []),
+    };
   }
 
   /** @internal */
   async applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
     const applied = await apply(this.#store, { sets, ...mode, caller: this.#caller });
+    const { length } = this.#store.partitions;
+    for (const [id, resource] of length > 1
+      ? sets.flatMap(({ resources }) => [...resources])
+      : []) {
+      if ('queueConcurrency' in resource)
+        applied.notices = [
+          ...(applied.notices ?? []),
+          `${id}: queueConcurrency holds in each of the ${length} partitions`,
+        ];
+    }
     if (!mode.dryRun) this.#memory.remember(sets, mode.prune);
     return applied;
   }

@@ -1,3 +1,5 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
 interface Waiter<Request, Answer> {
   request: Request;
   resolve: (answer: Answer) => void;
@@ -6,31 +8,46 @@ interface Waiter<Request, Answer> {
 
 const MAX_BATCH = 200;
 
-/** Sends requests that come together as one call. Those made during a call form the next batch. */
+/**
+ * Sends the requests of one turn of the event loop as one call. With `one at a time`, those made
+ * during a call form the next batch; with `at once`, none ever waits for another's answer.
+ */
 export class Batcher<Request, Answer> {
   readonly #waiting: Waiter<Request, Answer>[] = [];
-  #busy = false;
+  #draining: Promise<void> | undefined;
 
-  constructor(private readonly send: (requests: Request[]) => Promise<Answer[]>) {}
+  constructor(
+    private readonly send: (requests: Request[]) => Promise<Answer[]>,
+    private readonly calls: 'one at a time' | 'at once' = 'one at a time',
+  ) {}
 
   ask(request: Request): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ request, resolve, reject });
-      if (!this.#busy) queueMicrotask(() => void this.#drain());
-      this.#busy = true;
+      this.#draining ??= this.#drain();
     });
+  }
+
+  /** Resolves when all that has been asked has been sent. */
+  async flushed(): Promise<void> {
+    await this.#draining;
   }
 
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
-      const batch = this.#waiting.splice(0, MAX_BATCH);
-      try {
-        const answers = await this.send(batch.map(({ request }) => request));
-        for (const [index, answer] of answers.entries()) batch[index]?.resolve(answer);
-      } catch (error) {
-        for (const { reject } of batch) reject(error);
-      }
+      await nextTurn();
+      const sent = this.#send(this.#waiting.splice(0, MAX_BATCH));
+      if (this.calls === 'one at a time') await sent;
     }
-    this.#busy = false;
+    this.#draining = undefined;
+  }
+
+  async #send(batch: Waiter<Request, Answer>[]): Promise<void> {
+    try {
+      const answers = await this.send(batch.map(({ request }) => request));
+      for (const [index, answer] of answers.entries()) batch[index]?.resolve(answer);
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    }
   }
 }

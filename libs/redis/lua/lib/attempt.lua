@@ -2,7 +2,7 @@
 -- A run with parallel completions has several tickets, each making one attempt after another.
 
 function Attempt.extend(ticket, leaseMs)
-  call('ZADD', key('leases'), now + leaseMs, ticket.id)
+  call('ZADD', key('leases'), digits(now + leaseMs), ticket.id)
 end
 
 -- The ticket, if `token` still holds its lease.

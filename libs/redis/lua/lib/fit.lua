@@ -5,6 +5,9 @@ local RESOURCES = { 'cpu', 'memory' }
 
 -- What is given wins, field by field.
 local function merge(given, fallback)
+  if not next(fallback) then
+    return given
+  end
   local merged = {}
   for name, value in pairs(fallback) do
     merged[name] = value

@@ -23,8 +23,8 @@ local function trimKey(run, bucket)
 end
 
 function History.index(run, bucket)
-  call('ZADD', key('runs', bucket), run.scheduledAt, run.id)
-  call('ZADD', groupKey(run, bucket), run.scheduledAt, run.id)
+  call('ZADD', key('runs', bucket), digits(run.scheduledAt), run.id)
+  call('ZADD', groupKey(run, bucket), digits(run.scheduledAt), run.id)
 end
 
 function History.unindex(run, bucket)
@@ -37,7 +37,7 @@ function History.erase(run)
   call('ZREM', trimKey(run, bucketOf(run)), run.id)
   call('ZREM', key('expiry'), run.id)
   call('HDEL', key('work'), run.id)
-  call('DEL', key('run', run.id))
+  Records.runs.put(run.id, false)
   Journal.erase(run)
   Family.leave(run)
   Schedule.noteForgotten(run)
@@ -116,7 +116,7 @@ function History.record(run, state, reason)
   -- Only an open run needs these. The policy that it was given stays, for a retry.
   run.ticket, run.width, run.keep, run.startBy, run.deadlineAt = nil, nil, nil, nil, nil
   run.running, run.failures, run.streak, run.lastAttempt = nil, nil, nil, nil
-  run.apart, run.fate, run.awaitsStart = nil, nil, nil
+  run.apart, run.fate, run.awaitsStart, run.timed, run.openedAt = nil, nil, nil, nil, nil
   run.policy, run.given = run.given or run.policy, nil
   run.policy = next(run.policy) and run.policy or nil
   if run.through then
@@ -127,13 +127,13 @@ function History.record(run, state, reason)
   end
   Run.save(run)
   History.index(run, bucket)
-  call('ZADD', key('expiry'), expiresAt, run.id)
+  call('ZADD', key('expiry'), digits(expiresAt), run.id)
 
   local group = trimKey(run, bucket)
-  call('ZADD', group, now, run.id)
+  call('ZADD', group, digits(now), run.id)
   local surplus = math.min(call('ZCARD', group) - limit, TRIM_BATCH)
   if surplus > 0 then
-    for _, id in ipairs(call('ZRANGE', group, 0, surplus - 1)) do
+    for _, id in ipairs(call('ZRANGE', group, '0', digits(surplus - 1))) do
       History.trim(id)
     end
   end

@@ -3,6 +3,8 @@
 
 local ALERTS_KEPT = 10000
 
+local QUIET_MS = 24 * 3600 * 1000
+
 local anyFailing
 
 -- Returns whether any process lately asked for alerts.
@@ -47,5 +49,13 @@ function Incident.recovered(run)
     if incident.told then
       Incident.tell('resolved', incident)
     end
+  end
+end
+
+-- A job is never removed, so its incident ends when its latest failure has left history.
+function Incident.expired(run)
+  local incident = run.state == 'failed' and not run.schedule and decode(call('HGET', key('failing'), subjectOf(run)))
+  if incident and incident.run == run.id and now - run.finishedAt >= QUIET_MS then
+    Incident.recovered({ job = run.job })
   end
 end

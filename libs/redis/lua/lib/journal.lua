@@ -1,66 +1,99 @@
--- What each attempt leaves behind: its entry, and the end of its output.
+-- What each attempt leaves behind: its entry, and the end of its output. Most runs have one attempt,
+-- so the first entry is part of the run's record, and only later ones have a key.
 
 local ATTEMPTS_KEPT = 100
 
-local function entryOf(id, attempt)
-  return decode(call('HGET', key('attempts', id), attempt))
+local function entryOf(run, attempt)
+  if attempt == 1 then
+    return run.first
+  end
+  return decode(call('HGET', key('attempts', run.id), attempt))
+end
+
+local function save(run, attempt, entry)
+  if attempt == 1 then
+    run.first = entry
+    Run.save(run)
+  elseif entry then
+    call('HSET', key('attempts', run.id), attempt, cjson.encode(entry))
+  else
+    call('HDEL', key('attempts', run.id), attempt)
+  end
 end
 
 function Journal.outputKey(id, attempt)
   return key('output', attempt, id)
 end
 
-function Journal.entries(id)
-  return call('HVALS', key('attempts', id))
+-- In no order.
+function Journal.entries(run)
+  local entries = { run.first }
+  for _, json in ipairs(run.attempts > 1 and call('HVALS', key('attempts', run.id)) or {}) do
+    entries[#entries + 1] = decode(json)
+  end
+  return entries
+end
+
+-- The numbers of the attempts that are kept, oldest first.
+local function numbersOf(run)
+  local numbers = { run.first and 1 }
+  for _, field in ipairs(run.attempts > 1 and call('HKEYS', key('attempts', run.id)) or {}) do
+    numbers[#numbers + 1] = tonumber(field)
+  end
+  table.sort(numbers)
+  return numbers
 end
 
 -- Never one that is under way, as it may yet be the one that explains the run's failure.
-local function dropOldest(id)
-  local attempts = call('HKEYS', key('attempts', id))
-  table.sort(attempts, function(a, b)
-    return tonumber(a) < tonumber(b)
-  end)
-  for _, attempt in ipairs(attempts) do
-    if entryOf(id, attempt).finishedAt then
-      call('HDEL', key('attempts', id), attempt)
-      return call('DEL', Journal.outputKey(id, attempt))
+local function dropOldest(run)
+  for _, attempt in ipairs(numbersOf(run)) do
+    if entryOf(run, attempt).finishedAt then
+      save(run, attempt, nil)
+      return call('DEL', Journal.outputKey(run.id, attempt))
     end
   end
 end
 
 function Journal.begin(run, worker, index)
-  local entry = { attempt = run.attempts, index = index, worker = worker.id, startedAt = now }
-  call('HSET', key('attempts', run.id), run.attempts, cjson.encode(entry))
+  save(run, run.attempts, { attempt = run.attempts, index = index, worker = worker.id, startedAt = now })
   if run.attempts > ATTEMPTS_KEPT then
-    dropOldest(run.id)
+    dropOldest(run)
   end
 end
 
 -- Adds fields to the entry of a ticket's attempt, if history still holds it.
 function Journal.note(ticket, fields)
-  local entry = entryOf(ticket.run, ticket.lease.attempt)
+  local run = Run.get(ticket.run)
+  local entry = run and entryOf(run, ticket.lease.attempt)
   if entry then
     for name, value in pairs(fields) do
       entry[name] = value
     end
-    call('HSET', key('attempts', ticket.run), entry.attempt, cjson.encode(entry))
+    save(run, entry.attempt, entry)
   end
 end
 
 -- `output` is { lines: [{ number, json }], keepFrom }. Lines are numbered, so a repeat is harmless.
 function Journal.append(ticket, output)
-  if output and call('HEXISTS', key('attempts', ticket.run), ticket.lease.attempt) == 1 then
-    local lines = Journal.outputKey(ticket.run, ticket.lease.attempt)
+  local run = output and Run.get(ticket.run)
+  if run and entryOf(run, ticket.lease.attempt) then
+    local lines = Journal.outputKey(run.id, ticket.lease.attempt)
     for _, line in ipairs(output.lines) do
       call('ZADD', lines, line.number, line.json)
     end
     call('ZREMRANGEBYSCORE', lines, '-inf', '(' .. output.keepFrom)
+    if not run.wrote then
+      run.wrote = true
+      Run.save(run)
+    end
   end
 end
 
 function Journal.erase(run)
-  for _, attempt in ipairs(call('HKEYS', key('attempts', run.id))) do
+  for _, attempt in ipairs(run.wrote and numbersOf(run) or {}) do
     call('DEL', Journal.outputKey(run.id, attempt))
   end
-  call('DEL', key('attempts', run.id))
+  if run.attempts > 1 then
+    call('DEL', key('attempts', run.id))
+  end
 end

@@ -25,7 +25,7 @@ local function wakeNext(name)
 end
 
 function Line.join(run)
-  call('ZADD', lineOf(run), Run.due(run), run.id)
+  call('ZADD', lineOf(run), digits(Run.due(run)), run.id)
 end
 
 function Line.leave(run)
@@ -96,7 +96,7 @@ end
 
 function Line.catchUp(name)
   local ticks = key('line', 'ticks', name)
-  local before = call('ZCOUNT', ticks, '-inf', now)
+  local before = call('ZCOUNT', ticks, '-inf', digits(now))
   local due = before
   while due > 1 and drop(ticks, 0, due) do
     due = due - 1
@@ -125,7 +125,7 @@ end
 local function behindAnother(run)
   for _, kind in ipairs(KINDS) do
     local line = key('line', kind, run.schedule)
-    local id = call('ZREVRANGEBYSCORE', line, '(' .. Run.due(run), '-inf', 'LIMIT', 0, 1)[1]
+    local id = call('ZREVRANGEBYSCORE', line, '(' .. digits(Run.due(run)), '-inf', 'LIMIT', '0', '1')[1]
     local ahead = id and Run.get(id)
     if ahead and sameLane(ahead, run) and not stranded(ahead, run) then
       return true
@@ -185,7 +185,7 @@ end
 
 -- Whether a run may start an attempt now. One that may not is parked, or skipped.
 function Line.admits(run, ticket)
-  if run.concurrencyPolicy == 'Allow' or call('SISMEMBER', key('active', run.schedule), ticket.id) == 1 then
+  if run.concurrencyPolicy == 'Allow' or run.attempts > 0 and call('SISMEMBER', key('active', run.schedule), ticket.id) == 1 then
     return true
   elseif not Line.resolveOverlap(run) then
     return false

@@ -20,7 +20,7 @@ end
 -- Leaves a ticket's job to the caller, and looks at it again in case the caller fails.
 function Outbox.entrust(id)
   inHand[id] = true
-  call('ZADD', key('outbox'), now + RECHECK_MS, id)
+  call('ZADD', key('outbox'), digits(now + RECHECK_MS), id)
 end
 
 function Outbox.jobKey(id)
@@ -104,7 +104,7 @@ function Outbox.flush()
       elseif action == 'locked' then
         call('ZADD', key('outbox'), now + RECHECK_LOCKED_MS, id)
       else
-        call('ZADD', key('outbox'), now + RECHECK_MS, id)
+        call('ZADD', key('outbox'), digits(now + RECHECK_MS), id)
         repairs[#repairs + 1] = describe(action, id, ticket)
       end
     end
@@ -115,6 +115,7 @@ end
 -- Goes round all tickets, a batch a second, to find jobs that were removed or moved by hand.
 -- It calls `review` with each ticket.
 function Outbox.audit(review)
+  Records.flush()
   if call('EXISTS', key('tickets')) == 0 then
     return
   end
@@ -126,7 +127,7 @@ function Outbox.audit(review)
   call('HSET', key('audit'), 'at', now, 'cursor', scan[1])
   for index = 1, #scan[2], 2 do
     local id = scan[2][index]
-    review(decode(scan[2][index + 1]))
+    review(Ticket.get(id))
     local recheckAt = tonumber(call('ZSCORE', key('outbox'), id))
     -- A recheck that far off is left from before the clock was set back.
     if not recheckAt or recheckAt > now + RECHECK_MS then

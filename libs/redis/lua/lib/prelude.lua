@@ -22,19 +22,38 @@ local format = call('HMGET', KEYS[1], 'version', 'partitions', 'createdAt')
 if not format[1] then
   format = { FORMAT, ARGV[4] == '' and '1' or ARGV[4], tostring(now) }
   call('HSET', KEYS[1], 'version', format[1], 'partitions', format[2], 'createdAt', format[3])
+elseif format[1] == FORMAT and format[2] == '1' and (tonumber(ARGV[4]) or 1) > 1
+  and call('EXISTS', ARGV[1] .. 'revision', ARGV[1] .. 'queues') == 0 then
+  -- Someone has only looked at this store, which should not fix its shape.
+  format[2] = ARGV[4]
+  call('HSET', KEYS[1], 'partitions', format[2])
 elseif format[1] ~= FORMAT or ARGV[4] ~= '' and format[2] ~= ARGV[4] then
   return redis.error_reply('FORMAT ' .. format[1] .. ' ' .. tostring(format[2]))
 end
 
 local Attempt, Debounce, Edits, Events, Family, Fit, History, Incident = {}, {}, {}, {}, {}, {}, {}, {}
-local Journal, Line, Outbox, Receipt, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}, {}
+local Journal, Line, Outbox, Receipt, Records, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}, {}, {}
 
 -- Runs that reached their outcome in this call, for the caller's log.
 local outcomes = {}
 
 -- Users' text only ever comes last in a key, so it cannot reach another key.
-local function key(...)
-  return ARGV[1] .. table.concat({ ... }, ':')
+local base = ARGV[1]
+local function key(a, b, c, d)
+  if d then
+    return base .. a .. ':' .. b .. ':' .. c .. ':' .. d
+  elseif c then
+    return base .. a .. ':' .. b .. ':' .. c
+  end
+  return b and base .. a .. ':' .. b or base .. a
+end
+
+-- Redis would format a number as a float, which takes longer than the command. Most repeat.
+local digitsOf = {}
+local function digits(number)
+  local text = digitsOf[number] or string.format('%d', number)
+  digitsOf[number] = text
+  return text
 end
 
 local function decode(json)
@@ -51,13 +70,15 @@ local function dueIn(set, limit)
 end
 
 local function reply(result)
+  local repairs = Outbox.flush()
+  Records.flush()
   Events.flush()
   return cjson.encode({
     now = now,
     createdAt = format[3],
     partitions = tonumber(format[2]),
     result = result,
-    repairs = Outbox.flush(),
+    repairs = repairs,
     outcomes = outcomes,
   })
 end

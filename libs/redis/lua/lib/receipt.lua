@@ -7,8 +7,7 @@ local UNCLAIMED_MS = 60000
 -- How a finished run ended: its state and reason, and the entry of the attempt that decided it.
 function Receipt.of(run)
   local receipt, latest = { state = run.state, reason = run.reason }, 0
-  for _, json in ipairs(Journal.entries(run.id)) do
-    local entry = decode(json)
+  for _, entry in ipairs(Journal.entries(run)) do
     local decides = (run.state == 'succeeded') == not entry.cause and entry.cause ~= 'RunFailed'
     if decides and entry.attempt > latest then
       latest, receipt.result, receipt.error = entry.attempt, entry.result, entry.error
@@ -22,7 +21,7 @@ function Receipt.leave(run)
   local handedOut = not run.id:find('-', 1, true)
   local ms = run.awaited and AWAITED_MS or handedOut and run.finishedAt + UNCLAIMED_MS - now or 0
   if ms > 0 then
-    call('SET', key('receipt', run.id), cjson.encode(Receipt.of(run)), 'PX', ms)
+    call('SET', key('receipt', run.id), cjson.encode(Receipt.of(run)), 'PX', digits(ms))
   end
 end
 

@@ -1,12 +1,10 @@
 -- A run is open until it has a `finishedAt`, and only an open run has a ticket. That is the whole
 -- guard against running twice: a job that comes again, however late, finds no ticket.
 
-function Run.get(id)
-  return decode(call('GET', key('run', id)))
-end
+Run.get = Records.runs.get
 
 function Run.save(run)
-  call('SET', key('run', run.id), cjson.encode(run))
+  Records.runs.put(run.id, run)
 end
 
 -- What the run does, as JSON. Kept apart so that a change of state never rewrites a payload.
@@ -15,8 +13,9 @@ function Run.work(id)
 end
 
 function Run.read(id)
-  local record = call('GET', key('run', id))
-  return record and { record = record, work = Run.work(id), attempts = Journal.entries(id) } or nil
+  local run = Run.get(id)
+  local later = run and run.attempts > 1 and call('HVALS', key('attempts', id)) or {}
+  return run and { record = cjson.encode(run), work = Run.work(id), attempts = later }
 end
 
 -- Scheduled and enqueued runs alike start from a template; see template.ts.
@@ -64,10 +63,12 @@ function Run.setTimer(run, swept)
     at = dueAhead and Line.actsWhenDue(run) and Run.due(run) or run.startBy and run.startBy + 1
   end
   if at then
-    call('ZADD', key('timers'), at, run.id)
-  else
+    call('ZADD', key('timers'), digits(at), run.id)
+  elseif run.timed then
     call('ZREM', key('timers'), run.id)
   end
+  run.timed = at and true or nil
+  Run.save(run)
 end
 
 local queuesNoted = {}
@@ -75,7 +76,7 @@ local queuesNoted = {}
 -- `adopted` is the ticket of a job that someone else put in the queue.
 function Run.open(run, work, adopted)
   run.state = 'waiting'
-  queuesNoted[run.queue] = queuesNoted[run.queue] or call('SADD', key('queues'), run.queue)
+  queuesNoted[run.queue] = queuesNoted[run.queue] or call('ZADD', key('queues'), digits(now), run.queue)
   call('HSET', key('work'), run.id, work)
   History.index(run, 'open')
   run.ticket = adopted or Ticket.idFor(run)
@@ -101,10 +102,12 @@ local function withdraw(run, cause)
       Ticket.discard(ticket)
     end
   end
-  if run.schedule then
+  if run.schedule and run.attempts == 0 then
     Line.leave(run)
   end
-  call('ZREM', key('timers'), run.id)
+  if run.timed then
+    call('ZREM', key('timers'), run.id)
+  end
   History.unindex(run, 'open')
 end
 

@@ -1,21 +1,17 @@
 -- A schedule's state. Its definition is kept apart, as text that only TypeScript reads.
 
-function Schedule.get(name)
-  return decode(call('GET', key('schedule', name)))
-end
+Schedule.get = Records.schedules.get
 
 function Schedule.save(schedule)
-  call('SET', key('schedule', schedule.name), cjson.encode(schedule))
+  Records.schedules.put(schedule.name, schedule)
 end
 
+-- As stored, for TypeScript to decode: [state, definition] for each that exists.
 function Schedule.withDefinitions(names)
   local found = {}
   for _, name in ipairs(names) do
-    local schedule = Schedule.get(name)
-    if schedule then
-      schedule.definition = call('HGET', key('definitions'), name)
-      found[#found + 1] = schedule
-    end
+    local state = call('GET', key('schedule', name))
+    found[#found + 1] = state and { state, call('HGET', key('definitions'), name) } or nil
   end
   return found
 end
@@ -41,7 +37,7 @@ end
 
 function Schedule.wakeAt(name, at)
   if at then
-    call('ZADD', key('due'), at, name)
+    call('ZADD', key('due'), digits(at), name)
   else
     call('ZREM', key('due'), name)
   end
@@ -119,7 +115,7 @@ function Schedule.follow(schedule, plan, template)
     local id = Schedule.tickId(schedule.name, step.at)
     local exception = not step.skip and schedule.exceptions and schedule.exceptions[tostring(step.at)]
     -- The id can be taken if the schedule was removed and made anew.
-    if not (exception and exception.settled) and call('EXISTS', key('run', id)) == 0 then
+    if not (exception and exception.settled) and not Run.get(id) then
       local run = Run.new(id, step.at, template, schedule.name)
       run.keep, run.previous = template.keep, schedule.lastTick
       if step.skip then

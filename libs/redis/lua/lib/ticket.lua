@@ -8,12 +8,10 @@
 -- Tickets whose jobs the calling worker holds. It moves those jobs itself.
 local inHand = {}
 
-function Ticket.get(id)
-  return decode(call('HGET', key('tickets'), id))
-end
+Ticket.get = Records.tickets.get
 
 function Ticket.save(ticket)
-  call('HSET', key('tickets'), ticket.id, cjson.encode(ticket))
+  Records.tickets.put(ticket.id, ticket)
 end
 
 -- BullMQ refuses colons in ids. Each further ticket of a parallel run adds `%p` and its number.
@@ -60,7 +58,7 @@ end
 
 -- Readies the oldest ticket that waits for something.
 function Ticket.wake(waitingFor)
-  local id = call('ZRANGE', key('parked', waitingFor), 0, 0)[1]
+  local id = call('ZRANGE', key('parked', waitingFor), '0', '0')[1]
   if id then
     Ticket.makeReady(Ticket.get(id), now)
   end
@@ -68,7 +66,7 @@ end
 
 function Ticket.discard(ticket)
   Ticket.clear(ticket)
-  call('HDEL', key('tickets'), ticket.id)
+  Records.tickets.put(ticket.id, false)
   if ticket.schedule then
     call('SREM', key('active', ticket.schedule), ticket.id)
   end

@@ -68,7 +68,7 @@ describe('without Redis', () => {
     [['runs', '--reddis=redis://:hunter2@127.0.0.1'], "'--reddis=redis://***@127.0.0.1'"],
     [['apply', 'redis://:hunter2@127.0.0.1'], 'redis://***@127.0.0.1: no such file'],
     [['run', '--redis', ''], '--redis: expected a URL'],
-    [['run', 'good.yaml', '--once'], 'no "jobs:" to wait for'],
+    [['run', 'good.yaml', '--once'], 'no one-off jobs to wait for'],
     [['worker', '--allow-http', '--capacity', 'cpu=2,memroy=4Gi'], 'did you mean "memory"?'],
     [['retry'], 'name one run'],
     [['enqueue', 'a', '--payload', '12345678901234567890'], 'too long'],

@@ -1,0 +1,79 @@
+// The same work for cronledger and its peers. `started` is told of each handler's start, with the
+// time for which it was due.
+import { Queue, Worker } from 'bullmq';
+import { Redis } from 'ioredis';
+import { DateTime } from 'luxon';
+import { connect } from 'cronledger';
+import { inLanes, range } from './harness.js';
+
+export const CONCURRENCY = 100;
+
+const timeZone = 'Europe/London';
+
+/** A daily rule that next fires at an instant, or with none, a rule for every second. */
+const cronAt = (at) =>
+  at ? DateTime.fromMillis(at, { zone: timeZone }).toFormat("s m H '* * *'") : '* * * * * *';
+
+async function cronledger(redis) {
+  const ledger = await connect({ redis });
+  return {
+    register: (count, at) => {
+      const cron = cronAt(at);
+      return ledger.schedules.apply(
+        Object.fromEntries(
+          range(count).map((n) => [`s${n}`, { cron, timeZone, job: 'work', payload: { n } }]),
+        ),
+      );
+    },
+    produce: () => ledger.startProducer(),
+    enqueue: (n) => ledger.enqueue('work', { n }),
+    work: (started) =>
+      ledger.startWorker({
+        handlers: { work: (run) => started(run.scheduledAt.getTime()) },
+        concurrency: CONCURRENCY,
+      }),
+    close: () => ledger.close(),
+  };
+}
+
+function bullmq(redis, register) {
+  const connection = new Redis(redis, { maxRetriesPerRequest: null });
+  const queue = new Queue('default', { connection });
+  // As cronledger sets it.
+  const options = { connection, concurrency: CONCURRENCY, removeOnComplete: { count: 1000 } };
+  return {
+    register: (count, at) => register(queue, count, at),
+    produce() {},
+    enqueue: (n) => queue.add('work', { n }),
+    work: (started) =>
+      new Worker(
+        'default',
+        async (job) => started(job.data.at ?? Number(job.id.split(':').at(-1))),
+        options,
+      ).waitUntilReady(),
+    close: () => queue.close().then(() => connection.disconnect()),
+  };
+}
+
+export const CONTENDERS = {
+  cronledger,
+  schedulers: (redis) =>
+    bullmq(redis, (queue, count, at) => {
+      const repeat = { pattern: cronAt(at), tz: timeZone };
+      return inLanes(count, CONCURRENCY, (n) =>
+        queue.upsertJobScheduler(`s${n}`, repeat, { name: 'work', data: { n } }),
+      );
+    }),
+  /** Delayed jobs that were added beforehand, with no ledger and no next tick: the floor. */
+  bare: (redis) =>
+    bullmq(redis, (queue, count, at) => {
+      const timestamp = Date.now();
+      return queue.addBulk(
+        range(count).map((n) => ({
+          name: 'work',
+          data: { n, at },
+          opts: { timestamp, delay: at - timestamp },
+        })),
+      );
+    }),
+};

@@ -1,0 +1,150 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, onTestFinished } from 'vitest';
+import { connect } from '#engine';
+import { mainOf, startNode } from '../support/processes.js';
+import { scratchFolder } from '../support/scratch.js';
+import { Checker } from './checker.js';
+import { startProxy } from './proxy.js';
+import { HANDLERS, PATIENT, SCHEDULES } from './workload.js';
+
+export const SEED = Number(process.env.SEED ?? 1);
+
+const GAP_MS = 350;
+const NAMES = Object.keys(SCHEDULES);
+const WORKER = ['worker', '--handlers', 'handlers.mjs', '--allow-commands', '--lease-seconds', '2'];
+
+const quiet = () => {};
+
+/** The errors that a caller is told to expect while Redis is in trouble. */
+function excused(error) {
+  if (!['RedisUnavailable', 'RedisRefused', 'Contended'].includes(error.code)) throw error;
+}
+
+/** Two producers and three workers at work on a topology, and a checker that watches. */
+export async function startRig(topology, { proxied, partitions } = {}) {
+  const cwd = scratchFolder({ 'handlers.mjs': HANDLERS, journal: '' });
+  const ledger = await connect({
+    redis: topology.url,
+    partitions,
+    logger: { debug: quiet, info: quiet, warn: quiet, error: quiet },
+  });
+  onTestFinished(() => ledger.close());
+  const checker = new Checker();
+  const targets = {
+    processes: [],
+    proxies: [],
+    ledgers: [ledger],
+    servers: topology.servers,
+    sentinels: [topology],
+  };
+
+  for (const [app, ...flags] of [['producer'], ['producer'], WORKER, WORKER, WORKER]) {
+    const proxy = proxied ? await startProxy(topology.servers[0].port) : undefined;
+    let program;
+    const start = (env) => {
+      const own = (program = startNode(
+        [mainOf(app), ...flags, '--redis', (proxy ?? topology).url],
+        { cwd, env },
+      ));
+      void own.ended.then(
+        ({ status, stderr }) =>
+          status === null ||
+          checker.violations.add(`a ${app} exited by itself: ${stderr.slice(-500)}`),
+      );
+    };
+    start();
+    await program.logged(/working|producing|standing by/);
+    // Until it has had time to start, so that the faults do not leave the cores to start-ups alone.
+    const restart = (env) =>
+      program
+        .stop('SIGKILL')
+        .then(() => start(env))
+        .then(() => sleep(3000));
+    targets.processes.push({ signal: (name) => program.signal(name), restart });
+    if (proxy) targets.proxies.push(proxy);
+  }
+
+  await ledger.schedules.apply(SCHEDULES);
+  const created = await ledger.schedules.list();
+  const firstTick =
+    Math.floor(Math.max(...created.map(({ createdAt }) => Date.parse(createdAt))) / 1000) + 1;
+  const acknowledged = new Map();
+  const journal = () => readFileSync(join(cwd, 'journal'), 'utf8');
+
+  /** The same key is sent twice, as by a caller who is unsure of the first. */
+  async function enqueue(key) {
+    const { id } = await ledger.enqueue('note', null, { key, ...PATIENT });
+    if (id !== (acknowledged.get(key) ?? id))
+      checker.violations.add(`the key ${key} made two runs`);
+    acknowledged.set(key, id);
+  }
+
+  // A page of up to 200 is read in one step, so it cannot show a tick in two places.
+  async function observe() {
+    for (const schedule of NAMES) checker.see(await ledger.runs.list({ schedule, limit: 50 }));
+  }
+
+  async function inject(faults, count) {
+    const kinds = Object.entries(faults).map(([name, [weight, on, strike]]) => ({
+      weight,
+      arbitrary: fc.constant({ name, on, strike }),
+    }));
+    const draws = fc.sample(
+      fc.tuple(fc.oneof(...kinds), fc.noBias(fc.nat(999)), fc.noBias(fc.nat(999))),
+      { seed: SEED, numRuns: count * 20, unbiased: true },
+    );
+    const [tally, busy] = [{}, new Map()];
+    const occupy = (target, work) =>
+      busy.set(
+        target,
+        work.catch(excused).finally(() => busy.delete(target)),
+      );
+    let struck = 0;
+    for (const [{ name, on, strike }, pick, chance] of draws) {
+      const target = targets[on][pick % targets[on].length];
+      if (struck === count) break;
+      if (busy.has(target) || (on === 'servers' && busy.has(topology))) continue;
+      occupy(target, Promise.resolve(strike(target, chance / 1000)));
+      tally[name] = (tally[name] ?? 0) + 1;
+      occupy(Symbol(), enqueue(`key${Math.floor(struck++ / 2)}`));
+      if (struck % 8 === 0 && !busy.has(checker)) occupy(checker, observe());
+      await sleep(GAP_MS);
+    }
+    await Promise.all(busy.values());
+    expect(struck).toBe(count);
+    return tally;
+  }
+
+  /** Resolves once every tick so far, and every enqueue that was acknowledged, has its outcome. */
+  async function verify() {
+    const patiently = { timeout: 90_000, interval: 500 };
+    await expect.poll(() => ledger.schedules.resume('paused'), patiently).toBeDefined();
+    const lastTick = Math.floor(Date.parse((await ledger.overview()).now) / 1000);
+    await expect
+      .poll(async () => {
+        for (const state of ['succeeded', 'failed', 'cancelled'])
+          checker.see(await ledger.runs.list({ state, limit: 1_000_000 }));
+        for (const schedule of NAMES)
+          checker.see(await ledger.runs.list({ schedule, state: 'skipped' }));
+        return [
+          ...checker.missing(NAMES, firstTick, lastTick),
+          ...[...acknowledged.values()].filter((id) => !checker.outcomes.has(id)),
+        ];
+      }, patiently)
+      .toEqual([]);
+    expect(checker.holdAgainst(journal())).toEqual([]);
+
+    const outcomes = [...checker.outcomes.values()];
+    const counts = {
+      retried: outcomes.filter(({ attempts }) => attempts > 1).length,
+      enqueued: acknowledged.size,
+    };
+    for (const { state } of outcomes) counts[state] = (counts[state] ?? 0) + 1;
+    return counts;
+  }
+
+  return { ledger, inject, verify, journal };
+}
