@@ -1,5 +1,6 @@
 // cronledger beside BullMQ: node bench/compare.js [ROW...]. docs/benchmarks.md has the method.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from 'cronledger';
 import { CONCURRENCY } from './contenders.js';
 import { inLanes, percentile, timed, until } from './harness.js';
 import { medians } from './trial.js';
@@ -140,14 +141,26 @@ const ROWS = {
   },
 
   async idle() {
-    const { cronledger } = await medians(['cronledger'], async ({ register, start }) => {
+    const { cronledger } = await medians(['cronledger'], async ({ register, start, redis }) => {
       await register(100_000, Date.now() + 3_600_000);
       const producer = await start('producer');
       await sleep(10_000);
       const before = await producer.usage();
       await sleep(10_000);
       const after = await producer.usage();
-      return { percent: (after.cpuMs - before.cpuMs) / 100, megabytes: after.rss / 1e6 };
+      // What the dashboard asks for.
+      const ledger = await connect({ redis });
+      const overviewMs = await timed(() => ledger.overview());
+      const pageMs = await timed(() => ledger.schedules.timeline({ after: 's5' }));
+      const searchMs = await timed(() => ledger.schedules.timeline({ search: 'nothing' }));
+      await ledger.close();
+      return {
+        percent: (after.cpuMs - before.cpuMs) / 100,
+        megabytes: after.rss / 1e6,
+        overviewMs,
+        pageMs,
+        searchMs,
+      };
     });
     judge('producer with 100,000 idle schedules, % of a core', cronledger.percent, 'at most', 1);
     judge('and its MB', cronledger.megabytes, 'at most', 200);

@@ -103,10 +103,13 @@ export async function startRig(topology, { proxied, partitions } = {}) {
         work.catch(excused).finally(() => busy.delete(target)),
       );
     let struck = 0;
-    for (const [{ name, on, strike }, pick, chance] of draws) {
+    for (let turn = 0; struck < count; turn++) {
+      const [{ name, on, strike }, pick, chance] = draws[turn % draws.length];
       const target = targets[on][pick % targets[on].length];
-      if (struck === count) break;
-      if (busy.has(target) || (on === 'servers' && busy.has(topology))) continue;
+      if (busy.has(target) || (on === 'servers' && busy.has(topology))) {
+        await sleep(10);
+        continue;
+      }
       occupy(target, Promise.resolve(strike(target, chance / 1000)));
       tally[name] = (tally[name] ?? 0) + 1;
       occupy(Symbol(), enqueue(`key${Math.floor(struck++ / 2)}`));
@@ -114,15 +117,19 @@ export async function startRig(topology, { proxied, partitions } = {}) {
       await sleep(GAP_MS);
     }
     await Promise.all(busy.values());
-    expect(struck).toBe(count);
     return tally;
   }
 
   /** Resolves once every tick so far, and every enqueue that was acknowledged, has its outcome. */
   async function verify() {
     const patiently = { timeout: 90_000, interval: 500 };
-    await expect.poll(() => ledger.schedules.resume('paused'), patiently).toBeDefined();
-    const lastTick = Math.floor(Date.parse((await ledger.overview()).now) / 1000);
+    let lastTick;
+    await expect
+      .poll(async () => {
+        await ledger.schedules.resume('paused');
+        return (lastTick = Math.floor(Date.parse((await ledger.overview()).now) / 1000));
+      }, patiently)
+      .toBeDefined();
     await expect
       .poll(async () => {
         for (const state of ['succeeded', 'failed', 'cancelled'])

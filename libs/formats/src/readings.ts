@@ -65,8 +65,10 @@ export async function readAll(
     for (const reading of await read(sources, { now, timeZone })) {
       if (timeZone !== undefined) setZone(reading, timeZone);
       const notice = localZone && !told.has(reading.source) && zoneNotice(reading, localZone);
-      if (notice) told.add(reading.source);
-      if (notice) reading.notices.push(notice);
+      if (notice) {
+        told.add(reading.source);
+        reading.notices.push(notice);
+      }
       if (startAt !== undefined) setStart(reading, startAt);
       bySource.get(reading.source)?.push(reading);
     }

@@ -22,7 +22,7 @@ export function runCommand(): Command {
     .description(
       'apply, produce, work and serve in one process; with no Redis named, start a private one',
     )
-    .option('--no-serve', 'leave out the HTTP API')
+    .option('--no-serve', 'leave out the HTTP API and the dashboard')
     .option('--adopt', 'take over schedules that another owner holds')
     .option('--once', 'exit when the one-off jobs in the files have ended, with their status')
     .addOption(

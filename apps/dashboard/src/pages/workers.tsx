@@ -13,7 +13,7 @@ const SKEW_SHOWN_MS = 2000;
 const identity = {
   title: 'Process',
   look: 'lead',
-  cell: ({ id, version, node, zoneData }: Process) => (
+  cell: ({ id, version, node, zoneData }: Process): JSX.Element => (
     <>
       <code>{id}</code>
       <small>
@@ -26,7 +26,7 @@ const identity = {
 const started = {
   title: 'Started',
   look: 'tight titled',
-  cell: ({ startedAt, skewMs }: Process) => (
+  cell: ({ startedAt, skewMs }: Process): JSX.Element => (
     <>
       <Ago at={startedAt} />{' '}
       {Math.abs(skewMs) > SKEW_SHOWN_MS && (

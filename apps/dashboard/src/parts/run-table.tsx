@@ -8,7 +8,7 @@ import { ScheduleLink, State, Time } from './values.js';
 export function RunTable({ runs, named }: { runs: Run[]; named?: boolean }): JSX.Element {
   const subject = {
     title: 'Schedule or job',
-    cell: ({ schedule, job }: Run) =>
+    cell: ({ schedule, job }: Run): JSX.Element =>
       schedule === null ? <bdi>{job}</bdi> : <ScheduleLink name={schedule} />,
   };
   return (

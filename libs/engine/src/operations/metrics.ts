@@ -19,8 +19,10 @@ const DURATION = [0.01, 0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, 14_400];
 /** Keeps the first values that it meets, so that series stay few whatever users name things. */
 function bounded(): (value: string) => string {
   const seen = new Set<string>();
-  return (value) =>
-    seen.has(value) || (seen.size < MAX_LABEL_VALUES && seen.add(value)) ? value : OTHER;
+  return (value) => {
+    if (seen.size < MAX_LABEL_VALUES) seen.add(value);
+    return seen.has(value) ? value : OTHER;
+  };
 }
 
 /** Counts what this process does from now on, and reads the ledger's state at each scrape. No label is a schedule's name. */

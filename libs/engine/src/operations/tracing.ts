@@ -44,7 +44,10 @@ export async function openTelemetry(): Promise<Tracing> {
       });
     },
 
-    attempt: (grant, run) => {
+    attempt<Ended extends Report>(
+      grant: Grant,
+      run: (grant: Grant) => Promise<Ended>,
+    ): Promise<Ended> {
       const attributes = {
         'messaging.system': 'cronledger',
         'messaging.destination.name': grant.queue,
