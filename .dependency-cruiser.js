@@ -40,8 +40,18 @@ export default {
       { path: '^libs/core/' },
       { dependencyTypes: ['core'], pathNot: '^(node:)?crypto$' },
     ),
+    forbid(
+      'the-dashboard-imports-only-types',
+      { path: '^apps/dashboard/' },
+      { path: '^libs/', dependencyTypesNot: ['type-only'] },
+    ),
     forbid('no-cycles', {}, { circular: true }),
-    forbid('declared-packages-only', {}, { dependencyTypes: ['npm-dev', 'npm-no-pkg'] }),
+    // The dashboard's packages are bundled into it.
+    forbid(
+      'declared-packages-only',
+      { pathNot: '^apps/dashboard/' },
+      { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
+    ),
     forbid('resolvable', {}, { couldNotResolve: true }),
   ],
   options: {

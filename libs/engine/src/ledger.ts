@@ -45,6 +45,7 @@ export class Ledger {
   readonly #enqueues = new Batcher(
     (requests: RunRequest[]) => enqueueRuns(this.#store, requests),
     'at once',
+    ({ template }) => JSON.stringify(template.work).length,
   );
   readonly #results: Results;
   readonly #memory: Memory;

@@ -7,6 +7,7 @@ interface Waiter<Request, Answer> {
 }
 
 const MAX_BATCH = 200;
+const MAX_BYTES = 1024 * 1024;
 
 /**
  * Sends the requests of one turn of the event loop as one call. With `one at a time`, those made
@@ -19,6 +20,7 @@ export class Batcher<Request, Answer> {
   constructor(
     private readonly send: (requests: Request[]) => Promise<Answer[]>,
     private readonly calls: 'one at a time' | 'at once' = 'one at a time',
+    private readonly bytesOf: (request: Request) => number = () => 0,
   ) {}
 
   ask(request: Request): Promise<Answer> {
@@ -36,10 +38,19 @@ export class Batcher<Request, Answer> {
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
       await nextTurn();
-      const sent = this.#send(this.#waiting.splice(0, MAX_BATCH));
+      const sent = this.#send(this.#take());
       if (this.calls === 'one at a time') await sent;
     }
     this.#draining = undefined;
+  }
+
+  #take(): Waiter<Request, Answer>[] {
+    let bytes = 0;
+    const full = this.#waiting.findIndex(
+      ({ request }, index) =>
+        index + 1 >= MAX_BATCH || (bytes += this.bytesOf(request)) >= MAX_BYTES,
+    );
+    return this.#waiting.splice(0, full < 0 ? MAX_BATCH : full + 1);
   }
 
   async #send(batch: Waiter<Request, Answer>[]): Promise<void> {
