@@ -22,7 +22,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     // Most of the time goes on waiting for real seconds to pass.
-    maxWorkers: 4,
+    maxWorkers: 3,
     silent: 'passed-only',
   },
 });

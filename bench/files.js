@@ -41,7 +41,7 @@ spec:
 };
 
 function seconds(input) {
-  const times = Array.from({ length: 3 }, () => {
+  const times = Array.from({ length: Number(process.env.ROUNDS ?? 3) }, () => {
     const start = performance.now();
     execFileSync(process.execPath, ['dist/apps/cli/src/main.js', 'validate', '-'], {
       input,
@@ -53,6 +53,7 @@ function seconds(input) {
 }
 
 for (const [format, file] of Object.entries(FILES)) {
+  if (process.argv.length > 2 && !process.argv.includes(format)) continue;
   // 100,000 manifests are past the limit on a file's size.
   const counts = format === 'kubernetes' ? [1000, 10_000] : [10_000, 100_000];
   const [few, many] = counts.map((count) => seconds(file(count)));

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { DelayedError, type Job, UnrecoverableError, Worker } from 'bullmq';
 
 import { HOUR, runTemplate, SECOND } from '#core';
@@ -19,6 +19,8 @@ export interface ConsumerOptions {
 
 // A parked job is called back when its turn comes. Arriving without that call does no harm.
 const PARKED_MS = HOUR;
+
+const ASIDE_POLL_MS = 50;
 
 // For dashboards only: the ledger keeps the history.
 const FINISHED_JOBS_KEPT = { count: 1000 };
@@ -127,7 +129,16 @@ export class Consumer {
     const move = ms > 0 ? job.moveToDelayed(Date.now() + ms, token) : job.moveToWait(token);
     // If the move fails the job stalls, and BullMQ delivers it again.
     await briefly(move);
+    if (disposition === PUT_BACK) await this.#standAside();
     throw new DelayedError();
+  }
+
+  /** Takes no job until there is a slot, or the one that was put back would come straight here again. */
+  async #standAside(): Promise<void> {
+    const { slots } = this.options;
+    this.#worker.concurrency = 1;
+    while (slots.free <= 0 && !this.#worker.isPaused()) await sleep(ASIDE_POLL_MS);
+    this.#worker.concurrency = slots.size;
   }
 
   #deliveryOf(job: Job): Delivery {

@@ -29,7 +29,7 @@ const MACROS = new Map([
 ]);
 
 const MAX_LENGTH = 1000;
-const parsed = new LRUCache<string, Expression>({ max: 4096 });
+const parsed = new LRUCache<string, Expression>({ max: 16_384 });
 
 /** Reads one cron expression. `seed`, the schedule's name, fixes what `H` stands for. */
 export function parseExpression(text: string, dayMatch: DayMatch, seed: string): Expression {

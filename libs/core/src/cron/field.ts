@@ -18,13 +18,19 @@ export type FieldName = keyof typeof FIELDS;
 const FULL_NAME =
   /\b(?:(?:SUN|MON|TUES|WEDNES|THURS|FRI|SATUR)DAY|JANUARY|FEBRUARY|MARCH|APRIL|JUNE|JULY|AUGUST|(?:SEPTEM|OCTO|NOVEM|DECEM)BER)\b/g;
 
+const fields = new LRUCache<string, readonly number[]>({ max: 4096 });
 const expansions = new LRUCache<string, readonly number[]>({ max: 4096 });
 
 /** The values of a field, ascending. `seed` fixes what `H` stands for. */
-export function fieldValues(field: FieldName, text: string, seed: string): number[] {
-  // Item by item, because cron-parser refuses a list whose items overlap.
-  const values = new Set(text.split(',').flatMap((item) => itemValues(field, item, seed)));
-  return [...values].sort((a, b) => a - b);
+export function fieldValues(field: FieldName, text: string, seed: string): readonly number[] {
+  const key = `${field} ${text} ${/\bH\b/i.test(text) ? seed : ''}`;
+  let values = fields.get(key);
+  if (!values) {
+    // Item by item, because cron-parser refuses a list whose items overlap.
+    const all = new Set(text.split(',').flatMap((item) => itemValues(field, item, seed)));
+    fields.set(key, (values = [...all].sort((a, b) => a - b)));
+  }
+  return values;
 }
 
 /** The values of one list item: a number or name, a range, or either with a step. */
@@ -50,6 +56,7 @@ export function plainFields(texts: string[], seed: string): string {
 }
 
 function plainItem(field: FieldName, item: string, seed: string): string {
+  if (!/[a-z]/i.test(item)) return item;
   return resolveHash(
     field,
     item.toUpperCase().replace(FULL_NAME, (name) => name.slice(0, 3)),
