@@ -17,7 +17,7 @@ const burst =
   (count) =>
   async ({ register, start, server }, who) => {
     const [worker, producer] = [await start('worker', count), await start('producer')];
-    const leadMs = { cronledger: 7000 + count * 0.6, schedulers: 2000 + count * 2, bare: 6000 }[
+    const leadMs = { cronledger: 7000 + count * 0.9, schedulers: 2000 + count * 2, bare: 6000 }[
       who
     ];
     const at = Math.ceil((Date.now() + leadMs) / 1000) * 1000;
@@ -144,9 +144,10 @@ const ROWS = {
     const { cronledger } = await medians(['cronledger'], async ({ register, start, redis }) => {
       await register(100_000, Date.now() + 3_600_000);
       const producer = await start('producer');
-      await sleep(10_000);
+      // V8 compacts its heap once, some 15 s after start-up.
+      await sleep(30_000);
       const before = await producer.usage();
-      await sleep(10_000);
+      await sleep(20_000);
       const after = await producer.usage();
       // What the dashboard asks for.
       const ledger = await connect({ redis });
@@ -155,7 +156,7 @@ const ROWS = {
       const searchMs = await timed(() => ledger.schedules.timeline({ search: 'nothing' }));
       await ledger.close();
       return {
-        percent: (after.cpuMs - before.cpuMs) / 100,
+        percent: (after.cpuMs - before.cpuMs) / 200,
         megabytes: after.rss / 1e6,
         overviewMs,
         pageMs,

@@ -1,5 +1,6 @@
 // Writes test/fixtures/format-N.json: a ledger with one of everything, and how this release reads it.
 // Run it once for each new format version, and never again for an old one.
+import { isUtf8 } from 'node:buffer';
 import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
@@ -47,7 +48,7 @@ const services = [await ledger.startProducer(), await ledger.startWorker({ handl
 const failed = await ledger.enqueue('work', 'fail', { backoffLimit: 1, backoff: { seconds: 0 } });
 await ledger.enqueue('work', 'later', { key: 'welcome', delay: '10m' });
 await ledger.enqueue('work', 'debounced', { debounce: { key: 'search', delay: '10m' } });
-await ledger.enqueue('unknown');
+await ledger.enqueue('unknown', 'large '.repeat(100));
 await until(async () => (await runs.get(failed.id)).finishedAt);
 await sleep(2000);
 for (const service of services) await service.stop();
@@ -60,14 +61,16 @@ const reads = {
   edits: await schedules.edits('paused'),
 };
 const raw = new Redis(redis);
+// Some records are MessagePack.
+const text = (bytes) => (isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString('base64') });
 const COMMANDS = {
-  string: async (key) => ['SET', key, await raw.get(key)],
+  string: async (key) => ['SET', key, text(await raw.getBuffer(key))],
   hash: async (key) => [
     'HSET',
     key,
-    ...Object.entries(await raw.hgetall(key))
+    ...Object.entries(await raw.hgetallBuffer(key))
       .filter(([field]) => field !== 'stacktrace')
-      .flat(),
+      .flatMap(([field, value]) => [field, text(value)]),
   ],
   set: async (key) => ['SADD', key, ...(await raw.smembers(key))],
   list: async (key) => ['RPUSH', key, ...(await raw.lrange(key, 0, -1))],

@@ -8,7 +8,7 @@ export { type WorkerSettings, workerSettings } from './worker/options.js';
 export type { Worker } from './worker/worker.js';
 export { connectOptions } from './connect.js';
 export { callHandler } from './executors/call-handler.js';
-export { causeOf, STOP_MESSAGES, stopError } from './executors/executor.js';
+export { Stop, STOP_MESSAGES } from './executors/stop.js';
 export { planClaim } from './schedules/plan-claim.js';
 export { limitChanges } from './queues.js';
 export { enqueueOptions } from './runs/enqueue.js';

@@ -5,7 +5,6 @@ import {
   evictionRisk,
   readSchedules,
   readSettings,
-  type RunRequest,
   type Store,
 } from '#redis';
 import { THIS_PROCESS, type Caller, overHttp } from './caller.js';
@@ -17,7 +16,7 @@ import { NO_TRACING, type Tracing } from './operations/tracing.js';
 import type { Finding } from './operations/troubles.js';
 import { Producer } from './producer.js';
 import { Queues } from './queues.js';
-import { type EnqueueOptions, toRequest, toRequests } from './runs/enqueue.js';
+import { type EnqueueOptions, type SizedRequest, toRequest, toRequests } from './runs/enqueue.js';
 import { Results } from './runs/results.js';
 import { Runs } from './runs/runs.js';
 import type { Subscription } from './runs/subscription.js';
@@ -43,9 +42,8 @@ export class Ledger {
   readonly #services = new Set<Service>();
   readonly #subscriptions = new Set<Subscription>();
   readonly #enqueues = new Batcher(
-    (requests: RunRequest[]) => enqueueRuns(this.#store, requests),
-    'at once',
-    ({ template }) => JSON.stringify(template.work).length,
+    (requests: SizedRequest[]) => enqueueRuns(this.#store, requests),
+    { overlap: 'always', bytesOf: ({ bytes }) => bytes },
   );
   readonly #results: Results;
   readonly #memory: Memory;

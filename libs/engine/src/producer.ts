@@ -12,6 +12,9 @@ import { holdQueueLimits } from './windows.js';
 const LEASE_MS = 3 * SECOND;
 const POLL_MS = 250;
 
+// Each claim says whether there is sweeping or limiting to do, so those loops can sleep.
+const ASLEEP_MS = 5 * SECOND;
+
 const SCHEDULES_PER_PASS = 500;
 
 /**
@@ -54,16 +57,21 @@ export class Producer implements Service {
 class Share {
   readonly loops: Loop[];
   token: string | undefined;
+  readonly #sweeper: Loop;
+  readonly #limiter: Loop;
+  #limiting = false;
   #role: string | undefined;
 
   constructor(
     private readonly producer: string,
     readonly partition: Partition,
   ) {
+    this.#sweeper = startSweeper(partition, ASLEEP_MS);
+    this.#limiter = new Loop('producer of windows', partition.logger, () => this.#holdLimits());
     this.loops = [
       new Loop('producer', partition.logger, () => this.#pass()),
-      new Loop('producer of windows', partition.logger, () => this.#holdLimits()),
-      startSweeper(partition),
+      this.#sweeper,
+      this.#limiter,
     ];
   }
 
@@ -75,7 +83,7 @@ class Share {
 
   async #pass(): Promise<number> {
     const { producer, partition, token } = this;
-    const work = await claim(partition, {
+    const { work, sweep } = await claim(partition, {
       producer,
       token,
       leaseMs: LEASE_MS,
@@ -83,6 +91,9 @@ class Share {
     });
     this.token = work?.token;
     this.#announce(work ? 'producing' : 'standing by');
+    if (sweep) this.#sweeper.wake();
+    if (work?.limits && !this.#limiting) this.#limiter.wake();
+    this.#limiting = work?.limits ?? false;
     if (!work) return POLL_MS;
     if (work.schedules.length === 0) return Math.min((work.wakeAt ?? Infinity) - work.now, POLL_MS);
     await produce(partition, work.token, planClaim(work, partition.logger));
@@ -90,7 +101,8 @@ class Share {
   }
 
   async #holdLimits(): Promise<number> {
-    if (this.token) await holdQueueLimits(this.partition, this.token);
+    if (!this.token || !this.#limiting) return ASLEEP_MS;
+    await holdQueueLimits(this.partition, this.token);
     return SECOND;
   }
 

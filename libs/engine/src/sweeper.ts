@@ -4,8 +4,8 @@ import { Loop } from './support/loop.js';
 const SWEEP_EVERY_MS = 250;
 
 /** Enforces deadlines and leases, and mends the queues, for as long as any process is alive. */
-export function startSweeper(partition: Partition): Loop {
+export function startSweeper(partition: Partition, everyMs = SWEEP_EVERY_MS): Loop {
   return new Loop('sweeper', partition.logger, async () =>
-    (await sweep(partition)) ? 0 : SWEEP_EVERY_MS,
+    (await sweep(partition)) ? 0 : everyMs,
   );
 }

@@ -210,11 +210,12 @@ test('a local time that had already fired', async () => {
   const world = await createWorld({ startAt: '2027-01-04T08:30:00Z' });
   await world.ledger.schedules.apply({ a: { cron: '0 9 * * *', job: 'work' } });
   // As a producer with other zone data leaves it; zones.test.ts gets there the long way.
-  const key = `${world.keys.base}schedule:a`;
-  await world.raw.set(
+  const key = `${world.keys.base}schedules`;
+  await world.raw.hset(
     key,
+    'a',
     JSON.stringify({
-      ...JSON.parse(await world.raw.get(key)),
+      ...JSON.parse(await world.raw.hget(key, 'a')),
       wallClocks: { UTC: Date.parse('2027-01-04T09:00Z') },
     }),
   );

@@ -5,6 +5,8 @@ import { createWorld } from '../../../test/support/world.js';
 
 const VERSIONS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1);
 
+const toBytes = (value) => (value.base64 ? Buffer.from(value.base64, 'base64') : value);
+
 test.each(VERSIONS)(
   'a ledger stored in format %i reads as it did, and goes on',
   async (version) => {
@@ -13,7 +15,7 @@ test.each(VERSIONS)(
     );
     const world = await createWorld({ startAt: at });
     for (const [command, key, ...values] of commands)
-      await world.raw.call(command, key.replace('fixture', world.prefix), ...values);
+      await world.raw.call(command, key.replace('fixture', world.prefix), ...values.map(toBytes));
     const ledger = await world.open();
     const { schedules, runs } = ledger;
     expect({

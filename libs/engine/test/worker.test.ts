@@ -62,8 +62,9 @@ describe('retries', () => {
     for (const [index, wait] of [10_000, 20_000, 30_000].entries()) {
       await world.reaches(id, { state: 'waiting', reason: 'Backoff', attempts: index + 1 });
       await expect.poll(() => world.queue().getDelayedCount()).toBe(1);
-      const ticket = JSON.parse(await world.raw.hget(`${world.keys.base}tickets`, `default:${id}`));
-      expect(ticket.readyAt - world.now()).toBe(wait);
+      const read = "return cmsgpack.unpack(redis.call('HGET', KEYS[1], ARGV[1])).readyAt";
+      const readyAt = await world.raw.eval(read, 1, `${world.keys.base}tickets`, `default:${id}`);
+      expect(readyAt - world.now()).toBe(wait);
       world.freeze(new Date(world.now() + wait).toISOString());
     }
     const run = await world.reaches(id, { state: 'failed', reason: 'BackoffLimitExceeded' });

@@ -23,7 +23,7 @@ local function adopt(id, foreign)
 end
 
 local function grant(run, ticket)
-  local policy, schedule = run.policy, run.schedule and Schedule.get(run.schedule)
+  local policy, trail = run.policy, run.schedule and Trail.get(run.schedule)
   local requests, isolated = Fit.requests(policy), Fit.isolated(run, policy, worker)
   Fit.subtract(requests, free)
   processes = processes - (isolated and 1 or 0)
@@ -36,10 +36,10 @@ local function grant(run, ticket)
     queue = run.queue,
     lateMs = run.attempts == 1 and now - math.max(Run.due(run), run.openedAt or 0) or nil,
     trace = run.trace,
-    lastSuccess = schedule and schedule.lastSuccess,
+    lastSuccess = trail and trail.lastSuccess,
     attempt = ticket.lease.attempt,
     index = Attempt.index(run, ticket),
-    work = Run.work(run.id),
+    work = Run.work(run),
     deadlineMs = run.deadlineAt and run.deadlineAt - now,
     timeoutMs = policy.attemptTimeoutSeconds and millis(policy.attemptTimeoutSeconds),
     graceMs = millis(Run.option(run, 'terminationGracePeriodSeconds')),

@@ -7,11 +7,6 @@ local schedule = Schedule.get(input.name)
 if not schedule then
   return false
 end
-local forgotten = schedule.forgotten or {}
-
-local function within(range, at)
-  return range and at >= range.from and at <= range.to
-end
 
 local function wasSkipped(at)
   local id = call('ZREVRANGEBYSCORE', key('runs', 'other', 'schedule', input.name), at, '-inf', 'LIMIT', 0, 1)[1]
@@ -28,7 +23,8 @@ local function standing(tick, own, id)
   elseif own or call('EXISTS', key('family', id)) == 1 then
     return 'missing'
   end
-  local unknown = within(forgotten.again, tick.at) or within(forgotten.own, tick.at) and not wasSkipped(tick.at)
+  local unknown = Trail.mayHaveForgotten(input.name, 'again', tick.at)
+    or Trail.mayHaveForgotten(input.name, 'own', tick.at) and not wasSkipped(tick.at)
   return unknown and 'unknown' or 'missing'
 end
 

@@ -44,14 +44,14 @@ for _, change in ipairs(input.changes) do
 end
 
 -- Draws the line between two definitions: every tick up to it is in the ledger under the old one,
--- and no later tick is. It is never drawn below `floor`, the latest tick started or skipped, so an
+-- and no later tick is. It is never drawn below the floor, the latest tick started or skipped, so an
 -- edit cannot repeat a tick even after the clock was set back.
 local function endDefinition(schedule, arrears)
   if behind(schedule) then
     Schedule.follow(schedule, arrears.plan, arrears.template)
   end
   local produced = schedule.next and schedule.next - 1 or now
-  local line = math.max(math.min(now, produced), schedule.floor)
+  local line = math.max(math.min(now, produced), Trail.get(schedule.name).floor)
   for index, run in ipairs(Line.ticksAfter(schedule.name, line)) do
     if index == 1 then
       schedule.lastTick = run.previous
@@ -67,7 +67,8 @@ local function endDefinition(schedule, arrears)
   for _, run in ipairs(schedule.pause and Line.runs(schedule.name, '-inf', now) or {}) do
     Run.enforce(run)
   end
-  schedule.cursor, schedule.floor = line, line
+  schedule.cursor = line
+  Trail.raiseFloor(schedule.name, line)
   Line.catchUp(schedule.name)
 end
 
@@ -129,7 +130,8 @@ end
 
 local function create(name)
   call('ZADD', key('names'), 0, name)
-  return { name = name, createdAt = input.at, cursor = input.at, floor = input.at }
+  Trail.begin(name, input.at)
+  return { name = name, createdAt = input.at, cursor = input.at }
 end
 
 local function remove(schedule)
@@ -140,6 +142,7 @@ local function remove(schedule)
   Incident.recovered({ schedule = name })
   Schedule.wakeAt(name, nil)
   Records.schedules.put(name, false)
+  Trail.erase(name)
   call('HDEL', key('definitions'), name)
   call('ZREM', key('names'), name)
 end

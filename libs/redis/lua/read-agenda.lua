@@ -11,9 +11,10 @@ local function sooner(a, b)
   return a and b and math.min(a, b) or a or b
 end
 
-local agenda = { ready = {}, produceAt = earliest('due'), sweepAt = sooner(earliest('timers'), earliest('expiry')) }
-for _, json in ipairs(call('HVALS', key('tickets'))) do
-  local ticket = decode(json)
+local expiresAt = sooner(earliest('expiry'), earliest('expiry:groups'))
+local agenda = { ready = {}, produceAt = earliest('due'), sweepAt = sooner(earliest('timers'), expiresAt) }
+for _, id in ipairs(call('HKEYS', key('tickets'))) do
+  local ticket = Ticket.get(id)
   if ticket.readyAt and ticket.readyAt <= now then
     table.insert(agenda.ready, { ticket = ticket.id, priority = Run.get(ticket.run).priority or 0, at = ticket.readyAt })
   else

@@ -9,7 +9,7 @@ if not old then
 elseif old.through and old.count ~= 1 then
   return 'stretch'
 end
-local work = Run.work(old.id)
+local work = Run.work(old)
 local source = work and old or input.template
 if not source then
   return 'removed'

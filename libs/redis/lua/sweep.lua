@@ -4,6 +4,7 @@
 --   out  whether there is more to do at once
 
 local BATCH = 500
+local RUNS_A_GROUP = 20
 
 local more = false
 local function take(name)
@@ -39,6 +40,9 @@ for _, id in take('workers:expiry') do
   Fit.unregister(id)
 end
 
+for _, group in take('expiry:groups') do
+  Expiry.unfold(group, RUNS_A_GROUP)
+end
 for _, id in take('expiry') do
   Incident.expired(Run.get(id))
   History.trim(id)

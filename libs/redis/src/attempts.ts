@@ -113,8 +113,10 @@ export async function admit(
     worker: encodeWorker(worker),
     free,
     processes,
-    deliveries: deliveries.map(({ foreign, ...delivery }) => ({
-      ...delivery,
+    deliveries: deliveries.map(({ ticket, token, warmed, foreign }) => ({
+      ticket,
+      token,
+      warmed,
       foreign: foreign && { id: partition.newRunId(), template: encodeTemplate(foreign) },
     })),
   });
@@ -122,7 +124,7 @@ export async function admit(
     if (verdict.verdict !== 'start') return verdict;
     const { work, failurePolicy: rules } = verdict;
     const failurePolicy = rules === undefined ? undefined : (JSON.parse(rules) as FailurePolicy);
-    return { ...verdict, work: JSON.parse(work) as Work, failurePolicy };
+    return Object.assign(verdict, { work: JSON.parse(work) as Work, failurePolicy });
   });
 }
 

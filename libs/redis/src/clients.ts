@@ -30,6 +30,19 @@ const TEMPERS: Record<Temper, RedisOptions> = {
   patient: { socketTimeout: SILENCE_MS, maxRetriesPerRequest: null },
 };
 
+/** BullMQ sends a command for each job. This lets those of one batch share a system call. */
+function corkWrites(client: Redis): void {
+  const send = client.sendCommand.bind(client);
+  client.sendCommand = (...command): unknown => {
+    const stream = client.stream as Redis['stream'] | undefined;
+    if (stream?.writableCorked === 0) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    return send(...command);
+  };
+}
+
 export function createClient(
   { kind, path, nodes, primary, access }: Address,
   temper: Temper,
@@ -37,17 +50,22 @@ export function createClient(
   const options = { ...EITHER, ...TEMPERS[temper], ...access };
   if (kind === 'cluster') {
     const common = { clusterRetryStrategy: retryStrategy, slotsRefreshInterval: 1000 };
-    if (temper === 'patient') return new Cluster(nodes, { ...common, redisOptions: options });
-    return new Cluster(nodes, {
-      ...common,
-      // Without its offline queue, ioredis refuses commands for a node that is still connecting. So
-      // it stays, and Connection sends nothing unless the cluster is ready.
-      commandTimeoutIncludesOfflineQueue: true,
-      redisOptions: { ...options, enableReadyCheck: false },
-      // It would send a command again whose node went away, though it may have been run.
-      retryDelayOnFailover: 0,
-      retryDelayOnClusterDown: 0,
-    });
+    const cluster = new Cluster(
+      nodes,
+      temper === 'patient'
+        ? { ...common, redisOptions: options }
+        : {
+            ...common,
+            // Without its offline queue, ioredis refuses commands for a node that is still connecting. So
+            // it stays, and Connection sends nothing unless the cluster is ready.
+            commandTimeoutIncludesOfflineQueue: true,
+            redisOptions: { ...options, enableReadyCheck: false },
+            // It would send a command again whose node went away, though it may have been run.
+            retryDelayOnFailover: 0,
+            retryDelayOnClusterDown: 0,
+          },
+    );
+    return cluster.on('+node', corkWrites);
   }
   const where =
     kind === 'sentinel'
@@ -61,10 +79,12 @@ export function createClient(
           sentinelTLS: access.tls,
         }
       : (nodes[0] ?? { path });
-  return new Redis({
+  const client = new Redis({
     ...options,
     ...where,
     retryStrategy,
     enableOfflineQueue: temper === 'patient',
   });
+  corkWrites(client);
+  return client;
 }

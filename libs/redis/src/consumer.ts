@@ -21,6 +21,7 @@ export interface ConsumerOptions {
 const PARKED_MS = HOUR;
 
 const ASIDE_POLL_MS = 50;
+const CLOSE_POLL_MS = 10;
 
 // For dashboards only: the ledger keeps the history.
 const FINISHED_JOBS_KEPT = { count: 1000 };
@@ -29,7 +30,7 @@ const FINISHED_JOBS_KEPT = { count: 1000 };
 export class Consumer {
   readonly #client: Client;
   readonly #worker: Worker;
-  readonly #inHand = new Set<Promise<unknown>>();
+  #inHand = 0;
   #turnedOver = false;
 
   constructor(
@@ -39,7 +40,7 @@ export class Consumer {
   ) {
     const { queue, slots, leaseMs } = options;
     this.#client = connection.openPatient();
-    this.#worker = new Worker(queue, (job, token) => this.#track(this.#process(job, token)), {
+    this.#worker = new Worker(queue, (job, token) => this.#process(job, token), {
       connection: this.#client,
       prefix: keys.queues,
       concurrency: slots.size,
@@ -105,26 +106,38 @@ export class Consumer {
     // A pause leaves the blocking read, which would take a job that is handed back, and lock it.
     await briefly(this.#worker.getBackend().disconnectBlocking(false));
     do {
-      await Promise.allSettled(this.#inHand);
+      while (this.#inHand > 0) await sleep(CLOSE_POLL_MS);
       // BullMQ finishes a job on this connection, so the answer to a PING comes after.
       await nextTurn();
       await briefly(this.#client.ping());
-    } while (this.#inHand.size > 0);
+    } while (this.#inHand > 0);
     await this.#worker.close(true);
     this.#client.disconnect();
   }
 
   async #process(job: Job, token: string | undefined): Promise<unknown> {
     const { slots, process } = this.options;
-    const disposition =
-      (await slots.use(async () =>
-        this.#worker.isPaused() ? undefined : process(this.#deliveryOf(job)),
-      )) ?? PUT_BACK;
-    if (disposition.verdict === 'done') {
+    this.#inHand++;
+    try {
+      const disposition =
+        (await slots.use(() =>
+          this.#worker.isPaused() ? undefined : process(this.#deliveryOf(job)),
+        )) ?? PUT_BACK;
+      if (disposition.verdict === 'wait') return await this.#putOff(job, token, disposition);
       const { run } = disposition;
       if (run?.state === 'failed') throw new UnrecoverableError(run.reason);
       return run;
+    } finally {
+      this.#inHand--;
+      this.#turnedOver = true;
     }
+  }
+
+  async #putOff(
+    job: Job,
+    token: string | undefined,
+    disposition: Disposition & { verdict: 'wait' },
+  ): Promise<never> {
     const { ms = PARKED_MS } = disposition;
     const move = ms > 0 ? job.moveToDelayed(Date.now() + ms, token) : job.moveToWait(token);
     // If the move fails the job stalls, and BullMQ delivers it again.
@@ -146,14 +159,6 @@ export class Consumer {
     if (OURS in job.opts) return hold;
     const work = { job: job.name, payload: job.data as unknown };
     return { ...hold, foreign: runTemplate(work, { queue: this.queue }) };
-  }
-
-  #track<T>(processing: Promise<T>): Promise<T> {
-    this.#inHand.add(processing);
-    return processing.finally(() => {
-      this.#inHand.delete(processing);
-      this.#turnedOver = true;
-    });
   }
 }
 

@@ -11,24 +11,26 @@ export interface Claim {
   schedules: StoredSchedule[];
   /** When the earliest schedule needs the producer. */
   wakeAt?: number;
+  /** Set when the schedules are not due until then, but are too many to leave so late. */
+  crowdAt?: number;
+  /** Whether any window limits a queue, or did. */
+  limits: boolean;
 }
 
 export type Production = { name: string; revision: number } & (
   { plan: Plan; template: Template } | { halted: string; retryAt: number }
 );
 
-/** Takes or renews the lease. Returns nothing while another producer holds it. */
+/** Takes or renews the lease. There is no `work` while another producer holds it. */
 export async function claim(
   partition: Partition,
   request: { producer: string; token?: string; leaseMs: number; limit: number },
-): Promise<Claim | undefined> {
-  const { now, result } = await partition.call<{
-    token?: string;
-    schedules: LuaList<EncodedSchedule>;
-    wakeAt?: number;
-  }>('claim', { ...request, partition: partition.index });
-  const { token, schedules, wakeAt } = result;
-  return token ? { token, now, wakeAt, schedules: decodeSchedules(schedules) } : undefined;
+): Promise<{ work?: Claim; sweep: boolean }> {
+  const { now, result } = await partition.call<
+    Omit<Claim, 'now' | 'schedules'> & { schedules?: LuaList<EncodedSchedule>; sweep: boolean }
+  >('claim', { ...request, partition: partition.index });
+  const { sweep, schedules, ...held } = result;
+  return { sweep, work: schedules && { ...held, now, schedules: decodeSchedules(schedules) } };
 }
 
 /** Returns false, having written nothing, if `token` no longer holds the lease. */

@@ -29,6 +29,8 @@ interface RunRecord {
   through?: number;
   count?: number;
   progress?: string;
+  /** JSON. Large work comes apart. */
+  work?: string;
   /** The first attempt. Later ones come apart. */
   first?: AttemptRecord;
   /** The first run of the family, if there has been a retry. */
@@ -86,7 +88,7 @@ export function toRun(stored: StoredRun, now: number): Run {
     completions: record.completions ?? null,
     queue: record.queue,
     labels: record.labels ?? {},
-    payload: (valueOrNull(stored.work) as JobWork | null)?.payload ?? null,
+    payload: (valueOrNull(record.work ?? stored.work) as JobWork | null)?.payload ?? null,
     result:
       attemptHistory.findLast(({ finishedAt, cause }) => finishedAt && !cause)?.result ?? null,
     progress: valueOrNull(record.progress),

@@ -59,10 +59,14 @@ export function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enque
   const partitionOf = ({ template, debounce, key = debounce?.key }: RunRequest): Partition =>
     key === undefined ? any : store.partitionOf(`${(template.work as JobWork).job}:${key}`);
   return scatter(requests, partitionOf, async (partition, own) => {
-    const runs = own.map((request) => ({
-      ...request,
+    const runs = own.map(({ template, at, delayMs, key, keyTtlMs, debounce }) => ({
       id: partition.newRunId(),
-      template: encodeTemplate(request.template),
+      template: encodeTemplate(template),
+      at,
+      delayMs,
+      key,
+      keyTtlMs,
+      debounce,
     }));
     const { result } = await partition.call<LuaList<Enqueued>>('enqueue', { runs });
     return listOf(result).map(({ id, created }) => ({ id, created }));

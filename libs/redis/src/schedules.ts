@@ -38,7 +38,12 @@ export interface StoredSchedule extends Position {
   halted?: string;
 }
 
-export type EncodedSchedule = [state: string, definition: string];
+export type EncodedSchedule = [
+  name: string,
+  state: string,
+  definition: string,
+  lastSuccess?: number,
+];
 
 /** See change.lua. */
 export interface Change {
@@ -59,9 +64,11 @@ export interface Change {
 }
 
 export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[] {
-  return listOf(list).map(([state, definition]) =>
+  return listOf(list).map(([name, state, definition, lastSuccess]) =>
     Object.assign(JSON.parse(state) as StoredSchedule, {
+      name,
       definition: JSON.parse(definition) as Schedule,
+      lastSuccess,
     }),
   );
 }

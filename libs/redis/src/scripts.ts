@@ -36,25 +36,27 @@ export type ScriptName =
   | 'sweep'
   | 'trigger';
 
+/** The files in `lua/lib`. Each fills the table of its name, the first time that a call needs it. */
 const LIBRARY = [
-  'prelude',
-  'records',
-  'ticket',
-  'outbox',
-  'history',
-  'run',
-  'line',
-  'schedule',
-  'attempt',
-  'journal',
-  'family',
-  'fit',
-  'resource',
-  'debounce',
-  'events',
-  'receipt',
-  'edits',
-  'incident',
+  'Attempt',
+  'Debounce',
+  'Edits',
+  'Events',
+  'Expiry',
+  'Family',
+  'Fit',
+  'History',
+  'Incident',
+  'Journal',
+  'Line',
+  'Outbox',
+  'Receipt',
+  'Records',
+  'Resource',
+  'Run',
+  'Schedule',
+  'Ticket',
+  'Trail',
 ];
 
 /** A list from a script. Lua has one empty table for lists and maps, and it arrives as `{}`. */
@@ -86,11 +88,22 @@ export function encodeInput(input: object): string {
 
 function assemble(name: ScriptName): string {
   return [
-    `local FORMAT, DEFAULTS = '${FORMAT_VERSION}', cjson.decode('${JSON.stringify(DEFAULTS)}')`,
-    ...LIBRARY.map((part) => readLua(`lib/${part}`)),
-    `local function main()\n${readLua(name)}\nend`,
+    `local FORMAT, DEFAULTS = '${FORMAT_VERSION}', ${toLua(DEFAULTS)}`,
+    `local ${LIBRARY.join(', ')}`,
+    readLua('prelude'),
+    ...LIBRARY.map(
+      (part) => `${part} = lazily(function()\n${readLua(`lib/${part.toLowerCase()}`)}end)`,
+    ),
+    `local function main()\n${readLua(name)}end`,
     'return reply(main())',
   ].join('\n');
+}
+
+function toLua(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  return `{${Object.entries(value)
+    .map(([field, part]) => `${field}=${toLua(part)}`)
+    .join()}}`;
 }
 
 function readLua(name: string): string {

@@ -1,5 +1,3 @@
-import pLimit, { type LimitFunction } from 'p-limit';
-
 // A job from one partition should not wait here for long behind those of another.
 const SHARED_PATIENCE_MS = 1000;
 
@@ -8,32 +6,44 @@ const SHARED_PATIENCE_MS = 1000;
  * fetches nor those of other partitions.
  */
 export class Slots {
-  readonly #limit: LimitFunction;
+  readonly #waiting: (() => void)[] = [];
+  #used = 0;
 
   constructor(
     readonly size: number,
     private readonly shared: boolean,
-  ) {
-    this.#limit = pLimit(size);
-  }
+  ) {}
 
   get free(): number {
-    return this.size - this.#limit.activeCount - this.#limit.pendingCount;
+    return this.size - this.#used - this.#waiting.length;
   }
 
   /** Does the work in a slot. Resolves to nothing if the job is better left to another worker. */
-  use<T>(work: () => Promise<T>): Promise<T | undefined> {
-    if (!this.shared || this.free > 0) return this.#limit(work);
-    return new Promise((resolve, reject) => {
-      let waiting = true;
-      const timer = setTimeout(() => {
-        waiting = false;
-        resolve(undefined);
-      }, SHARED_PATIENCE_MS);
-      this.#limit(async () => {
+  async use<T>(work: () => Promise<T> | undefined): Promise<T | undefined> {
+    if (this.#used < this.size) this.#used++;
+    else if (!(await this.#inherit())) return undefined;
+    try {
+      return await work();
+    } finally {
+      const heir = this.#waiting.shift();
+      if (heir) heir();
+      else this.#used--;
+    }
+  }
+
+  /** Resolves to whether a slot was handed on in time. */
+  #inherit(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const heir = (): void => {
         clearTimeout(timer);
-        if (waiting) resolve(await work());
-      }).catch(reject);
+        resolve(true);
+      };
+      const giveUp = (): void => {
+        this.#waiting.splice(this.#waiting.indexOf(heir), 1);
+        resolve(false);
+      };
+      const timer = this.shared ? setTimeout(giveUp, SHARED_PATIENCE_MS) : undefined;
+      this.#waiting.push(heir);
     });
   }
 }

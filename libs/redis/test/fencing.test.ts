@@ -23,7 +23,8 @@ async function withTickDue() {
   const { home } = await world.open((options) => Store.open(options));
   /** Claims and plans; the function that it returns writes the plans. */
   const prepare = async (producer) => {
-    const { token, schedules, now } = await claim(home, { producer, leaseMs: 60_000, limit: 10 });
+    const { work } = await claim(home, { producer, leaseMs: 60_000, limit: 10 });
+    const { token, schedules, now } = work;
     const plans = schedules.map((one) => ({
       ...planFor(one, now, now),
       name: one.name,
@@ -37,7 +38,8 @@ async function withTickDue() {
 test('a producer frozen past its lease cannot write, even once it holds a new one', async () => {
   const { world, home, prepare, expireLease } = await withTickDue();
   const stale = await prepare('first');
-  expect(await claim(home, { producer: 'second', leaseMs: 1000, limit: 10 })).toBeUndefined();
+  const standby = await claim(home, { producer: 'second', leaseMs: 1000, limit: 10 });
+  expect(standby.work).toBeUndefined();
   await expireLease();
   const fresh = await prepare('first');
 
@@ -53,7 +55,7 @@ test('a plan written twice, or after an edit, changes nothing', async () => {
   await world.ledger.schedules.apply({ a: { ...hourly, payload: 'new' } });
   await admit(home, worker, [{ ticket, token: 't' }]);
   await finish(home, [{ ticket, token: 't' }]);
-  await world.raw.del(`${world.keys.base}run:${id}`);
+  await world.raw.hdel(`${world.keys.base}runs`, id);
 
   await write();
   await write();

@@ -96,7 +96,7 @@ export class Stage {
   }
 
   async #produce(): Promise<void> {
-    const work = await claim(this.store.home, {
+    const { work } = await claim(this.store.home, {
       producer: 'test',
       token: this.#token,
       leaseMs: MAX_DURATION,

@@ -1,13 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { JobWork, Logger, StopCause } from '#core';
-import {
-  AttemptOutput,
-  callHandler,
-  causeOf,
-  type Handler,
-  STOP_MESSAGES,
-  stopError,
-} from '#engine';
+import { AttemptOutput, callHandler, type Handler, STOP_MESSAGES, Stop } from '#engine';
 import type { Grant, Hold, Pulse, Report } from '#redis';
 
 const current = new AsyncLocalStorage<StagedAttempt>();
@@ -19,7 +12,7 @@ export class StagedAttempt {
   /** The runs whose results the handler is waiting for. */
   readonly awaited = new Set<string>();
   readonly #id: string;
-  readonly #stop = new AbortController();
+  readonly #stop = new Stop();
   readonly #output: AttemptOutput;
   readonly #limits: [at: number, cause: StopCause][];
   readonly #sleeps = new Set<{ until: number; wake: () => void }>();
@@ -43,7 +36,7 @@ export class StagedAttempt {
     ];
     const call = {
       grant,
-      stop: this.#stop.signal,
+      stop: this.#stop,
       log: this.#output.log,
       progress: (json: string): string => (this.#progress = json),
     };
@@ -77,12 +70,12 @@ export class StagedAttempt {
   stop(cause: StopCause): void {
     if (this.report) return;
     this.#busy = true;
-    this.#stop.abort(stopError(cause));
+    this.#stop.order(cause);
     for (const { wake } of this.#sleeps) wake();
   }
 
   async sleepUntil(until: number): Promise<void> {
-    this.#stop.signal.throwIfAborted();
+    this.#stop.throwIfOrdered();
     await new Promise<void>((resolve) => {
       const wake = (): void => {
         this.#sleeps.delete(sleep);
@@ -93,7 +86,7 @@ export class StagedAttempt {
       this.#sleeps.add(sleep);
       this.#idle();
     });
-    this.#stop.signal.throwIfAborted();
+    this.#stop.throwIfOrdered();
   }
 
   waitFor(id: string): void {
@@ -111,7 +104,7 @@ export class StagedAttempt {
     if (!this.#busy || this.report) return;
     const timer = setTimeout(() => {
       // As in a worker, a handler that ignores its signal is given up on.
-      if (this.#stop.signal.aborted) this.#end({});
+      if (this.#stop.cause) this.#end({});
       else
         process.emitWarning(
           `${this.#id} has outlasted "patience", so the test's clock moves on without it`,
@@ -123,7 +116,7 @@ export class StagedAttempt {
   }
 
   #end(report: Report): void {
-    const cause = causeOf(this.#stop.signal);
+    const { cause } = this.#stop;
     this.report ??= cause ? { cause, error: STOP_MESSAGES[cause] } : report;
     this.#idle();
   }

@@ -111,10 +111,11 @@ export type StoredPolicy = Omit<RunPolicy, 'resources' | 'failurePolicy'> & {
 };
 
 export function policyOf(options: RunPolicy): StoredPolicy {
-  const keys = Object.keys(policyFields) as (keyof RunPolicy)[];
   const { resources: given, failurePolicy: rules } = options;
   return defined({
-    ...Object.fromEntries(keys.map((key) => [key, options[key]])),
+    ...Object.fromEntries(
+      Object.entries(options).filter(([key]) => Object.hasOwn(policyFields, key)),
+    ),
     resources: given && { requests: toAmounts(given.requests), limits: toAmounts(given.limits) },
     failurePolicy: rules && JSON.stringify(rules),
   });

@@ -6,7 +6,12 @@ const MAX_DEPTH = 100;
 
 /** The payload as a worker will see it, after a trip through JSON. Refuses what would not survive. */
 export function toStoredPayload(payload: unknown): unknown {
-  if (payload === undefined) return undefined;
+  return storePayload(payload).payload;
+}
+
+/** The same, with its size as JSON. */
+export function storePayload(payload: unknown): { payload: unknown; bytes: number } {
+  if (payload === undefined) return { payload, bytes: 0 };
   const depths = new Map<unknown, number>();
   let size = 0;
 
@@ -28,8 +33,9 @@ export function toStoredPayload(payload: unknown): unknown {
 
   try {
     const json = JSON.stringify(payload, check);
-    if (Buffer.byteLength(json) > MAX_PAYLOAD_BYTES) throw tooLarge();
-    return JSON.parse(json);
+    const bytes = Buffer.byteLength(json);
+    if (bytes > MAX_PAYLOAD_BYTES) throw tooLarge();
+    return { payload: JSON.parse(json), bytes };
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw invalid(`a payload must be JSON: ${messageOf(error).split('\n')[0] ?? ''}`);

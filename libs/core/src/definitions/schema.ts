@@ -159,7 +159,7 @@ function toProblems(issue: z.core.$ZodIssue): Problem[] {
 
 /** Drops the fields that were given as undefined, so that they mean the same as absent ones. */
 export function defined<Fields extends object>(fields: Fields): Fields {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([, value]) => value !== undefined),
-  ) as Fields;
+  const kept: Partial<Fields> = {};
+  for (const name in fields) if (fields[name] !== undefined) kept[name] = fields[name];
+  return kept as Fields;
 }

@@ -23,7 +23,7 @@ export async function callHandler(
     return failure('InvalidPayload', messageOf(error));
   }
   try {
-    call.stop.throwIfAborted();
+    call.stop.throwIfOrdered();
     const result = await (handler.run as HandlerFunction)(contextOf(call, payload));
     const kept = toKeptJson('result', result, MAX_RESULT_BYTES, call);
     return kept === undefined && result !== undefined ? { resultDropped: true } : { result: kept };
@@ -35,7 +35,7 @@ export async function callHandler(
 
 function contextOf(call: Call, payload: unknown): RunContext {
   const { id, idempotencyKey, schedule, scheduledAt, lastSuccess, attempt, index } = call.grant;
-  return {
+  const context: Omit<RunContext, 'signal'> = {
     id,
     idempotencyKey,
     payload,
@@ -44,13 +44,14 @@ function contextOf(call: Call, payload: unknown): RunContext {
     lastSuccessfulScheduledAt: lastSuccess === undefined ? null : new Date(lastSuccess),
     attempt,
     index: index ?? null,
-    signal: call.stop,
+
     log: logOf(call),
     progress(value): void {
       const json = toKeptJson('progress', value, MAX_PROGRESS_BYTES, call);
       if (json !== undefined) call.progress(json);
     },
   };
+  return call.stop.lendSignal(context);
 }
 
 function logOf(call: Call): RunLog {

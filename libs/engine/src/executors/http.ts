@@ -14,7 +14,7 @@ const MAX_BODY = 8 * 1024;
  */
 export async function runHttp(
   work: HttpWork,
-  { grant, stop }: Execution,
+  { grant, stop: { signal } }: Execution,
   secrets: Secrets,
 ): Promise<Report> {
   try {
@@ -25,13 +25,13 @@ export async function runHttp(
     const headers = headersFor(work, grant, secrets);
     const send = target.protocol === 'https:' ? httpsRequest : httpRequest;
     // A connection of its own: one kept alive may have been closed, which would cost an attempt.
-    const request = send(target, { method: methodOf(work), headers, signal: stop, agent: false });
+    const request = send(target, { method: methodOf(work), headers, signal, agent: false });
     request.on('error', () => undefined).end(bodyOf(work, headers));
     request.on('upgrade', (_response, socket) => {
       socket.destroy();
       request.emit('error', new Error('HTTP 101: the server switched protocols'));
     });
-    const [response] = (await once(request, 'response', { signal: stop })) as [IncomingMessage];
+    const [response] = (await once(request, 'response', { signal })) as [IncomingMessage];
 
     const { statusCode: status = 0 } = response;
     const body = secrets.mask(await startOf(response)).slice(0, MAX_BODY);

@@ -12,7 +12,7 @@ export interface Tracing {
 
 export const NO_TRACING: Tracing = {
   enqueue: (_requests, send) => send(),
-  attempt: (grant, run) => run({ ...grant, trace: undefined }),
+  attempt: (grant, run) => run(grant.trace ? { ...grant, trace: undefined } : grant),
 };
 
 /** Uses whichever OpenTelemetry SDK the process has registered. */

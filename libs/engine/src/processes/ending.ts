@@ -36,7 +36,7 @@ export async function groupEnded(
   if (group === undefined) return;
 
   // As when a container's main process exits, what it left in the background ends with it.
-  if (!execution.stop.aborted) signalGroup(group, 'SIGTERM');
+  if (!execution.stop.cause) signalGroup(group, 'SIGTERM');
   const spare = after(execution.grant.graceMs, () => signalGroup(group, 'SIGKILL'));
   while (isGroupAlive(group)) await sleep(POLL_MS);
   spare();

@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '#core';
 import type { Report } from '#redis';
-import { causeOf, type Execution } from '../executors/executor.js';
+import type { Execution } from '../executors/executor.js';
 import { exitFailure, groupEnded, type Lifetime, lifetimeOf } from './ending.js';
 import { callOf, type FromHost, type ToHost } from './messages.js';
 import { Output } from './output.js';
@@ -60,17 +60,17 @@ export class HandlerProcess {
     const output = (this.#output = new Output(execution.output));
     const reported = this.#listen(execution);
     this.used = true;
-    stop.addEventListener('abort', () => this.#send({ stop: causeOf(stop) ?? 'Shutdown' }));
+    stop.onOrder((cause) => this.#send({ stop: cause }));
 
     await this.settled;
-    if (stop.aborted) this.#dismiss();
+    if (stop.cause) this.#dismiss();
     else this.#send({ run: grant });
     const { report, leftovers } = (await reported) ?? {};
 
     // What it printed before reporting is in the pipes by now, but may not have been read.
     await nextTurn();
     // What a failed attempt left running must not overlap its retry, or reach another run.
-    if (!report || report.cause || leftovers || stop.aborted) {
+    if (!report || report.cause || leftovers || stop.cause) {
       this.#dismiss();
       await groupEnded(this.#child, this.life, execution);
     }

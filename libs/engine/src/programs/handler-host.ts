@@ -1,9 +1,9 @@
 // A process that runs a worker's isolated handlers, one attempt at a time.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JobWork, messageOf, type StopCause } from '#core';
+import { type JobWork, messageOf } from '#core';
 import type { Grant } from '#redis';
 import { callHandler } from '../executors/call-handler.js';
-import { causeOf, stopError } from '../executors/executor.js';
+import { Stop } from '../executors/stop.js';
 import { callOf, type FromHost, type ToHost } from '../processes/messages.js';
 import { after } from '../support/timer.js';
 import { loadHandlers } from '../worker/load-handlers.js';
@@ -17,7 +17,7 @@ const handlers = await loadHandlers(process.argv[2] ?? '').catch((error: unknown
   process.exit(1);
 });
 const ownChildren = countChildren();
-let stop: (cause: StopCause) => void = () => undefined;
+let latest: Stop | undefined;
 
 function countChildren(): number {
   return process.getActiveResourcesInfo().filter((kind) => kind === 'ProcessWrap').length;
@@ -28,18 +28,19 @@ function send(message: FromHost): void {
 }
 
 async function run(grant: Grant): Promise<void> {
-  const controller = new AbortController();
+  const stop = (latest = new Stop());
   const call = callOf(grant);
-  stop = (cause): void => controller.abort(stopError(cause));
   // The worker's word may never come, if it is frozen.
   const timers = [
-    grant.deadlineMs === undefined ? [] : after(grant.deadlineMs, () => stop('DeadlineExceeded')),
-    grant.timeoutMs === undefined ? [] : after(grant.timeoutMs, () => stop('Timeout')),
+    grant.deadlineMs === undefined
+      ? []
+      : after(grant.deadlineMs, () => stop.order('DeadlineExceeded')),
+    grant.timeoutMs === undefined ? [] : after(grant.timeoutMs, () => stop.order('Timeout')),
   ].flat();
 
   const report = await callHandler(handlers, grant.work as JobWork, {
     grant,
-    stop: controller.signal,
+    stop,
     log: (level, message, fields) => send({ cronledger: 'log', call, level, message, fields }),
     progress: (json) => send({ cronledger: 'progress', call, json }),
   });
@@ -47,7 +48,7 @@ async function run(grant: Grant): Promise<void> {
   // A child that has just exited is counted until the event loop has closed its handle.
   if (countChildren() > ownChildren) await sleep(1);
   // Work that was told to stop has not succeeded, however quietly it returns.
-  const cause = causeOf(controller.signal);
+  const { cause } = stop;
   send({
     cronledger: 'report',
     call,
@@ -58,6 +59,6 @@ async function run(grant: Grant): Promise<void> {
 
 process.on('message', (message: ToHost) => {
   if ('run' in message) void run(message.run);
-  else stop(message.stop);
+  else latest?.order(message.stop);
 });
 send({ cronledger: 'ready' });

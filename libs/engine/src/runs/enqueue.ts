@@ -11,8 +11,8 @@ import {
   placementOf,
   type RunOptions,
   runTemplate,
+  storePayload,
   toJob,
-  toStoredPayload,
   under,
   validatePayload,
   within,
@@ -35,6 +35,9 @@ export interface EnqueueOptions extends RunOptions {
   debounce?: { key: string; delay: string | number; maxWait?: string | number };
 }
 
+/** With the size of its payload. */
+export type SizedRequest = RunRequest & { bytes: number };
+
 const MAX_RUNS = 10_000;
 const MAX_BYTES = 32 * 1024 * 1024;
 
@@ -54,18 +57,19 @@ export async function toRequest(
   given: Job | string,
   input: unknown,
   options: unknown = {},
-): Promise<RunRequest> {
+): Promise<SizedRequest> {
   const job = toJob(given);
   const { key, keyTtl = DAY, delay, at, debounce, ...run } = is.parse(enqueueOptions, options);
   const [first, second] = Object.keys(is.defined({ debounce, delay, at, key: debounce && key }));
   if (first && second)
     throw invalid(`"${first}" and "${second}" are both set; keep one of them`, [second]);
-  const payload = within(['payload'], () => toStoredPayload(input));
+  const { payload, bytes } = within(['payload'], () => storePayload(input));
   // What is stored is the schema's input; the worker's own check yields its output.
   await validatePayload(job.schema, payload);
 
   return {
     template: runTemplate({ job: job.name, payload }, { ...run, ...placementOf(run, job.options) }),
+    bytes,
     key,
     keyTtlMs: key === undefined ? undefined : keyTtl,
     delayMs: debounce?.delay ?? delay,
@@ -91,7 +95,7 @@ export async function toRequests(given: unknown): Promise<RunRequest[]> {
         ? new InputError(under([index], error.problems), error.code)
         : error;
     });
-    bytes += JSON.stringify(request.template.work).length;
+    bytes += request.bytes;
     if (bytes > MAX_BYTES) throw invalid('the payloads of one call are at most 32 MiB');
     requests.push(request);
   }

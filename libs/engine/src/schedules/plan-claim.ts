@@ -9,12 +9,12 @@ const PLANNING_MS = 250;
 const HALTED_RETRY_MS = 5 * SECOND;
 
 /** Plans as many of the claimed schedules as fit in one pass. */
-export function planClaim({ schedules, now }: Claim, logger: Logger): Production[] {
+export function planClaim({ schedules, now, crowdAt }: Claim, logger: Logger): Production[] {
   const stopAt = performance.now() + PLANNING_MS;
   const plans: Production[] = [];
   let steps = 0;
   for (const schedule of schedules) {
-    const production = planOne(schedule, now, logger);
+    const production = planOne(schedule, now, crowdAt, logger);
     plans.push(production);
     steps += 'plan' in production ? production.plan.steps.length : 0;
     if (steps >= STEPS_PER_PASS || performance.now() >= stopAt) break;
@@ -22,10 +22,18 @@ export function planClaim({ schedules, now }: Claim, logger: Logger): Production
   return plans;
 }
 
-function planOne(schedule: StoredSchedule, now: number, logger: Logger): Production {
+function planOne(
+  schedule: StoredSchedule,
+  now: number,
+  crowdAt: number | undefined,
+  logger: Logger,
+): Production {
   const { name, revision } = schedule;
   try {
-    return { name, revision, ...planFor(schedule, now, now + LOOKAHEAD) };
+    const { plan, template } = planFor(schedule, now, (crowdAt ?? now) + LOOKAHEAD);
+    // A skip cannot be recorded early. Such a schedule leaves the crowd, or it would come back at once.
+    if (crowdAt !== undefined && plan.wakeAt === crowdAt) plan.wakeAt++;
+    return { name, revision, plan, template };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // Guessing a zone would fire at the wrong time. The cursor stays, so catch-up follows later.

@@ -6,59 +6,72 @@ interface Waiter<Request, Answer> {
   reject: (error: unknown) => void;
 }
 
-const MAX_BATCH = 200;
+export interface Batching<Request> {
+  /** Whether a batch may be sent while another awaits its answer. */
+  overlap: 'never' | 'when full' | 'always';
+  size?: number;
+  bytesOf?: (request: Request) => number;
+}
+
+export const MAX_BATCH = 200;
 const MAX_BYTES = 1024 * 1024;
 
-/**
- * Sends the requests of one turn of the event loop as one call. With `one at a time`, those made
- * during a call form the next batch; with `at once`, none ever waits for another's answer.
- */
+/** Sends the requests of one turn of the event loop as one call. Those that must wait join the next. */
 export class Batcher<Request, Answer> {
   readonly #waiting: Waiter<Request, Answer>[] = [];
-  #draining: Promise<void> | undefined;
+  #inFlight = 0;
+  #turn: Promise<void> | undefined;
 
   constructor(
     private readonly send: (requests: Request[]) => Promise<Answer[]>,
-    private readonly calls: 'one at a time' | 'at once' = 'one at a time',
-    private readonly bytesOf: (request: Request) => number = () => 0,
+    private readonly batching: Batching<Request>,
   ) {}
 
   ask(request: Request): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ request, resolve, reject });
-      this.#draining ??= this.#drain();
+      this.#sendNextTurn();
     });
   }
 
-  /** Resolves when all that has been asked has been sent. */
+  /** Resolves when all that may be sent now has been. */
   async flushed(): Promise<void> {
-    await this.#draining;
+    while (this.#turn) await this.#turn;
   }
 
-  async #drain(): Promise<void> {
-    while (this.#waiting.length > 0) {
-      await nextTurn();
-      const sent = this.#send(this.#take());
-      if (this.calls === 'one at a time') await sent;
-    }
-    this.#draining = undefined;
+  get #maySend(): boolean {
+    const { overlap, size = MAX_BATCH } = this.batching;
+    if (this.#inFlight === 0 || overlap === 'always') return this.#waiting.length > 0;
+    return overlap === 'when full' && this.#waiting.length >= size;
+  }
+
+  #sendNextTurn(): void {
+    if (this.#turn || !this.#maySend) return;
+    this.#turn = nextTurn().then(() => {
+      this.#turn = undefined;
+      void this.#send(this.#take());
+      this.#sendNextTurn();
+    });
   }
 
   #take(): Waiter<Request, Answer>[] {
+    const { size = MAX_BATCH, bytesOf } = this.batching;
     let bytes = 0;
     const full = this.#waiting.findIndex(
-      ({ request }, index) =>
-        index + 1 >= MAX_BATCH || (bytes += this.bytesOf(request)) >= MAX_BYTES,
+      ({ request }, index) => index + 1 >= size || (bytes += bytesOf?.(request) ?? 0) >= MAX_BYTES,
     );
-    return this.#waiting.splice(0, full < 0 ? MAX_BATCH : full + 1);
+    return this.#waiting.splice(0, full < 0 ? size : full + 1);
   }
 
   async #send(batch: Waiter<Request, Answer>[]): Promise<void> {
+    this.#inFlight++;
     try {
       const answers = await this.send(batch.map(({ request }) => request));
       for (const [index, answer] of answers.entries()) batch[index]?.resolve(answer);
     } catch (error) {
       for (const { reject } of batch) reject(error);
     }
+    this.#inFlight--;
+    this.#sendNextTurn();
   }
 }

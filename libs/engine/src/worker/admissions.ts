@@ -1,24 +1,20 @@
+import pLimit from 'p-limit';
 import { type Amounts, RESOURCE_NAMES } from '#core';
 import {
   admit,
   type Delivery,
   type Grant,
-  groupBy,
   type Partition,
   type Verdict,
   type WorkerProfile,
 } from '#redis';
 import type { ProcessPool } from '../processes/pool.js';
-import { Batcher } from '../support/batcher.js';
 
-/**
- * Asks the ledger whether delivered jobs may start, and keeps account of what the granted ones use.
- * Batches go one at a time, so the same capacity is never offered twice.
- */
+/** Asks the ledger whether delivered jobs may start, and keeps account of what the granted ones use. */
 export class Admissions {
-  readonly #batcher = new Batcher((requests: [Partition, Delivery][]) => this.#sendAll(requests));
   readonly #granted = new Set<Grant>();
   readonly #awaitingProcess = new Set<Grant>();
+  readonly #inTurn = pLimit(1);
 
   constructor(
     private readonly profile: WorkerProfile,
@@ -35,10 +31,15 @@ export class Admissions {
     return free;
   }
 
-  async ask(partition: Partition, delivery: Delivery): Promise<Verdict> {
-    const answer = await this.#batcher.ask([partition, delivery]);
-    if (answer instanceof Error) throw answer;
-    return answer;
+  /** Whether requests go one at a time, so that no capacity or warm process is offered twice. */
+  get serial(): boolean {
+    return this.profile.capacity !== undefined || this.pool !== undefined;
+  }
+
+  ask(partition: Partition, deliveries: Delivery[]): Promise<Verdict[]> {
+    return this.serial
+      ? this.#inTurn(() => this.#send(partition, deliveries))
+      : this.#send(partition, deliveries);
   }
 
   /** Runs a granted attempt, which takes its process at once and gives back its share at the end. */
@@ -51,20 +52,6 @@ export class Admissions {
     }
   }
 
-  /** One partition's failure must not lose what another has granted. */
-  async #sendAll(requests: [Partition, Delivery][]): Promise<(Verdict | Error)[]> {
-    const answers: (Verdict | Error)[] = [];
-    for (const [partition, own] of groupBy([...requests.entries()], ([, [one]]) => one)) {
-      const verdicts = await this.#send(
-        partition,
-        own.map(([, [, delivery]]) => delivery),
-      ).catch((error: unknown) => error as Error);
-      for (const [position, [index]] of own.entries())
-        answers[index] = verdicts instanceof Error ? verdicts : (verdicts[position] as Verdict);
-    }
-    return answers;
-  }
-
   async #send(partition: Partition, deliveries: Delivery[]): Promise<Verdict[]> {
     const processes = (this.pool?.idle ?? 0) - this.#awaitingProcess.size;
     const verdicts = await admit(partition, this.profile, deliveries, {
@@ -73,7 +60,7 @@ export class Admissions {
     });
     for (const verdict of verdicts) {
       if (verdict.verdict !== 'start') continue;
-      this.#granted.add(verdict);
+      if (this.profile.capacity) this.#granted.add(verdict);
       if (verdict.isolated) this.#awaitingProcess.add(verdict);
     }
     return verdicts;

@@ -1,6 +1,7 @@
 import { failureAction, type Logger, messageOf, type StopCause } from '#core';
 import type { Grant, Hold, Pulse, Report } from '#redis';
-import { type Execution, failure, STOP_MESSAGES, stopError } from '../executors/executor.js';
+import { type Execution, failure } from '../executors/executor.js';
+import { Stop, STOP_MESSAGES } from '../executors/stop.js';
 import { signalGroup } from '../processes/group.js';
 import type { MemoryWatch } from '../processes/memory-watch.js';
 import type { Watchdog } from '../processes/watchdog.js';
@@ -23,8 +24,8 @@ const WATCHDOG_LAG_MS = 250;
 /** Holds one attempt to its deadline, timeout, lease and memory limit, whatever its kind of work. */
 export class Attempt {
   readonly output: AttemptOutput;
-  readonly #stop = new AbortController();
-  readonly #kill = new AbortController();
+  readonly #stop = new Stop();
+  readonly #kill = new Stop();
   readonly #limits = new Map<TimedCause, { at: number; cancel: () => void }>();
   #stopped: { cause: StopCause; at: number; cancelKill: () => void } | undefined;
   #group: number | undefined;
@@ -67,7 +68,8 @@ export class Attempt {
     this.#stopped?.cancelKill();
     for (const { cancel } of this.#limits.values()) cancel();
     const report = this.#judge(executed);
-    return { ...this.hold, ...report, progress: this.#progress, output: this.output.update };
+    const { ticket, token } = this.hold;
+    return { ticket, token, progress: this.#progress, output: this.output.update, ...report };
   }
 
   stop(cause: StopCause): void {
@@ -78,22 +80,22 @@ export class Attempt {
       this.#stopped = {
         cause,
         at: monotonic(),
-        cancelKill: after(this.grant.graceMs, () => this.#destroy()),
+        cancelKill: after(this.grant.graceMs, () => this.#destroy(cause)),
       };
-      this.#stop.abort(stopError(cause));
+      this.#stop.order(cause);
       if (this.#group && !atOnce) signalGroup(this.#group, 'SIGTERM');
       this.output.log('warn', `stopping: ${STOP_MESSAGES[cause]}`);
       this.#instructWatchdog();
       this.supervision.onStop();
     }
-    if (atOnce) this.#destroy();
+    if (atOnce) this.#destroy(cause);
   }
 
   #execution(): Execution {
     return {
       grant: this.grant,
-      stop: this.#stop.signal,
-      kill: this.#kill.signal,
+      stop: this.#stop,
+      kill: this.#kill,
       log: this.output.log,
       output: this.output,
       progress: (json) => (this.#progress = json),
@@ -153,8 +155,8 @@ export class Attempt {
     });
   }
 
-  #destroy(): void {
-    this.#kill.abort();
+  #destroy(cause: StopCause): void {
+    this.#kill.order(cause);
     if (this.#group) signalGroup(this.#group, 'SIGKILL');
   }
 

@@ -14,10 +14,11 @@ import {
   type Report,
   type Slots,
   type Store,
+  type Verdict,
   type WorkerProfile,
 } from '#redis';
 import type { Tracing } from '../operations/tracing.js';
-import { Batcher } from '../support/batcher.js';
+import { Batcher, MAX_BATCH } from '../support/batcher.js';
 import { Loop } from '../support/loop.js';
 import { monotonic } from '../support/timer.js';
 import { startSweeper } from '../sweeper.js';
@@ -31,6 +32,7 @@ export type Phase = 'working' | 'draining' | 'handing back';
 export interface Crew {
   readonly store: Store;
   readonly profile: WorkerProfile;
+  readonly concurrency: number;
   readonly executors: Executors;
   readonly admissions: Admissions;
   readonly tracing: Tracing;
@@ -43,14 +45,20 @@ const HEARTBEAT_WHILE_CALLING_MS = 20;
 
 const RETRY_MS = 250;
 
+// With its jobs in a few batches, Redis works on one while the worker does on another.
+const BATCHES_IN_HAND = 3;
+const MIN_BATCH = 16;
+
 // A lease is distrusted before it runs out, so the work has stopped by the time it is retried.
 const TRUSTED_PART_OF_LEASE = 0.9;
 
 /** A worker's place at one partition. BullMQ brings the jobs, and the ledger says whether each may start. */
 export class Post {
-  readonly attempts = new Set<Attempt>();
+  // Not a Set: its outgrown tables would keep ended attempts alive until a full collection.
+  readonly attempts: Attempt[] = [];
   readonly heartbeat: Loop;
   readonly #consumers: Consumer[] = [];
+  readonly #deliveries: Batcher<Delivery, Verdict>;
   readonly #reports: Batcher<Hold & Report, Disposition>;
   readonly #sweeper: Loop;
   #mayHaveParked = false;
@@ -59,7 +67,16 @@ export class Post {
     private readonly crew: Crew,
     private readonly partition: Partition,
   ) {
-    this.#reports = new Batcher((reports) => finish(partition, reports));
+    const { admissions, concurrency } = crew;
+    const size = Math.min(Math.max(Math.ceil(concurrency / BATCHES_IN_HAND), MIN_BATCH), MAX_BATCH);
+    this.#deliveries = new Batcher((deliveries) => admissions.ask(partition, deliveries), {
+      size,
+      overlap: admissions.serial ? 'never' : 'when full',
+    });
+    this.#reports = new Batcher((reports) => finish(partition, reports), {
+      size,
+      overlap: 'when full',
+    });
     this.heartbeat = new Loop('worker', partition.logger, () => this.#beat());
     this.#sweeper = startSweeper(partition);
   }
@@ -94,7 +111,7 @@ export class Post {
     let askedAt = 0;
     const verdict = await this.#persist('working', () => {
       askedAt = monotonic();
-      return crew.admissions.ask(this.partition, delivery);
+      return this.#deliveries.ask(delivery);
     });
     if (verdict.verdict === 'warm') {
       if (crew.phase === 'working') await crew.executors.pool?.warm();
@@ -128,17 +145,17 @@ export class Post {
     const { id: run, work, queue, lateMs } = grant;
     logger.debug({ run, attempt: grant.attempt }, 'started');
     if (lateMs !== undefined) store.emit('start', { job: describeJob(work), queue, lateMs });
-    this.attempts.add(attempt);
+    this.attempts.push(attempt);
     this.#trust(attempt, askedAt);
     if (this.crew.phase === 'handing back') attempt.stop('Shutdown');
     const report = await attempt.run(execute);
-    this.attempts.delete(attempt);
+    this.attempts.splice(this.attempts.indexOf(attempt), 1);
     return report;
   }
 
   async #beat(): Promise<number> {
     const { phase, profile, admissions } = this.crew;
-    const beats = [...this.attempts].map((attempt) => ({ attempt, pulse: attempt.pulse }));
+    const beats = this.attempts.map((attempt) => ({ attempt, pulse: attempt.pulse }));
     const room = this.#consumers
       .map((consumer) => consumer.offer())
       .filter(({ slots }) => slots > 0);

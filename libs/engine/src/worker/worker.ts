@@ -35,7 +35,7 @@ export class Worker implements Service {
     const executors = new Executors(store, settings);
     const admissions = new Admissions(profile, executors.pool);
     this.#settings = settings;
-    this.#crew = { store, profile, executors, admissions, tracing, phase: 'working' };
+    this.#crew = { store, profile, concurrency, executors, admissions, tracing, phase: 'working' };
     this.#posts = store.partitions.map((partition) => new Post(this.#crew, partition));
     this.#takeQueues();
 
@@ -66,7 +66,7 @@ export class Worker implements Service {
   }
 
   get #running(): number {
-    return this.#posts.reduce((count, { attempts }) => count + attempts.size, 0);
+    return this.#posts.reduce((count, { attempts }) => count + attempts.length, 0);
   }
 
   stop(): Promise<void> {

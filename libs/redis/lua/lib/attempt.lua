@@ -70,7 +70,7 @@ local function succeed(run, ticket)
     completions.succeeded, run.streak = completions.succeeded + 1, 0
   end
   if not completions or completions.succeeded == completions.needed then
-    Schedule.noteSuccess(run)
+    Trail.noteSuccess(run)
     return Run.close(run, 'succeeded')
   end
   -- The first `width` indexes were handed out at the start, and each success hands out one more.
@@ -132,15 +132,7 @@ end
 function Attempt.finish(ticket, report)
   local stopped, run = Attempt.check(ticket)
   Journal.append(ticket, report.output)
-  Journal.note(ticket, {
-    finishedAt = now,
-    cause = stopped or report.cause,
-    error = report.error,
-    exitCode = report.exitCode,
-    httpStatus = report.httpStatus,
-    resultDropped = report.resultDropped,
-    result = not stopped and report.result or nil,
-  })
+  Journal.close(ticket, report, stopped)
   if stopped then
     Ticket.discard(ticket)
   else

@@ -24,11 +24,11 @@ end
 
 -- The policy that the run has, or would be given if this worker were the first to start it.
 function Fit.policy(run, worker)
-  return run.attempts > 0 and run.policy or merge(run.policy, worker.can[needOf(run)] or {})
+  return run.attempts > 0 and run.policy or merge(run.policy, worker.can[needOf(run)] or NONE)
 end
 
 function Fit.requests(policy)
-  return policy.resources and merge(policy.resources.requests, policy.resources.limits) or {}
+  return policy.resources and merge(policy.resources.requests, policy.resources.limits) or NONE
 end
 
 function Fit.memoryLimit(policy)
@@ -69,7 +69,7 @@ function Fit.refusal(run, worker)
   end
   local policy = Fit.policy(run, worker)
   local isolable = worker.isolates or not Fit.isolated(run, policy, worker)
-  if not isolable or not Fit.within(Fit.requests(policy), worker.capacity or {}) then
+  if not isolable or not Fit.within(Fit.requests(policy), worker.capacity or NONE) then
     return 'Unschedulable'
   end
 end

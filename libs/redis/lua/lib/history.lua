@@ -35,12 +35,12 @@ end
 function History.erase(run)
   History.unindex(run, bucketOf(run))
   call('ZREM', trimKey(run, bucketOf(run)), run.id)
-  call('ZREM', key('expiry'), run.id)
-  call('HDEL', key('work'), run.id)
+  Expiry.clear(run)
+  Run.dropWork(run)
   Records.runs.put(run.id, false)
   Journal.erase(run)
   Family.leave(run)
-  Schedule.noteForgotten(run)
+  Trail.noteForgotten(run)
 end
 
 function History.trim(id)
@@ -85,7 +85,7 @@ function History.record(run, state, reason)
   local bucket = bucketOf(run)
   local limit = run.policy[LIMIT_OPTIONS[bucket]]
     or DEFAULTS.history[run.schedule and 'schedule' or 'job'][bucket]
-  local expiresAt = now + millis(Run.option(run, 'ttlSecondsAfterFinished'))
+  local ttlMs = millis(Run.option(run, 'ttlSecondsAfterFinished'))
 
   if state == 'skipped' and run.keep and not run.through then
     run.through, run.count = run.scheduledAt, 1
@@ -120,17 +120,17 @@ function History.record(run, state, reason)
   run.policy, run.given = run.given or run.policy, nil
   run.policy = next(run.policy) and run.policy or nil
   if run.through then
-    call('HDEL', key('work'), run.id)
+    Run.dropWork(run)
     run = joinStretches(run)
   else
     run.previous = nil
   end
   Run.save(run)
   History.index(run, bucket)
-  call('ZADD', key('expiry'), digits(expiresAt), run.id)
 
   local group = trimKey(run, bucket)
   call('ZADD', group, digits(now), run.id)
+  Expiry.set(run, group, ttlMs)
   local surplus = math.min(call('ZCARD', group) - limit, TRIM_BATCH)
   if surplus > 0 then
     for _, id in ipairs(call('ZRANGE', group, '0', digits(surplus - 1))) do

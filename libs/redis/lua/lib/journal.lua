@@ -61,13 +61,34 @@ function Journal.begin(run, worker, index)
   end
 end
 
--- Adds fields to the entry of a ticket's attempt, if history still holds it.
-function Journal.note(ticket, fields)
+local REPORTED = { 'error', 'exitCode', 'httpStatus', 'resultDropped' }
+
+-- The run and the entry of a ticket's attempt, if history still holds them.
+local function find(ticket)
   local run = Run.get(ticket.run)
-  local entry = run and entryOf(run, ticket.lease.attempt)
+  return run, run and entryOf(run, ticket.lease.attempt)
+end
+
+function Journal.noteStop(ticket, cause)
+  local run, entry = find(ticket)
   if entry then
-    for name, value in pairs(fields) do
-      entry[name] = value
+    entry.cause = cause
+    save(run, entry.attempt, entry)
+  end
+end
+
+-- An attempt that was told to stop keeps that cause, and has no result.
+function Journal.close(ticket, report, stopped)
+  local run, entry = find(ticket)
+  if entry then
+    entry.finishedAt, entry.cause = now, stopped or report.cause
+    for _, name in ipairs(REPORTED) do
+      if report[name] then
+        entry[name] = report[name]
+      end
+    end
+    if report.result and not stopped then
+      entry.result = report.result
     end
     save(run, entry.attempt, entry)
   end

@@ -24,6 +24,10 @@ local function wakeNext(name)
   end
 end
 
+local function countOpen(name)
+  return call('ZCARD', key('runs', 'open', 'schedule', name))
+end
+
 function Line.join(run)
   call('ZADD', lineOf(run), digits(Run.due(run)), run.id)
 end
@@ -187,6 +191,9 @@ end
 function Line.admits(run, ticket)
   if run.concurrencyPolicy == 'Allow' or run.attempts > 0 and call('SISMEMBER', key('active', run.schedule), ticket.id) == 1 then
     return true
+  elseif countOpen(run.schedule) == 1 and not locked(run.schedule) then
+    -- The usual case, in which all that follows would find nothing.
+    return true
   elseif not Line.resolveOverlap(run) then
     return false
   elseif lockedAgainst(run) or run.attempts == 0 and behindAnother(run) then
@@ -209,7 +216,7 @@ end
 
 -- To be called whenever the lock may have come free, or the run at the front may have gone.
 function Line.advance(name)
-  if name then
+  if name and countOpen(name) > 0 then
     Line.catchUp(name)
     wakeNext(name)
   end

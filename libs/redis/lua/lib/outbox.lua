@@ -86,7 +86,7 @@ local function describe(action, id, ticket)
     action = action,
     ticket = id,
     name = run.job or run.schedule,
-    work = Run.work(run.id),
+    work = Run.work(run),
     priority = run.priority,
     readyAt = ticket.readyAt or now,
     scheduled = run.schedule ~= nil,
@@ -112,18 +112,19 @@ function Outbox.flush()
   return repairs
 end
 
+function Outbox.auditIsDue()
+  return call('EXISTS', key('tickets')) == 1
+    and math.abs(now - (call('HGET', key('audit'), 'at') or 0)) >= AUDIT_EVERY_MS
+end
+
 -- Goes round all tickets, a batch a second, to find jobs that were removed or moved by hand.
 -- It calls `review` with each ticket.
 function Outbox.audit(review)
   Records.flush()
-  if call('EXISTS', key('tickets')) == 0 then
+  if not Outbox.auditIsDue() then
     return
   end
-  local last = call('HMGET', key('audit'), 'at', 'cursor')
-  if last[1] and math.abs(now - last[1]) < AUDIT_EVERY_MS then
-    return
-  end
-  local scan = call('HSCAN', key('tickets'), last[2] or '0', 'COUNT', AUDIT_BATCH)
+  local scan = call('HSCAN', key('tickets'), call('HGET', key('audit'), 'cursor') or '0', 'COUNT', AUDIT_BATCH)
   call('HSET', key('audit'), 'at', now, 'cursor', scan[1])
   for index = 1, #scan[2], 2 do
     local id = scan[2][index]

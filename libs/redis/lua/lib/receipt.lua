@@ -21,10 +21,11 @@ function Receipt.leave(run)
   local handedOut = not run.id:find('-', 1, true)
   local ms = run.awaited and AWAITED_MS or handedOut and run.finishedAt + UNCLAIMED_MS - now or 0
   if ms > 0 then
-    call('SET', key('receipt', run.id), cjson.encode(Receipt.of(run)), 'PX', digits(ms))
+    call('SET', key('receipt', run.id), cmsgpack.pack(Receipt.of(run)), 'PX', digits(ms))
   end
 end
 
 function Receipt.get(id)
-  return decode(call('GET', key('receipt', id)))
+  local stored = call('GET', key('receipt', id))
+  return stored and cmsgpack.unpack(stored)
 end

@@ -1,17 +1,23 @@
--- Runs, tickets and schedules are decoded once in a call and written once at its end, as JSON costs
--- more than the commands do. So every `get` of one id gives the same table.
+-- Records are decoded once in a call and written once at its end, as encoding costs more than the
+-- commands do. So every `get` of one id gives the same table.
+
+local FIELDS_A_COMMAND = 1000
 
 local stores = {}
 
--- Records are the fields of the hash `hash`, or else keys that begin with `prefix`.
-local function records(hash, prefix)
-  local known, changed, order = {}, {}, {}
+-- The records in one hash. `idField` is not stored, as it is the hash's own field.
+local function records(name, idField, pack, read)
+  local hash, known, changed, order = key(name), {}, {}, {}
   local store = {}
 
   function store.get(id)
     local record = known[id]
     if record == nil then
-      record = decode(hash and call('HGET', hash, id) or prefix and call('GET', prefix .. id)) or false
+      local stored = call('HGET', hash, id)
+      record = stored and read(stored)
+      if record then
+        record[idField] = id
+      end
       known[id] = record
     end
     return record or nil
@@ -26,28 +32,74 @@ local function records(hash, prefix)
   end
 
   function store.flush()
-    for _, id in ipairs(order) do
-      local json = known[id] and cjson.encode(known[id])
-      if hash and json then
-        call('HSET', hash, id, json)
-      elseif hash then
-        call('HDEL', hash, id)
-      elseif json then
-        call('SET', prefix .. id, json)
-      else
-        call('DEL', prefix .. id)
+    for first = 1, #order, FIELDS_A_COMMAND do
+      local written, deleted = {}, {}
+      for position = first, math.min(first + FIELDS_A_COMMAND - 1, #order) do
+        local id = order[position]
+        local record = known[id]
+        if record then
+          record[idField] = nil
+          written[#written + 1] = id
+          written[#written + 1] = pack(record)
+          record[idField] = id
+        else
+          deleted[#deleted + 1] = id
+        end
+        changed[id] = nil
+      end
+      if written[1] then
+        call('HSET', hash, unpack(written))
+      end
+      if deleted[1] then
+        call('HDEL', hash, unpack(deleted))
       end
     end
-    changed, order = {}, {}
+    order = {}
   end
 
   stores[#stores + 1] = store
   return store
 end
 
-Records.runs = records(nil, key('run', ''))
-Records.tickets = records(key('tickets'))
-Records.schedules = records(nil, key('schedule', ''))
+-- A finished run is kept for long, so its usual fields are a list, after the map of the others.
+-- Stored data relies on this order.
+local LISTED = {
+  'state', 'scheduledAt', 'startedAt', 'finishedAt', 'attempts', 'first',
+  'schedule', 'job', 'queue', 'concurrencyPolicy', 'work',
+}
+local PLACE = {}
+for place, name in ipairs(LISTED) do
+  PLACE[name] = place
+end
+
+local function packRun(run)
+  if not run.finishedAt then
+    return cmsgpack.pack(run)
+  end
+  local others, listed = {}, { false, false, false, false, false, false, false, false, false, false, false }
+  for name, value in pairs(run) do
+    if PLACE[name] then
+      listed[PLACE[name]] = value
+    else
+      others[name] = value
+    end
+  end
+  return cmsgpack.pack(others, listed)
+end
+
+local function readRun(stored)
+  local run, listed = cmsgpack.unpack(stored)
+  for place = 1, listed and #listed or 0 do
+    run[LISTED[place]] = listed[place] or nil
+  end
+  return run
+end
+
+Records.runs = records('runs', 'id', packRun, readRun)
+Records.tickets = records('tickets', 'id', cmsgpack.pack, cmsgpack.unpack)
+Records.trails = records('trails', 'name', cmsgpack.pack, cmsgpack.unpack)
+-- JSON, as TypeScript reads these by the thousand.
+Records.schedules = records('schedules', 'name', cjson.encode, cjson.decode)
 
 function Records.flush()
   for _, store in ipairs(stores) do

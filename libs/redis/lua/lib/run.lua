@@ -1,21 +1,42 @@
 -- A run is open until it has a `finishedAt`, and only an open run has a ticket. That is the whole
 -- guard against running twice: a job that comes again, however late, finds no ticket.
 
+local SMALL_WORK_BYTES = 512
+
 Run.get = Records.runs.get
 
 function Run.save(run)
   Records.runs.put(run.id, run)
 end
 
--- What the run does, as JSON. Kept apart so that a change of state never rewrites a payload.
-function Run.work(id)
-  return call('HGET', key('work'), id) or nil
+-- What the run does, as JSON.
+function Run.work(run)
+  return run.work or call('HGET', key('work'), run.id) or nil
+end
+
+-- Large work is kept apart, so that a change of state never rewrites a large payload.
+local function keepWork(run, work)
+  if #work <= SMALL_WORK_BYTES then
+    run.work = work
+  else
+    call('HSET', key('work'), run.id, work)
+  end
+end
+
+function Run.dropWork(run)
+  if not run.work then
+    call('HDEL', key('work'), run.id)
+  end
+  run.work = nil
 end
 
 function Run.read(id)
   local run = Run.get(id)
-  local later = run and run.attempts > 1 and call('HVALS', key('attempts', id)) or {}
-  return run and { record = cjson.encode(run), work = Run.work(id), attempts = later }
+  return run and {
+    record = cjson.encode(run),
+    work = not run.work and Run.work(run) or nil,
+    attempts = run.attempts > 1 and call('HVALS', key('attempts', id)) or NONE,
+  }
 end
 
 -- Scheduled and enqueued runs alike start from a template; see template.ts.
@@ -77,7 +98,7 @@ local queuesNoted = {}
 function Run.open(run, work, adopted)
   run.state = 'waiting'
   queuesNoted[run.queue] = queuesNoted[run.queue] or call('ZADD', key('queues'), digits(now), run.queue)
-  call('HSET', key('work'), run.id, work)
+  keepWork(run, work)
   History.index(run, 'open')
   run.ticket = adopted or Ticket.idFor(run)
   Ticket.issue(run, run.ticket, Run.due(run))
@@ -97,7 +118,7 @@ local function withdraw(run, cause)
     if ticket and ticket.lease then
       ticket.lease.stop = cause
       Ticket.save(ticket)
-      Journal.note(ticket, { cause = cause })
+      Journal.noteStop(ticket, cause)
     elseif ticket then
       Ticket.discard(ticket)
     end

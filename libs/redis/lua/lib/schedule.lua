@@ -6,12 +6,12 @@ function Schedule.save(schedule)
   Records.schedules.put(schedule.name, schedule)
 end
 
--- As stored, for TypeScript to decode: [state, definition] for each that exists.
+-- As stored, for TypeScript to decode: [name, state, definition, lastSuccess?] for each that exists.
 function Schedule.withDefinitions(names)
   local found = {}
   for _, name in ipairs(names) do
-    local state = call('GET', key('schedule', name))
-    found[#found + 1] = state and { state, call('HGET', key('definitions'), name) } or nil
+    local state = call('HGET', key('schedules'), name)
+    found[#found + 1] = state and { name, state, call('HGET', key('definitions'), name), Trail.get(name).lastSuccess } or nil
   end
   return found
 end
@@ -43,64 +43,37 @@ function Schedule.wakeAt(name, at)
   end
 end
 
--- A run from before its schedule was removed and made anew does not belong to the new one.
-local function scheduleOf(run)
-  local schedule = run.schedule and Schedule.get(run.schedule)
-  return schedule and run.scheduledAt >= schedule.createdAt and schedule
-end
-
-function Schedule.noteSuccess(run)
-  local schedule = scheduleOf(run)
-  if schedule then
-    schedule.lastSuccess = math.max(schedule.lastSuccess or 0, run.scheduledAt)
-    Schedule.save(schedule)
-  end
-end
-
 function Schedule.except(schedule, at)
   schedule.exceptions = schedule.exceptions or {}
   schedule.exceptions[tostring(at)] = { settled = true }
 end
 
 -- Notes that a tick has started or has its outcome, so that no edit produces it again, whatever
--- history holds. `floor` covers the past; a tick that is still to come is an exception.
+-- history holds. The trail's floor covers the past; a tick that is still to come is an exception.
 function Schedule.settle(run)
-  local schedule = run.keep and scheduleOf(run)
-  if not schedule then
+  if not (run.keep and Trail.of(run)) then
     return
   elseif run.scheduledAt <= now then
-    schedule.floor = math.max(schedule.floor, run.scheduledAt)
-  else
-    Schedule.except(schedule, run.scheduledAt)
+    return Trail.raiseFloor(run.schedule, run.scheduledAt)
   end
+  local schedule = Schedule.get(run.schedule)
+  Schedule.except(schedule, run.scheduledAt)
   Schedule.save(schedule)
 end
 
--- Remembers between which ticks successes have been trimmed, so that a backfill knows what it
--- cannot know. Those of ticks' own runs are kept apart: a skip still on record rules them out.
-function Schedule.noteForgotten(run)
-  local schedule = run.state == 'succeeded' and (run.origin or run.id):match('%-%d+$') and Schedule.get(run.schedule)
-  if schedule then
-    local kind, at = run.retryOf and 'again' or 'own', run.scheduledAt
-    schedule.forgotten = schedule.forgotten or {}
-    local range = schedule.forgotten[kind] or { from = at, to = at }
-    schedule.forgotten[kind] = { from = math.min(range.from, at), to = math.max(range.to, at) }
-    Schedule.save(schedule)
-  end
-end
-
--- Drops the exceptions for ticks that are past and in the ledger. `floor` takes over from them.
+-- Drops the exceptions for ticks that are past and in the ledger. The floor takes over from them.
 local function forgetExceptions(schedule)
-  for at in pairs(schedule.exceptions or {}) do
+  for at in pairs(schedule.exceptions or NONE) do
     if tonumber(at) <= math.min(now, schedule.cursor) then
-      schedule.exceptions[at], schedule.floor = nil, math.max(schedule.floor, tonumber(at))
+      schedule.exceptions[at] = nil
+      Trail.raiseFloor(schedule.name, tonumber(at))
     end
   end
 end
 
 -- A one-off job's outcome outlasts its run, as applying it again must still know that it is done.
 function Schedule.noteOutcome(run)
-  local schedule = scheduleOf(run)
+  local schedule = Trail.of(run) and Schedule.get(run.schedule)
   local outcome = schedule and schedule.oneOff
   if outcome and outcome.run == (run.origin or run.id) and outcome.state ~= 'succeeded' then
     outcome.state, outcome.reason = run.state, run.reason
@@ -120,7 +93,7 @@ function Schedule.follow(schedule, plan, template)
       run.keep, run.previous = template.keep, schedule.lastTick
       if step.skip then
         run.through, run.count = step.through, step.count
-        schedule.floor = math.max(schedule.floor, step.through)
+        Trail.raiseFloor(schedule.name, step.through)
         History.record(run, 'skipped', step.skip)
       else
         local deadline = template.startingDeadlineSeconds

@@ -5,9 +5,6 @@
 --   parked   it waits for the named thing, and its job is put aside
 --   lease    a worker is making an attempt
 
--- Tickets whose jobs the calling worker holds. It moves those jobs itself.
-local inHand = {}
-
 Ticket.get = Records.tickets.get
 
 function Ticket.save(ticket)

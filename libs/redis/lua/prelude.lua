@@ -1,4 +1,4 @@
--- The start of every script. The other files in this folder follow it, then the script itself.
+-- The start of every script. The files in lib follow it, then the script itself.
 --
 --   KEYS[1]  the partition's format record; its hash tag places every other key in the same slot
 --   ARGV[1]  the prefix of the partition's keys
@@ -6,7 +6,8 @@
 --   ARGV[3]  the script's input, as JSON without nulls
 --   ARGV[4]  the store's number of partitions, or empty if the caller has yet to learn it
 --
--- FORMAT and DEFAULTS are declared by the loader. docs/storage.md lists the keys.
+-- scripts.ts declares FORMAT, DEFAULTS and a name for each file in lib.
+-- docs/storage.md lists the keys.
 
 local call = redis.call
 local input = cjson.decode(ARGV[3])
@@ -31,11 +32,33 @@ elseif format[1] ~= FORMAT or ARGV[4] ~= '' and format[2] ~= ARGV[4] then
   return redis.error_reply('FORMAT ' .. format[1] .. ' ' .. tostring(format[2]))
 end
 
-local Attempt, Debounce, Edits, Events, Family, Fit, History, Incident = {}, {}, {}, {}, {}, {}, {}, {}
-local Journal, Line, Outbox, Receipt, Records, Resource, Run, Schedule, Ticket = {}, {}, {}, {}, {}, {}, {}, {}, {}
+-- Redis keeps nothing between calls, and to define the whole library takes longer than most calls do.
+local definitions = {}
+local undefined = {
+  __index = function(part, name)
+    setmetatable(part, nil)
+    definitions[part]()
+    return part[name]
+  end,
+}
+local function lazily(define)
+  local part = setmetatable({}, undefined)
+  definitions[part] = define
+  return part
+end
+
+local function used(part)
+  return getmetatable(part) == nil
+end
+
+-- Stands in for an absent table, which saves making one. Never written to.
+local NONE = {}
 
 -- Runs that reached their outcome in this call, for the caller's log.
 local outcomes = {}
+
+-- Tickets whose jobs the calling worker holds. It moves those jobs itself.
+local inHand = {}
 
 -- Users' text only ever comes last in a key, so it cannot reach another key.
 local base = ARGV[1]
@@ -70,9 +93,13 @@ local function dueIn(set, limit)
 end
 
 local function reply(result)
-  local repairs = Outbox.flush()
-  Records.flush()
-  Events.flush()
+  local repairs = used(Outbox) and Outbox.flush() or NONE
+  if used(Records) then
+    Records.flush()
+  end
+  if used(Events) then
+    Events.flush()
+  end
   return cjson.encode({
     now = now,
     createdAt = format[3],
