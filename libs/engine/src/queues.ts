@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_QUEUE, is, within } from '#core';
-import { type BullMqQueue, type QueueLimits, readOverview, type Store } from '#redis';
+import { type BullMqQueue, type QueueLimits, readQueueNames, type Store } from '#redis';
 
 /** What is left out stays as it is, and null removes a limit. */
 export interface QueueLimitChanges {
@@ -9,6 +9,8 @@ export interface QueueLimitChanges {
   /** At most `max` deliveries in each `duration`, such as `1s` or a number of milliseconds. */
   rateLimit?: { max: number; duration: string | number } | null;
 }
+
+const MAX_SHOWN = 1000;
 
 const count = is.wholeNumber(1, 2 ** 31 - 1);
 
@@ -32,11 +34,12 @@ export class Queues {
   async inBullMq(): Promise<{ queue: BullMqQueue; prefix: string }[]> {
     const { partitions } = this.#store;
     const all = partitions.map(async (partition) => {
-      const { queues } = await readOverview(partition, { limit: 1, overdueMs: 0 });
+      const names = await readQueueNames(partition, MAX_SHOWN);
       const prefix = partitions.length > 1 ? `${partition.index}/` : '';
-      return [...new Set([DEFAULT_QUEUE, ...queues.map(({ name }) => name).sort()])].map(
-        (name) => ({ queue: partition.queues.get(name), prefix }),
-      );
+      return [...new Set([DEFAULT_QUEUE, ...names.sort()])].map((name) => ({
+        queue: partition.queues.get(name),
+        prefix,
+      }));
     });
     return (await Promise.all(all)).flat();
   }

@@ -72,3 +72,44 @@ test('lists every run once, newest first, though many share one instant', async 
   expect(await ledger.runs.list({ labels: { n: '7' } })).toMatchObject([{ id: ids[7] }]);
   expect(await ledger.runs.list({ state: 'scheduled' })).toMatchObject([{ id: ids[0] }]);
 });
+
+test('each success lasts its own time to live, among others with the default', async () => {
+  const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
+  await world.startWorker();
+  const finish = async (count, payload, options) => {
+    const runs = Array.from({ length: count }, () => ({ job: 'work', payload, ...options }));
+    for (const { id } of await world.ledger.enqueueMany(runs)) await world.ledger.runs.result(id);
+  };
+  const keptAfter = (days, payloads) => {
+    world.travel(days * DAY);
+    const kept = async () =>
+      [...new Set((await world.runs()).map(({ payload }) => payload))].sort();
+    return expect.poll(kept).toEqual(payloads);
+  };
+  await finish(30, 'long', { ttlSecondsAfterFinished: 50 * 86_400 });
+  await finish(30, 'first');
+  await finish(1, 'short', { ttlSecondsAfterFinished: 86_400 });
+  await keptAfter(10, ['first', 'long']);
+  await finish(1, 'second');
+  await keptAfter(21, ['long', 'second']);
+  await keptAfter(10, ['long']);
+  await keptAfter(10, []);
+});
+
+test.each([1, 1000])(
+  'a payload of %i characters is kept with its run, and goes with it',
+  async (length) => {
+    const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
+    const payload = 'é'.repeat(length);
+    await world.startWorker({ then: (run) => run.payload });
+    const { id } = await world.ledger.enqueue('work', payload);
+    await world.reaches(id, { state: 'succeeded', payload, result: payload });
+    await world.reaches((await world.ledger.runs.retry(id, { force: true })).id, {
+      result: payload,
+    });
+    world.travel(31 * DAY);
+    await expect
+      .poll(() => world.raw.exists(`${world.keys.base}runs`, `${world.keys.base}work`))
+      .toBe(0);
+  },
+);

@@ -209,3 +209,15 @@ test.each([
   const { ledger } = await createWorld();
   await expect(ledger.startWorker(options)).rejects.toThrow(message);
 });
+
+test('a signal that is first read after a cancellation, or from a copy of the run, is aborted', async () => {
+  const world = await createWorld();
+  await world.startWorker({ then: () => new Promise(() => {}) });
+  const { id } = await world.ledger.enqueue('work');
+  await expect.poll(() => world.calls.length).toBe(1);
+  await world.ledger.runs.cancel(id);
+  await expect.poll(() => world.logs.some(({ message }) => /^stopping/.test(message))).toBe(true);
+  const { signal } = { ...world.calls[0] };
+  expect(signal).toMatchObject({ aborted: true, reason: { code: 'Cancelled' } });
+  expect(world.calls[0].signal).toBe(signal);
+});

@@ -75,14 +75,7 @@ function addEvent(ranges: string[], event: Event): void {
     : plainYearly
       ? [event.startDate.month]
       : rule?.parts.BYMONTH;
-  const times = event.iterator();
-  for (
-    let count = ranges.length, time = times.next() as Time | undefined;
-    time && time.year <= LAST_YEAR;
-    time = times.next()
-  ) {
-    if (++count > MAX_OCCURRENCES)
-      throw new Error(`it has more than ${MAX_OCCURRENCES} occurrences`);
+  for (const time of occurrences(event, MAX_OCCURRENCES - ranges.length)) {
     const { item, startDate, endDate } = event.getOccurrenceDetails(time) as {
       item: Event;
       startDate: Time;
@@ -90,4 +83,16 @@ function addEvent(ranges: string[], event: Event): void {
     };
     if (!months || months.includes(time.month)) add(item, startDate, endDate);
   }
+}
+
+function occurrences(event: Event, most: number): Time[] {
+  const [times, found] = [event.iterator(), [] as Time[]];
+  for (
+    let time = times.next() as Time | undefined;
+    time && time.year <= LAST_YEAR;
+    time = times.next()
+  ) {
+    if (found.push(time) > most) throw new Error(`it has more than ${MAX_OCCURRENCES} occurrences`);
+  }
+  return found;
 }

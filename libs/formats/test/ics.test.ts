@@ -77,10 +77,7 @@ test.each([
   ['<html>', 'not a usable iCalendar file'],
   [ics(), 'it has no events'],
   [ics(event('SUMMARY:x')), 'the event "x" has no DTSTART'],
-  [
-    ics(event('DTSTART:20270101T000000', 'RRULE:FREQ=SECONDLY')), // On a busy machine, the limit on time comes first.
-    '(more than 20000 occurrences|never seems to match)',
-  ],
+  [ics(event('DTSTART:20270101T000000', 'RRULE:FREQ=SECONDLY')), 'more than 20000 occurrences'],
 ])('refusal %#: names the file, the line and the cause', async (text, cause) => {
   await expect(daysOf(text)).rejects.toThrow(
     new RegExp(`a.yaml:2: calendars.holidays.ics: "h.ics": .*${cause}`),

@@ -60,3 +60,8 @@ export async function readOverview(
     queues: listOf(result.queues).map((queue) => ({ ...queue, unserved: listOf(queue.unserved) })),
   };
 }
+
+/** The names of the queues that were last used. */
+export async function readQueueNames(partition: Partition, limit: number): Promise<string[]> {
+  return listOf((await partition.call<LuaList<string>>('read-queues', { limit })).result);
+}

@@ -25,6 +25,7 @@ export type ScriptName =
   | 'read-marks'
   | 'read-output'
   | 'read-owned'
+  | 'read-queues'
   | 'read-resources'
   | 'read-run'
   | 'read-schedules'

@@ -11,8 +11,16 @@ import {
   SECOND,
   toIso,
 } from '#core';
-import { findRuns, readSchedule, readTick, type Store, type TickRecord } from '#redis';
-import { overview, type Overview } from '../operations/overview.js';
+import {
+  findRuns,
+  readSchedule,
+  readSchedules,
+  readTick,
+  type Store,
+  type TickRecord,
+} from '#redis';
+import { overview } from '../operations/overview.js';
+import { listProcesses } from '../operations/presence.js';
 import { noSuchSchedule } from '../schedules/find.js';
 import { readTime, type Time } from '../schedules/moves.js';
 import { tellRun } from './run-story.js';
@@ -69,11 +77,13 @@ export async function explain(
   const own =
     record.runs.find(({ retryOf }) => retryOf === null) ??
     (isTick(then && ruleOf(name, then), at) ? record.stretch : undefined);
-  const state = await overview(store);
-  const producers = state.processes.filter(({ role }) => role === 'producer').length;
   const story = own
-    ? { verdict: own.state, sentences: tell(own, at, record, past, state), nearest: [] }
-    : { nearest: [], ...tellAbsence({ ...past, producers }, at) };
+    ? {
+        verdict: own.state,
+        sentences: await tell(store, own, at, { ...past, ...record }),
+        nearest: [],
+      }
+    : { nearest: [], ...tellAbsence({ ...past, producers: await countProducers(store) }, at) };
   const again = record.runs.filter(({ retryOf }) => retryOf !== null).map(tellRepeat);
   return {
     schedule: name,
@@ -88,18 +98,17 @@ export async function explain(
 export async function explainRun(store: Store, run: Run): Promise<Explanation> {
   const { schedule, scheduledAt, state } = run;
   const at = Date.parse(scheduledAt);
-  const whole = await overview(store);
   const past =
     schedule === null
       ? {
-          now: Date.parse(whole.now),
+          now: (await readSchedules(store.home, [])).now,
           edits: [],
           blockers: [],
           stored: undefined,
           voice: new Voice(),
         }
       : await pastOf(store, schedule);
-  const sentences = tell(run, at, past, past, whole);
+  const sentences = await tell(store, run, at, past);
   return {
     schedule,
     at: scheduledAt,
@@ -122,13 +131,19 @@ export async function pastOf(store: Store, name: string): Promise<Past & TickRec
   return { ...past, voice: new Voice(era && ruleOf(name, era)?.zone.name) };
 }
 
-function tell(
+async function tell(
+  store: Store,
   run: Run,
   tick: number,
-  { now, edits, blockers }: Pick<TickRecord, 'now' | 'edits' | 'blockers'>,
-  { voice, stored }: Pick<Past, 'voice' | 'stored'>,
-  { queues }: Overview,
-): string[] {
+  {
+    now,
+    edits,
+    blockers,
+    voice,
+    stored,
+  }: Pick<Past & TickRecord, 'now' | 'edits' | 'blockers' | 'voice' | 'stored'>,
+): Promise<string[]> {
+  const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
   return tellRun(run, {
     now,
     voice,
@@ -138,6 +153,10 @@ function tell(
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),
   });
+}
+
+async function countProducers(store: Store): Promise<number> {
+  return (await listProcesses(store)).filter(({ role }) => role === 'producer').length;
 }
 
 function tellRepeat({ id, state, finishedAt }: Run): string {
