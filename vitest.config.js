@@ -8,7 +8,13 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['cronledger-source', 'node'] } },
   test: {
     projects: [
-      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/e2e/*.test.ts'], SHARED_REDIS),
+      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/e2e/*.test.ts'], {
+        ...SHARED_REDIS,
+        // Loading the packages again for each file would take a third of the time.
+        isolate: false,
+        restoreMocks: true,
+        unstubEnvs: true,
+      }),
       suite('cli', ['test/cli/*.test.ts'], SHARED_REDIS),
       suite('operations', ['test/{browser,monitoring}/*.test.ts'], SHARED_REDIS),
       suite('faults', ['test/faults/*.test.ts'], {

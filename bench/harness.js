@@ -1,32 +1,16 @@
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'cronledger';
-import { ServerProcess } from '#redis';
-
-const quiet = () => {};
+import { SILENT } from '#core';
 
 export const HANDLERS = 'bench/handlers.js';
-
-/** A Redis of its own, without persistence. */
-export async function startRedis() {
-  const folder = mkdtempSync('/tmp/cronledger-bench-');
-  const server = await ServerProcess.start(folder, {
-    port: '0',
-    unixsocket: 'redis.sock',
-    save: '',
-  });
-  const stop = () => server.stop().then(() => rmSync(folder, { recursive: true }));
-  return { redis: join(folder, 'redis.sock'), stop };
-}
 
 /** Gives `measure` an empty ledger, and the means to start worker processes on it. */
 export async function withLedger(redis, prefix, measure) {
   const ledger = await connect({
     redis,
     prefix,
-    logger: { debug: quiet, info: quiet, warn: quiet, error: quiet },
+    logger: SILENT,
   });
   const workers = [];
   const startWorker = () => {

@@ -3,13 +3,14 @@
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import { percentile, startRedis, until, withLedger } from './harness.js';
+import { startScratchRedis } from '#redis';
+import { percentile, until, withLedger } from './harness.js';
 
 const RUNS = 100;
 const DEADLINE_MS = 400;
 const SIGNALLED = `process.on('SIGTERM', () => { console.log('signalled', Date.now()); process.exit(); }); setInterval(() => {}, 1e3)`;
 
-const { redis, stop } = await startRedis();
+const { redis, stop } = await startScratchRedis();
 let ledgers = 0;
 const measure = (how) => withLedger(redis, `bench${ledgers++}`, how);
 const report = (what, figure) => console.log(`${what.padEnd(62)}${figure}`);

@@ -1,14 +1,15 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { Redis } from 'ioredis';
+import { startScratchRedis } from '#redis';
 import { CONTENDERS } from './contenders.js';
-import { percentile, startRedis } from './harness.js';
+import { percentile } from './harness.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 
 /** Gives `measure` one contender on a new Redis, and the means to start its processes. */
 export async function trial(who, measure) {
-  const { redis, stop } = await startRedis();
+  const { redis, stop } = await startScratchRedis();
   const raw = new Redis(redis);
   const contender = await CONTENDERS[who](redis);
   const children = [];

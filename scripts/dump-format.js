@@ -5,13 +5,13 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { openLedger } from '#engine';
-import { FORMAT_VERSION } from '#redis';
-import { startRedis, until } from '../bench/harness.js';
+import { FORMAT_VERSION, startScratchRedis } from '#redis';
+import { until } from '../bench/harness.js';
 
 const file = `test/fixtures/format-${FORMAT_VERSION}.json`;
 if (existsSync(file)) throw new Error(`${file} is what users have stored; it must not change`);
 
-const { redis, stop } = await startRedis();
+const { redis, stop } = await startScratchRedis();
 let offset = Date.parse('2027-01-04T08:30Z') - Date.now();
 const ledger = await openLedger({ redis, prefix: 'fixture', clock: () => Date.now() + offset });
 const { schedules, runs } = ledger;

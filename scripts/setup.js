@@ -8,7 +8,11 @@ const INSTALLED = 'node_modules/.package-lock.json';
 // Those after the first are installed only when they are named as arguments.
 const PROGRAMS = {
   'redis-server': { instead: 'valkey-server', apt: 'redis-server', brew: 'redis' },
-  chromium: { instead: 'chromium-browser', apt: 'chromium', brew: 'chromium' },
+  chromium: {
+    instead: process.env.CHROMIUM ?? 'chromium-browser',
+    apt: 'chromium',
+    brew: 'chromium',
+  },
   promtool: { apt: 'prometheus', brew: 'prometheus' },
   faketime: { apt: 'faketime', brew: 'libfaketime' },
 };

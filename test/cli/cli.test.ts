@@ -67,6 +67,8 @@ describe('without Redis', () => {
     [['next', '@daily', '--count', '2x'], 'whole number'],
     [['runs', '--reddis=redis://:hunter2@127.0.0.1'], "'--reddis=redis://***@127.0.0.1'"],
     [['apply', 'redis://:hunter2@127.0.0.1'], 'redis://***@127.0.0.1: no such file'],
+    [['validate', 'redis+cluster://:hunter2@127.0.0.1'], 'redis+cluster://***@127.0.0.1'],
+    [['validate', 'rediss+sentinel://:hunter2@127.0.0.1/a'], 'rediss+sentinel://***@127.0.0.1'],
     [['run', '--redis', ''], '--redis: expected a URL'],
     [['run', 'good.yaml', '--once'], 'no one-off jobs to wait for'],
     [['worker', '--allow-http', '--capacity', 'cpu=2,memroy=4Gi'], 'did you mean "memory"?'],

@@ -89,7 +89,7 @@ test('incident 5e: a worker refuses a newer stored format by name', async () => 
   expect(await start('worker', '--allow-commands').ended).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(
-      /^error: this store has format version 2, .* upgrade cronledger\n$/,
+      /^error: this ledger has format version 2, .* upgrade cronledger\n$/,
     ),
   });
 });

@@ -29,6 +29,18 @@ test('run --watch follows its files, and outlasts broken and half-written ones',
   await expect.poll(() => folder.journal()).toHaveLength(3);
   expect(await world.runs()).toHaveLength(4);
 
+  for (const emptied of [
+    'other: 1\n',
+    'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n',
+  ]) {
+    const refusals = () =>
+      run.logs().filter(({ msg }) => /no longer holds a schedule/.test(msg)).length;
+    const before = refusals();
+    save(emptied);
+    await expect.poll(refusals).toBeGreaterThan(before);
+  }
+  save(whole + entry('c', ', queue: other'));
+
   rmSync(folder.file('conf/tab'));
   run.signal('SIGHUP');
   await expect.poll(names).toEqual(['a', 'b', 'c']);

@@ -1,3 +1,5 @@
+import { alwaysFails, isSureTick } from './workload.js';
+
 const ticksOf = ({ scheduledAt, until }) => {
   const [first, last] = [scheduledAt, until ?? scheduledAt].map((time) => Date.parse(time) / 1000);
   return Array.from({ length: last - first + 1 }, (_, index) => first + index);
@@ -16,7 +18,10 @@ export class Checker {
       if (run.startedAt && run.startedAt < run.dueAt)
         this.violations.add(`${run.id} started early`);
       const ticks = run.until ? ticksOf(run) : undefined;
-      if (ticks && run.schedule !== 'edited' && ticks.length !== (run.count ?? ticks.length))
+      if (
+        ticks?.every((tick) => isSureTick(run.schedule, tick)) &&
+        ticks.length !== (run.count ?? ticks.length)
+      )
         this.violations.add(`${run.id} miscounts its ticks`);
       for (const id of ticks?.map((tick) => `${run.schedule}-${tick}`) ?? [run.id]) {
         const outcome = { state: run.state, reason: run.reason, attempts: run.attempts };
@@ -37,9 +42,7 @@ export class Checker {
     });
     return schedules
       .flatMap((name) =>
-        seconds
-          .filter((second) => name !== 'edited' || second % 2 === 0)
-          .map((second) => `${name}-${second}`),
+        seconds.filter((second) => isSureTick(name, second)).map((second) => `${name}-${second}`),
       )
       .filter((id) => !this.outcomes.has(id));
   }
@@ -58,7 +61,7 @@ export class Checker {
     for (const [id, { state, attempts }] of this.outcomes) {
       if (state === 'succeeded' && !lines.has(`end ${id} ${attempts}`))
         this.violations.add(`${id} succeeded without its work being done`);
-      if (state === 'failed' && !id.startsWith('deadline-')) this.violations.add(`${id} failed`);
+      if (state === 'failed' && !alwaysFails(id)) this.violations.add(`${id} failed`);
     }
     return [...this.violations];
   }

@@ -51,7 +51,7 @@ test("Redis's clock steps back 2 s, and forward an hour", { timeout }, async () 
   setClock(file, 0);
   const rig = await startRig(await single(fakedForRedis(file)));
   // Or it would, rightly, run a thousand of the hour's ticks.
-  await rig.ledger.schedules.pause('all');
+  await rig.ledger.schedules.pause('catchUpAll');
   await rig.ledger.schedules.pause('edited');
   for (const seconds of [-2, 3600]) {
     await sleep(3000);

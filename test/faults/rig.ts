@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
+import { SILENT } from '#core';
 import { connect } from '#engine';
 import { mainOf, startNode } from '../support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -16,8 +17,6 @@ const GAP_MS = 350;
 const NAMES = Object.keys(SCHEDULES);
 const WORKER = ['worker', '--handlers', 'handlers.mjs', '--allow-commands', '--lease-seconds', '2'];
 
-const quiet = () => {};
-
 /** The errors that a caller is told to expect while Redis is in trouble. */
 function excused(error) {
   if (!['RedisUnavailable', 'RedisRefused', 'Contended'].includes(error.code)) throw error;
@@ -29,7 +28,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
   const ledger = await connect({
     redis: topology.url,
     partitions,
-    logger: { debug: quiet, info: quiet, warn: quiet, error: quiet },
+    logger: SILENT,
   });
   onTestFinished(() => ledger.close());
   const checker = new Checker();

@@ -28,7 +28,7 @@ export const PATIENT = {
 const common = { ...PATIENT, cron: '* * * * * *', terminationGracePeriodSeconds: 1 };
 
 export const SCHEDULES = {
-  all: { ...common, job: 'note', catchUp: 'all', concurrencyPolicy: 'Allow' },
+  catchUpAll: { ...common, job: 'note', catchUp: 'all', concurrencyPolicy: 'Allow' },
   latest: { ...common, job: 'note' },
   jittered: { ...common, job: 'note', jitterSeconds: 3, concurrencyPolicy: 'Allow' },
   paused: { ...common, job: 'note', concurrencyPolicy: 'Allow' },
@@ -44,5 +44,10 @@ export const SCHEDULES = {
   },
 };
 
-/** The rules that `edited` goes between. Even seconds are ticks of both. */
+/** The rules that `edited` goes between. */
 export const EDITS = ['* * * * * *', '*/2 * * * * *'];
+
+/** Whether a second is a tick whichever rule is in force. */
+export const isSureTick = (name, second) => name !== 'edited' || second % 2 === 0;
+
+export const alwaysFails = (id) => id.startsWith('deadline-');

@@ -1,8 +1,6 @@
 // One Redis for the whole suite. Each test keeps to a prefix of its own.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { GenericContainer, getContainerRuntimeClient } from 'testcontainers';
-import { ServerProcess } from '#redis';
+import { startScratchRedis } from '#redis';
 
 async function inContainer() {
   const container = await new GenericContainer('redis:7.4-alpine').withExposedPorts(6379).start();
@@ -11,14 +9,7 @@ async function inContainer() {
 }
 
 async function asProcess() {
-  const folder = mkdtempSync('/tmp/cronledger-redis-');
-  const server = await ServerProcess.start(folder, {
-    port: '0',
-    unixsocket: 'redis.sock',
-    save: '',
-  });
-  const stop = () => server.stop().then(() => rmSync(folder, { recursive: true }));
-  return { redis: join(folder, 'redis.sock'), from: 'the local binary', stop };
+  return { ...(await startScratchRedis()), from: 'the local binary' };
 }
 
 export default async function setup(project) {

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
+import { findServerBinary } from '#redis';
 import { freePort } from './own-redis.js';
 import { scratchFolder } from './scratch.js';
 
@@ -27,7 +28,7 @@ export async function startServer({ settings = DURABLE, args = [], env } = {}) {
     admin,
     signal: (name) => child.kill(name),
     async start(more = []) {
-      child = spawn('redis-server', [join(folder, 'redis.conf'), ...args, ...more], {
+      child = spawn(findServerBinary(), [join(folder, 'redis.conf'), ...args, ...more], {
         cwd: folder,
         stdio: 'ignore',
         env: { ...process.env, ...env },

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { WorkKind } from '#core';
+import { allowedBy } from '#core';
 import { serviceCommand, type ServiceFlags } from '#runtime';
 
 export interface ApiFlags extends ServiceFlags {
@@ -20,11 +20,4 @@ export function serveCommand(): Command {
         serves: 'on its port',
       });
     });
-}
-
-function allowedBy({ allowCommands, allowHttp }: ApiFlags): WorkKind[] {
-  return [
-    ...(allowCommands ? (['command'] as const) : []),
-    ...(allowHttp ? (['http'] as const) : []),
-  ];
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { loadZone, parseInstant, within } from '#core';
+import { loadZone, readTime, within } from '#core';
 import { type FormatName, FORMATS, type ReadOptions } from '#formats';
 
 export interface FileFlags {
@@ -36,5 +36,5 @@ export function readOptions({ format, tz, strict }: FileFlags): ReadOptions {
 export function startAtOf({ startAt, tz = 'UTC' }: FileFlags): number | undefined {
   if (startAt === undefined) return undefined;
   const zone = within(['--tz'], () => loadZone(tz));
-  return within(['--start-at'], () => parseInstant(startAt, zone).at);
+  return readTime('--start-at', startAt, zone);
 }

@@ -1,9 +1,7 @@
 import type { Command } from 'commander';
-import { invalid } from '#core';
+import { invalid, SILENT } from '#core';
 import type { Ledger, Selection } from '#engine';
 import { addPair, between, type StoreFlags, tell, withRedis } from '#runtime';
-
-const quiet = (): void => undefined;
 
 /** Opens the ledger for one command. */
 export async function withLedger<T>(
@@ -11,14 +9,13 @@ export async function withLedger<T>(
   use: (ledger: Ledger) => Promise<T>,
 ): Promise<T> {
   const { connect } = await import('#engine');
-  // Whatever goes wrong comes back as the command's one error.
-  const logger = { debug: quiet, info: quiet, warn: quiet, error: quiet };
   return withRedis(flags, 'visit', async (redis) => {
     const ledger = await connect({
       redis,
       prefix: flags.prefix,
       partitions: flags.partitions,
-      logger,
+      // Whatever goes wrong comes back as the command's one error.
+      logger: SILENT,
     });
     try {
       return await use(ledger);

@@ -2,7 +2,7 @@ import { describeTiming, type Schedule, SECOND, ticksAfter, Timetable, type Timi
 import { print, printTable } from './output.js';
 import { showLocal, showUtc } from './times.js';
 
-export interface Forecast {
+export interface Preview {
   name: string;
   timing: Timing;
   timetable: Timetable;
@@ -10,12 +10,12 @@ export interface Forecast {
 }
 
 /** The ticks that would run if the schedule were created at `from`. */
-export function forecast(
+export function previewOf(
   name: string,
   timing: Timing & Pick<Schedule, 'suspend'>,
   from: Date,
   count: number,
-): Forecast {
+): Preview {
   const timetable = new Timetable(timing, { name, since: from.getTime() });
   return {
     name,
@@ -26,7 +26,7 @@ export function forecast(
 }
 
 /** The rule in words, then its ticks in local time and UTC, with a note on any that is moved. */
-export function printForecast({ name, timing, timetable, ticks }: Forecast, heading = ''): void {
+export function printPreview({ name, timing, timetable, ticks }: Preview, heading = ''): void {
   const zone = timetable.rule.zone.name;
   print(heading + describeTiming(name, timing));
   const rows = ticks.map((at) => [

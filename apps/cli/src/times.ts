@@ -1,11 +1,11 @@
 import { DateTime } from 'luxon';
-import { describeSpan, loadZone, parseInstant, within } from '#core';
+import { describeSpan, loadZone, readTime, within } from '#core';
 
 /** Reads `--from`. Without an offset it is in the given zone, never the host's. */
 export function readFrom(text: string | undefined, timeZone = 'UTC'): Date {
   if (text === undefined) return new Date();
   const zone = within(['--tz'], () => loadZone(timeZone));
-  return new Date(within(['--from'], () => parseInstant(text, zone).at));
+  return new Date(readTime('--from', text, zone));
 }
 
 export function showUtc(time: Date | string | null): string {

@@ -113,3 +113,7 @@ export function messageOf(error: unknown): string {
   if (error instanceof Error) return error.message;
   return typeof error === 'string' ? error : quote(error);
 }
+
+export function isUnavailable(error: unknown): boolean {
+  return error instanceof CronledgerError && error.code === 'RedisUnavailable';
+}

@@ -7,3 +7,7 @@ export interface Logger {
   warn: LogMethod;
   error: LogMethod;
 }
+
+const ignore = (): void => undefined;
+
+export const SILENT: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };

@@ -108,3 +108,8 @@ export interface RunEvent extends Pick<
 > {
   at: string;
 }
+
+/** Only a tick's own run has an id that ends in a hyphen and digits. */
+export function isTickId(id: string): boolean {
+  return /-\d+$/.test(id);
+}

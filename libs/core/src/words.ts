@@ -11,3 +11,7 @@ export function describeSpan(ms: number): string {
   if (ms < 2 * HOUR) return `${Math.round(ms / MINUTE)}m`;
   return ms < 3 * DAY ? `${(ms / HOUR).toFixed(1)}h` : `${Math.round(ms / DAY)}d`;
 }
+
+export function capital(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -178,14 +178,16 @@ export class Ledger {
     await (this.#settingsChecked ??= this.#checkSettings());
     if (this.#closing) throw new CronledgerError('Closed', 'this ledger has been closed');
     const service = create();
+    const stop = service.stop.bind(service);
+    service.stop = (): Promise<void> => stop().finally(() => this.#services.delete(service));
     this.#services.add(service);
     return service;
   }
 
   async #checkSettings(): Promise<void> {
     const servers = await readSettings(this.#store).catch(() => []);
-    for (const risk of new Set(servers.map(evictionRisk)))
-      if (risk) this.#store.logger.warn({}, risk);
+    const eviction = servers.map(evictionRisk).find(Boolean);
+    if (eviction) this.#store.logger.warn({}, `${eviction.risk}; ${eviction.fix}`);
   }
 
   async #close(): Promise<void> {

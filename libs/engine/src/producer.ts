@@ -2,11 +2,11 @@ import { SECOND } from '#core';
 import { claim, type Partition, produce, resign, type Store } from '#redis';
 import { Presence } from './operations/presence.js';
 import { planClaim } from './schedules/plan-claim.js';
+import { holdQueueLimits } from './schedules/queue-limits.js';
 import type { Service } from './service.js';
 import { Loop } from './support/loop.js';
 import { newProcessId } from './support/process-id.js';
 import { startSweeper } from './sweeper.js';
-import { holdQueueLimits } from './windows.js';
 
 // A takeover takes at most these two together, which LOOKAHEAD covers, so no tick is late for it.
 const LEASE_MS = 3 * SECOND;

@@ -4,19 +4,12 @@ import {
   is,
   pathOfResource,
   quote,
-  Spans,
   suggest,
   type Window,
-  type WindowState,
   windowState,
+  type WindowState,
 } from '#core';
-import {
-  limitQueues,
-  type Partition,
-  readResources,
-  type Store,
-  type StoredResource,
-} from '#redis';
+import { readResources, type Store, type StoredResource } from '#redis';
 import type { Caller } from './caller.js';
 import { apply } from './schedules/apply.js';
 import type { Memory } from './schedules/memory.js';
@@ -85,19 +78,6 @@ export class Windows {
     this.#memory.forget(removed);
     return removed.length > 0;
   }
-}
-
-/** Gives each queue the largest concurrency that an open window asks for, or its own again. */
-export async function holdQueueLimits(partition: Partition, token: string): Promise<void> {
-  const { now, resources } = await readResources(partition, { tags: ['limits'] });
-  const wanted = new Map<string, number>();
-  for (const window of resources.map(windowOf)) {
-    if ((new Spans(window).from(now)?.start ?? Infinity) > now) continue;
-    for (const [queue, concurrency] of Object.entries(window.queueConcurrency ?? {})) {
-      wanted.set(queue, Math.max(wanted.get(queue) ?? 0, concurrency));
-    }
-  }
-  await limitQueues(partition, token, wanted);
 }
 
 function windowOf({ definition }: StoredResource): Window {

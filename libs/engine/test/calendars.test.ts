@@ -229,3 +229,21 @@ describe('a window', () => {
     expect(await world.ledger.schedules.list()).toEqual([]);
   });
 });
+
+test('the timeline has a tick from beyond its end that is moved back into it', async () => {
+  const { ledger } = await createWorld({ startAt: '2027-01-08T06:00Z' });
+  await ledger.schedules.apply(
+    {
+      sunday: {
+        cron: '0 9 * * sun',
+        except: [{ calendar: 'weekend' }],
+        onExcluded: 'previous',
+        job: 'work',
+      },
+    },
+    { calendars: { weekend: { weekdays: ['sat', 'sun'] } } },
+  );
+  expect(await ledger.schedules.timeline({ ahead: '24h' })).toMatchObject([
+    { coming: ['2027-01-08T09:00:00.000Z'] },
+  ]);
+});

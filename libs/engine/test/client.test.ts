@@ -147,10 +147,11 @@ test('after a flush, what a live process applied comes back, with no start runs'
   const world = await createWorld();
   const hourly = { every: '1h', runOnStart: true, job: 'work' };
   await world.ledger.schedules.apply(
-    { kept: hourly, gone: hourly },
+    { kept: hourly, gone: hourly, replaced: hourly },
     { jobs: { once: { job: 'work' } } },
   );
   await world.ledger.schedules.remove('gone');
+  await world.ledger.schedules.upsert('replaced', hourly, { adopt: true });
   await world.ledger.startProducer();
   await world.raw.del(await world.raw.keys(`${world.prefix}:*`));
   await expect.poll(() => world.ledger.schedules.list()).toMatchObject([{ name: 'kept' }]);

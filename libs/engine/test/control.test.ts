@@ -217,3 +217,10 @@ test('an attempt that fails after its schedule was removed is not retried', asyn
   open();
   await world.reaches(world.calls[0].id, { state: 'cancelled', attempts: 1 });
 });
+
+test('unless a state is given, only failed runs are retried together', async () => {
+  const { ledger } = await createWorld();
+  await ledger.runs.cancel((await ledger.enqueue('work')).id);
+  expect((await ledger.runs.retryAll({ job: 'work' })).retried).toEqual([]);
+  expect((await ledger.runs.retryAll({ state: 'cancelled' })).retried).toHaveLength(1);
+});

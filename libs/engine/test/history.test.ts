@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR } from '#core';
+import { Store, sweep } from '#redis';
 import { createWorld } from '../../../test/support/world.js';
 
 const failOddHours = ({ scheduledAt }) =>
@@ -113,3 +114,15 @@ test.each([1, 1000])(
       .toBe(0);
   },
 );
+
+test('a sweep says that there is more, for as long as successes are overdue', async () => {
+  const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
+  const worker = await world.startWorker();
+  for (let count = 0; count < 50; count++)
+    await world.reaches((await world.ledger.enqueue('work')).id, { state: 'succeeded' });
+  await worker.stop();
+  world.travel(31 * DAY);
+  const { home } = await world.open((options) => Store.open(options));
+  for (let more = true; more;) more = await sweep(home);
+  expect(await world.runs()).toEqual([]);
+});

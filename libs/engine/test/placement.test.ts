@@ -152,3 +152,12 @@ test('a run that fits no worker does not block the corrected schedule', async ()
   await Promise.all([world.ledger.startProducer(), world.startWorker({ capacity: { cpu: 2 } })]);
   await expect.poll(() => world.calls.length).toBeGreaterThan(0);
 });
+
+test("asking for a queue's limits stores nothing", async () => {
+  const world = await createWorld();
+  expect(await world.ledger.queues.limits('typo')).toMatchObject({
+    concurrency: null,
+    rateLimit: null,
+  });
+  expect(await world.storedKeys()).toEqual([]);
+});

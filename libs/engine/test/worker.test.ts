@@ -220,4 +220,7 @@ test('a signal that is first read after a cancellation, or from a copy of the ru
   const { signal } = { ...world.calls[0] };
   expect(signal).toMatchObject({ aborted: true, reason: { code: 'Cancelled' } });
   expect(world.calls[0].signal).toBe(signal);
+
+  world.calls[0].signal = 'of its own';
+  expect({ ...world.calls[0] }.signal).toBe('of its own');
 });

@@ -1,5 +1,5 @@
 -- Counts what a partition holds, and names the first few of whatever is wrong. Its cost does not
--- grow with the number of schedules or runs.
+-- grow with the number of schedules or runs. On its way it forgets the queues that have long been idle.
 --
 --   in   limit, overdueMs
 --   out  see PartitionOverview in overview.ts

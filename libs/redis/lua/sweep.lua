@@ -41,7 +41,7 @@ for _, id in take('workers:expiry') do
 end
 
 for _, group in take('expiry:groups') do
-  Expiry.unfold(group, RUNS_A_GROUP)
+  more = Expiry.unfold(group, RUNS_A_GROUP) or more
 end
 for _, id in take('expiry') do
   Incident.expired(Run.get(id))

@@ -45,7 +45,9 @@ export function parseAddress(given: string): Address {
   );
   const isRevealedBy = (value: string): boolean =>
     [given.trim(), text].includes(value.trim()) ||
-    passwords.some((one) => value === one || value.includes(`:${one}@`) || value.includes(text));
+    // Only an address with a password is secret as a part of other text.
+    (passwords.length > 0 && value.includes(text)) ||
+    passwords.some((one) => value === one || value.includes(`:${one}@`));
   return { ...address, isRevealedBy };
 }
 

@@ -6,7 +6,7 @@ export type Client = Redis | Cluster;
 /** `prompt` sends a command once or refuses it. `patient` lets it wait through an outage. */
 export type Temper = 'prompt' | 'patient';
 
-export const REPLY_WAIT_MS = 3000;
+const REPLY_WAIT_MS = 3000;
 
 // BullMQ blocks for at most 10 s, so a connection that is silent for longer is half open.
 const SILENCE_MS = 15_000;

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { Cluster, type Redis } from 'ioredis';
-import { CronledgerError, type Logger, messageOf } from '#core';
+import { CronledgerError, isUnavailable, type Logger, messageOf } from '#core';
 import type { Address } from './address.js';
 import { type Client, createClient } from './clients.js';
 
@@ -61,7 +61,7 @@ export class Connection {
     if (this.#probed || this.address.kind !== 'server') return;
     // Some hosted servers refuse INFO.
     const info = await this.send((client) => client.info('cluster')).catch((error: unknown) => {
-      if ((error as CronledgerError).code === 'RedisUnavailable') throw error;
+      if (isUnavailable(error)) throw error;
       return '';
     });
     this.#probed = true;

@@ -51,7 +51,7 @@ export class Queues {
     const additions = new Map<Queue, Parameters<Queue['addBulk']>[0]>();
     for (const repair of repairs) {
       const [name, jobId] = splitTicket(repair.ticket);
-      const queue = this.#queue(name);
+      const queue = this.get(name);
       if (repair.action === 'promote') moves.push(queue.getBackend().promote(jobId));
       else if (repair.action !== 'add') moves.push(queue.getBackend().remove(jobId, false));
       if ('work' in repair) {
@@ -72,22 +72,37 @@ export class Queues {
 
   /** Sets the limits that are given, and returns all of them. */
   limit(name: string, { concurrency, rateLimit }: Partial<QueueLimits>): Promise<QueueLimits> {
-    return this.connection.send(async () => {
-      const queue = this.#queue(name);
-      if (concurrency) await queue.setGlobalConcurrency(concurrency);
-      else if (concurrency === null) await queue.removeGlobalConcurrency();
-      if (rateLimit) await queue.setGlobalRateLimit(rateLimit.max, rateLimit.duration);
-      else if (rateLimit === null) await queue.removeGlobalRateLimit();
-      return {
-        concurrency: await queue.getGlobalConcurrency(),
-        rateLimit: await queue.getGlobalRateLimit(),
-      };
+    return this.connection.send(async (client) => {
+      if (concurrency) await this.get(name).setGlobalConcurrency(concurrency);
+      else if (concurrency === null) await this.get(name).removeGlobalConcurrency();
+      if (rateLimit) await this.get(name).setGlobalRateLimit(rateLimit.max, rateLimit.duration);
+      else if (rateLimit === null) await this.get(name).removeGlobalRateLimit();
+      // Not through a Queue, which would leave a key for any name that is asked about.
+      const meta = await client.hmget(
+        `${this.prefix}:${name}:meta`,
+        'concurrency',
+        'max',
+        'duration',
+      );
+      const [atOnce, max, duration] = meta.map((field) => (field ? Number(field) : null));
+      return { concurrency: atOnce ?? null, rateLimit: max && duration ? { max, duration } : null };
     });
   }
 
-  /** BullMQ's own object, for its dashboards. */
+  /** BullMQ's own object. */
   get(name: string): Queue {
-    return this.#queue(name);
+    let queue = this.#queues.get(name);
+    if (!queue) {
+      queue = new Queue(name, {
+        connection: this.connection.client,
+        prefix: this.prefix,
+        // BullMQ never tries its start-up again, so one that failed would break the queue for good.
+        skipVersionCheck: true,
+        skipWaitingForReady: true,
+      }).on('error', () => undefined);
+      this.#queues.set(name, queue);
+    }
+    return queue;
   }
 
   async close(): Promise<void> {
@@ -109,21 +124,6 @@ export class Queues {
     };
     // More than once, as neither clock is exact to the millisecond.
     this.#nudges.set(slot, setTimeout(nudge, slot - now, 3).unref());
-  }
-
-  #queue(name: string): Queue {
-    let queue = this.#queues.get(name);
-    if (!queue) {
-      queue = new Queue(name, {
-        connection: this.connection.client,
-        prefix: this.prefix,
-        // BullMQ never tries its start-up again, so one that failed would break the queue for good.
-        skipVersionCheck: true,
-        skipWaitingForReady: true,
-      }).on('error', () => undefined);
-      this.#queues.set(name, queue);
-    }
-    return queue;
   }
 }
 

@@ -1,13 +1,5 @@
+import { groupBy } from '#core';
 import type { Partition } from './partition.js';
-
-export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
 
 /** Makes one call for each partition that has items, and gives the answers back in the items' order. */
 export async function scatter<Item, Answer>(

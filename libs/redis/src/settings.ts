@@ -36,7 +36,10 @@ async function settingsOf(server: Redis): Promise<ServerSettings> {
 /** Why the server might lose the ledger's keys, with the fix. */
 export function evictionRisk({
   evictionPolicy = 'noeviction',
-}: ServerSettings): string | undefined {
+}: ServerSettings): { risk: string; fix: string } | undefined {
   if (evictionPolicy === 'noeviction') return undefined;
-  return `Redis may evict the ledger's keys (maxmemory-policy is ${evictionPolicy}); set "maxmemory-policy noeviction"`;
+  return {
+    risk: `Redis may evict the ledger's keys (maxmemory-policy is ${evictionPolicy})`,
+    fix: 'set "maxmemory-policy noeviction"',
+  };
 }

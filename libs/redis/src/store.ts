@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CronledgerError, type Logger, messageOf } from '#core';
+import { CronledgerError, isUnavailable, type Logger, messageOf } from '#core';
 import { parseAddress } from './address.js';
 import { Connection } from './connection.js';
 import { DEFAULT_PREFIX, FORMAT_VERSION, type Keys, keysOf } from './keys.js';
@@ -53,6 +53,7 @@ export class Store extends EventEmitter<StoreEvents> {
   private constructor(private readonly options: StoreOptions) {
     super();
     this.prefix = options.prefix ?? DEFAULT_PREFIX;
+    // Refuses a bad prefix before there is a connection to close.
     keysOf(this.prefix);
     this.#count = options.partitions;
     this.connection = new Connection(parseAddress(options.redis));
@@ -195,12 +196,8 @@ export class Store extends EventEmitter<StoreEvents> {
     throw new CronledgerError(
       'UnsupportedFormat',
       version === String(FORMAT_VERSION)
-        ? `this store was created with partitions: ${partitions}, not ${String(this.#count)}, and that cannot change; use another prefix`
-        : `this store has format version ${version}, but this release reads format version ${FORMAT_VERSION}; upgrade cronledger`,
+        ? `this ledger was created with partitions: ${partitions}, not ${String(this.#count)}, and that cannot change; use another prefix`
+        : `this ledger has format version ${version}, but this release reads format version ${FORMAT_VERSION}; upgrade cronledger`,
     );
   }
-}
-
-export function isUnavailable(error: unknown): boolean {
-  return error instanceof CronledgerError && error.code === 'RedisUnavailable';
 }

@@ -32,6 +32,6 @@ export function tell(label: 'error' | 'notice', message: string): void {
 /** A URL typed in the wrong place is echoed in the error about it. */
 export function hidePasswords(text: string): string {
   return text
-    .replace(/(rediss?:\/{1,2})(?!\[user)\S*@/gi, '$1***@')
+    .replace(/(rediss?(?:[+-]\w+)?:\/{1,2})(?!\[user)\S*@/gi, '$1***@')
     .replace(/(password=)[^\s&'"]+/gi, '$1***');
 }

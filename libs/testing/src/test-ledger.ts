@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { z } from 'zod';
-import { floorToSecond, invalid, is, type Logger, SECOND } from '#core';
+import { floorToSecond, invalid, is, type Logger, SECOND, SILENT } from '#core';
 import { type Handlers, Ledger, loadHandlers } from '#engine';
-import { ServerProcess, Store } from '#redis';
+import { startScratchRedis, Store } from '#redis';
 import { Clock, instantOf, type TestClock } from './clock.js';
 import { Stage } from './stage.js';
 import { StagedAttempt } from './staged-attempt.js';
@@ -37,18 +35,16 @@ const testOptions = is.strict({
   logger: z.optional(z.custom<Logger>()),
 });
 
-const quiet = (): void => undefined;
-
 /** An empty ledger on real Redis and the real scripts, whose time passes only when it is told to. */
 export async function createTestLedger(options: TestLedgerOptions = {}): Promise<TestLedger> {
   const { now, handlers = [], redis, patience = SECOND, logger } = is.parse(testOptions, options);
   const time = { now: now === undefined ? floorToSecond(Date.now()) : instantOf(now) };
   const loaded = await loadHandlers(handlers);
-  const server = redis === undefined ? await startServer() : { redis, stop: undefined };
+  const server = redis === undefined ? await startScratchRedis() : { redis, stop: undefined };
   const store = await Store.open({
     redis: server.redis,
     prefix: `cronledger-test-${randomUUID()}`,
-    logger: logger ?? { debug: quiet, info: quiet, warn: quiet, error: quiet },
+    logger: logger ?? SILENT,
     clock: () => time.now,
     withoutQueues: true,
   });
@@ -73,16 +69,4 @@ export async function createTestLedger(options: TestLedgerOptions = {}): Promise
   };
   const close = (): Promise<void> => (closing ??= end());
   return { ledger, clock: new Clock(stage, time), close, [Symbol.asyncDispose]: close };
-}
-
-async function startServer(): Promise<{ redis: string; stop: () => Promise<void> }> {
-  // Not the system's own folder for these, whose path on macOS is too long for a socket.
-  const folder = await mkdtemp('/tmp/cronledger-');
-  const server = await ServerProcess.start(folder, {
-    port: '0',
-    unixsocket: 'redis.sock',
-    save: '',
-  });
-  const stop = (): Promise<void> => server.stop().then(() => rm(folder, { recursive: true }));
-  return { redis: join(folder, 'redis.sock'), stop };
 }

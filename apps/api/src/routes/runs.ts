@@ -17,7 +17,7 @@ const selection = is.strict({ schedule, job, state, labels, ...retryOptions.shap
 
 const wait = is.duration.refine((ms) => ms <= MINUTE, 'expected at most 1m');
 
-const pathOf = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
+export const pathOfRun = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
 
 export const runRoutes: Route[] = [
   route({
@@ -37,7 +37,7 @@ export const runRoutes: Route[] = [
       if (key !== (options.key ?? key))
         throw invalid('this differs from the Idempotency-Key header; keep one', ['key']);
       const run = await ledger.enqueue(name, payload, { ...options, key });
-      return new Answer(run.created ? 201 : 200, run, pathOf(run.id));
+      return new Answer(run.created ? 201 : 200, run, pathOfRun(run.id));
     },
   }),
   route({
@@ -68,7 +68,7 @@ export const runRoutes: Route[] = [
       const { force, ...query } = is.parse(selection, body);
       if (Object.keys(query).length === 0)
         throw invalid('choose runs with "state", "labels", "schedule" or "job"');
-      return ledger.runs.retryAll({ state: 'failed', ...query }, { force });
+      return ledger.runs.retryAll(query, { force });
     },
   }),
   route({
@@ -114,7 +114,7 @@ export const runRoutes: Route[] = [
     statuses: { 201: 'Created' },
     async call(ledger, { name, body }) {
       const run = await ledger.runs.retry(name, body);
-      return new Answer(201, run, pathOf(run.id));
+      return new Answer(201, run, pathOfRun(run.id));
     },
   }),
   route({

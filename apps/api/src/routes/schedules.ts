@@ -12,6 +12,7 @@ import {
 import { flag, labelQuery, pageOf, pageQuery, readPage } from '../paging.js';
 import { Answer, route, type Route } from '../route.js';
 import * as shapes from '../shapes.js';
+import { pathOfRun } from './runs.js';
 
 /** An operator's action, on one schedule and on all that have some labels. */
 function action<Result>(
@@ -68,7 +69,7 @@ export const scheduleRoutes: Route[] = [
     statuses: { 201: 'Created' },
     async call(ledger, { name }) {
       const run = await ledger.schedules.trigger(name);
-      return new Answer(201, run, `/v1/runs/${run.id}`);
+      return new Answer(201, run, pathOfRun(run.id));
     },
   }),
   ...action(

@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import { invalid, parseWhen, Rule, toIso, type When } from '#core';
 import { between, tell } from '#runtime';
 import { printJson } from '../output.js';
-import { forecast, printForecast } from '../ticks.js';
+import { previewOf, printPreview } from '../ticks.js';
 import { readFrom } from '../times.js';
 
 interface NextFlags extends Pick<When, 'dst' | 'dayMatch'> {
@@ -37,10 +37,10 @@ function next(cron: string, flags: NextFlags, { args }: Command): void {
   const { tz, dst, dayMatch, count, name } = flags;
   const when = parseWhen({ cron, timeZone: tz, dst, dayMatch });
   const { zone } = new Rule(when, { name, since: 0 });
-  const coming = forecast(name, when, readFrom(flags.from, zone.name), count);
+  const coming = previewOf(name, when, readFrom(flags.from, zone.name), count);
 
   if (coming.ticks.length === 0)
     tell('notice', 'this expression never matches, so it yields no ticks');
   if (flags.json) printJson(coming.ticks.map(toIso));
-  else printForecast(coming);
+  else printPreview(coming);
 }

@@ -12,7 +12,7 @@ import {
 import { readScheduleFiles } from '#formats';
 import { type FileFlags, readOptions, withFiles } from '../files.js';
 import { print, printJson, printNotices, printTable } from '../output.js';
-import { forecast, printForecast } from '../ticks.js';
+import { previewOf, printPreview } from '../ticks.js';
 import { readFrom, showLocal, showUtc } from '../times.js';
 import { withTickFlags } from './next.js';
 
@@ -36,7 +36,7 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));
   const forecasts = all
     .filter(([, { oneOff, edge }]) => !oneOff && !edge)
-    .map(([name, schedule]) => forecast(name, withReferences(schedule, resources), from, count));
+    .map(([name, schedule]) => previewOf(name, withReferences(schedule, resources), from, count));
   const windows = [...resources].flatMap(([id, window]) =>
     'days' in window
       ? []
@@ -62,7 +62,7 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
     return;
   }
   const sections = [
-    ...forecasts.map((one) => (): void => printForecast(one, `${one.name}: `)),
+    ...forecasts.map((one) => (): void => printPreview(one, `${one.name}: `)),
     ...windows.map(
       ({ window, state }) =>
         (): void =>

@@ -38,7 +38,7 @@ async function retry(id: string | undefined, flags: RetryFlags): Promise<void> {
     return;
   }
 
-  const query = { state: state ?? 'failed', labels, schedule };
+  const query = { state, labels, schedule };
   const report = await withLedger(flags, (ledger) => ledger.runs.retryAll(query, { force }));
   for (const { message } of report.refused) tell('notice', message);
   if (flags.json) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CronledgerError, type Logger, quote } from '#core';
+import { CronledgerError, isUnavailable, type Logger, quote } from '#core';
 import type { Ledger } from '#engine';
 
 const POLL_MS = 100;
@@ -27,7 +27,7 @@ async function outcomeOf(
 ): Promise<{ state: string; reason?: string | null }> {
   while (!stop.aborted) {
     const status = await ledger.schedules.get(name).catch((error: unknown): undefined => {
-      if ((error as CronledgerError).code !== 'RedisUnavailable') throw error;
+      if (!isUnavailable(error)) throw error;
     });
     if (status === null) return { state: 'was removed' };
     if (status?.oneOff?.state) return { state: status.oneOff.state, reason: status.oneOff.reason };

@@ -96,3 +96,14 @@ export function describeJob(work: Work): string {
 export function methodOf({ http, payload }: HttpWork): string {
   return http.method ?? (payload === undefined ? 'GET' : 'POST');
 }
+
+/** The kinds of work, besides jobs, that a process has been given leave to touch. */
+export function allowedBy(leave: {
+  allowCommands?: boolean;
+  allowHttp?: boolean;
+}): Exclude<WorkKind, 'job'>[] {
+  return [
+    leave.allowCommands ? ('command' as const) : [],
+    leave.allowHttp ? ('http' as const) : [],
+  ].flat();
+}

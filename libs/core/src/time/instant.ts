@@ -1,5 +1,5 @@
 import { DateTime, FixedOffsetZone } from 'luxon';
-import { invalid, quote } from '../errors.js';
+import { invalid, quote, within } from '../errors.js';
 import { DAY, floorToSecond } from './duration.js';
 import { instantOfWall } from './wall-clock.js';
 import type { Zone } from './zone.js';
@@ -50,4 +50,13 @@ export function parseEnd(text: string, zone: Zone): number {
 
 export function toIso(instant: number): string {
   return new Date(instant).toISOString();
+}
+
+/** Text without an offset is read in the zone that goes with it. */
+export type Time = Date | string;
+
+export function readTime(field: string, time: Time, zone: Zone): number {
+  return typeof time === 'string'
+    ? within([field], () => parseInstant(time, zone).at)
+    : time.getTime();
 }

@@ -20,6 +20,9 @@ const SIGNAL = {
   get(this: { [STOP]: Stop }): AbortSignal {
     return this[STOP].signal;
   },
+  set(this: object, value: AbortSignal): void {
+    Object.defineProperty(this, 'signal', { value, writable: true });
+  },
 };
 
 /** An order to stop. Its AbortSignal is made on demand, as one costs more than a short attempt. */

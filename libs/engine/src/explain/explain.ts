@@ -1,14 +1,17 @@
 import { DateTime } from 'luxon';
 import {
   floorToSecond,
+  isTickId,
   jitterBounds,
   lastTickUpTo,
   loadZone,
   parseEnd,
+  readTime,
   type Rule,
   type Run,
   type RunState,
   SECOND,
+  type Time,
   toIso,
 } from '#core';
 import {
@@ -22,7 +25,6 @@ import {
 import { overview } from '../operations/overview.js';
 import { listProcesses } from '../operations/presence.js';
 import { noSuchSchedule } from '../schedules/find.js';
-import { readTime, type Time } from '../schedules/moves.js';
 import { tellRun } from './run-story.js';
 import {
   type Absence,
@@ -66,7 +68,7 @@ export async function explain(
     const [run] = await findRuns(store, {
       schedule: name,
       limit: 1,
-      matches: ({ id, state }) => state !== 'scheduled' || id.startsWith('run_'),
+      matches: ({ id, state }) => state !== 'scheduled' || !isTickId(id),
     });
     if (run) return explainRun(store, run);
     at = rule?.next(past.now)?.at ?? floorToSecond(past.now);
@@ -83,7 +85,7 @@ export async function explain(
         sentences: await tell(store, own, at, { ...past, ...record }),
         nearest: [],
       }
-    : { nearest: [], ...tellAbsence({ ...past, producers: await countProducers(store) }, at) };
+    : { nearest: [], ...tellAbsence(past, at, await countProducers(store)) };
   const again = record.runs.filter(({ retryOf }) => retryOf !== null).map(tellRepeat);
   return {
     schedule: name,
@@ -125,7 +127,7 @@ export async function pastOf(store: Store, name: string): Promise<Past & TickRec
     readSchedule(store, name),
     readTick(store, name),
   ]);
-  const past = { ...record, name, stored, producers: 0, voice: new Voice() };
+  const past = { ...record, name, stored, voice: new Voice() };
   const era =
     eraAt(past, record.now) ?? eraAt(past, record.edits.find(({ before }) => before)?.at ?? 0);
   return { ...past, voice: new Voice(era && ruleOf(name, era)?.zone.name) };

@@ -1,6 +1,7 @@
 import {
   type Attempt,
   type CancelReason,
+  capital,
   describeSpan,
   type FailReason,
   plural,
@@ -11,7 +12,7 @@ import {
 import type { StoredEdit } from '#redis';
 import type { QueueStatus } from '../operations/overview.js';
 import { lackOf, remedyFor } from '../operations/troubles.js';
-import { capital, type Voice } from './voice.js';
+import type { Voice } from './voice.js';
 
 /** What is known around a run. */
 export interface Setting {

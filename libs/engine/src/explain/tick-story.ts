@@ -32,7 +32,6 @@ export interface Past {
   /** Newest first. */
   edits: StoredEdit[];
   editsCut: boolean;
-  producers: number;
 }
 
 /** The rule in force at an instant, and the edit that ended it. Nothing after a removal. */
@@ -93,7 +92,7 @@ function tickBefore(past: Past, at: number): number | undefined {
 }
 
 /** Explains an instant for which the ledger has no run. */
-export function tellAbsence(past: Past, at: number): Story {
+export function tellAbsence(past: Past, at: number, producers: number): Story {
   const { name, voice, stored, edits } = past;
   const era = eraAt(past, at);
   if (past.editsCut && at < (edits.at(-1)?.at ?? 0))
@@ -130,7 +129,7 @@ export function tellAbsence(past: Past, at: number): Story {
     return forgotten(
       'It was a tick and had an outcome; the history limits or ttlSecondsAfterFinished have since removed it.',
     );
-  return at > past.now ? upcoming(past, stored, at) : unproduced(past, stored);
+  return at > past.now ? upcoming(past, stored, at) : unproduced(producers, stored);
 }
 
 function forgotten(detail: string): Story {
@@ -187,7 +186,7 @@ function upcoming({ now, voice }: Past, stored: StoredSchedule, at: number): Sto
   };
 }
 
-function unproduced({ producers }: Past, { halted }: StoredSchedule): Story {
+function unproduced(producers: number, { halted }: StoredSchedule): Story {
   let why =
     producers === 0
       ? 'no producer is alive. Start one'

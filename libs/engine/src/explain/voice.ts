@@ -43,5 +43,3 @@ export class Voice {
     return sentences[action]();
   }
 }
-
-export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

@@ -80,13 +80,13 @@ function serverFindings(settings: ServerSettings): Finding[] {
         'check by hand for version 6.2 or newer, "maxmemory-policy noeviction" and "appendonly yes"',
       ),
     ];
-  const [risk, fix = ''] = evictionRisk(settings)?.split('; ') ?? [];
+  const eviction = evictionRisk(settings);
   const old = version.localeCompare('6.2', 'en', { numeric: true }) < 0;
   return [
     old
       ? problem('redis', `version ${version} is too old`, 'upgrade to 6.2 or newer')
       : ok('redis', `version ${version}`),
-    risk ? problem('eviction', risk, fix) : ok('eviction', 'noeviction'),
+    eviction ? problem('eviction', eviction.risk, eviction.fix) : ok('eviction', 'noeviction'),
     ...(memoryUsed > 0.9
       ? [
           warning(

@@ -1,6 +1,5 @@
-import { LOOKAHEAD, type RunReason, SECOND, toIso } from '#core';
+import { groupBy, LOOKAHEAD, type RunReason, SECOND, toIso } from '#core';
 import {
-  groupBy,
   type PartitionOverview,
   type QueueLoad,
   readOverview,

@@ -8,7 +8,7 @@ const MAX_PENDING = 64 * 1024;
 const MAX_LINES = 1000;
 
 const NEWLINE = 0x0a;
-const MAX_LINE = 8 * 1024;
+export const MAX_LINE = 8 * 1024;
 const MAX_TAIL = 2 * 1024;
 
 export interface LineSink {

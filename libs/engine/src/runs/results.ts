@@ -1,6 +1,5 @@
-import { CronledgerError, quote } from '#core';
-import { awaitRuns, type Ending, isUnavailable, type Store } from '#redis';
-import { batches } from '../schedules/commit.js';
+import { batches, CronledgerError, isUnavailable, quote } from '#core';
+import { awaitRuns, type Ending, type Store } from '#redis';
 import { Loop } from '../support/loop.js';
 import { after } from '../support/timer.js';
 import { noSuchRun } from './retry.js';

@@ -144,10 +144,14 @@ export class Runs {
     );
   }
 
-  /** Retries every run that matches, oldest first, and each piece of work only once. */
+  /** Retries every run that matches, oldest first, and each piece of work only once. `state` is `failed` by default. */
   async retryAll(query: RunQuery, options: RetryOptions = {}): Promise<RetryReport> {
     const checked = is.parse(retryOptions, options);
-    const runs = await this.list({ limit: MAX_LISTED, ...is.defined(is.parse(runQuery, query)) });
+    const runs = await this.list({
+      state: 'failed',
+      limit: MAX_LISTED,
+      ...is.defined(is.parse(runQuery, query)),
+    });
     const report: RetryReport = { retried: [], refused: [] };
     for (const run of new Map(runs.reverse().map((one) => [one.idempotencyKey, one])).values()) {
       try {

@@ -1,4 +1,5 @@
 import {
+  batches,
   InputError,
   kindOf,
   pathOf,
@@ -11,7 +12,7 @@ import {
 import { type Change, changeSchedules, type Partition, readOwned, type Store } from '#redis';
 import { THIS_PROCESS } from '../caller.js';
 import { changeTo, removal } from './changes.js';
-import { batches, commitTo, type Decide, survey, untilUncontended } from './commit.js';
+import { BATCH, commitTo, type Decide, survey, untilUncontended } from './commit.js';
 import { withCutover } from './cutover.js';
 import { forecast } from './forecast.js';
 import type { Applied, Request } from './request.js';
@@ -126,12 +127,11 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
 
   // All is checked before anything is written, so that a conflict applies nothing.
   const pending: string[] = [];
-  for (const batch of batches([
-    ...new Set([...declared.keys(), ...owned, ...resources.affected]),
-  ])) {
+  const concerned = new Set([...declared.keys(), ...owned, ...resources.affected]);
+  for (const batch of batches([...concerned], BATCH)) {
     for (const { name } of (await survey(partition, batch, decide)).changes) pending.push(name);
   }
-  const [first = [], ...others] = dryRun ? [pending] : batches(pending);
+  const [first = [], ...others] = dryRun ? [pending] : batches(pending, BATCH);
   const { now, changes, stored } = await survey(partition, first, decide);
   if (conflicts.length > 0) {
     throw new InputError(

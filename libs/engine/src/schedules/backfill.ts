@@ -1,17 +1,18 @@
 import {
+  batches,
   CronledgerError,
   invalid,
   parseEnd,
   quote,
+  readTime,
   scheduleTemplate,
   ticksAfter,
+  type Time,
   Timetable,
   toIso,
   within,
 } from '#core';
 import { backfillTicks, type Store, type StoredSchedule, type TickStanding } from '#redis';
-import { batches } from './commit.js';
-import { readTime, type Time } from './moves.js';
 
 export interface BackfillOptions {
   /** Inclusive. A date alone takes in that whole day, in the schedule's zone. */

@@ -13,7 +13,7 @@ import {
 import type { Change, EditEntry, Era, StoredSchedule } from '#redis';
 import { planFor, timetableOf } from './rule.js';
 
-export interface Declaration {
+export interface OwnedSchedule {
   owner: string;
   schedule: Schedule;
 }
@@ -31,12 +31,12 @@ const RULE_FIELDS = [
   'onExcluded',
 ] as const;
 
-type Move = Pick<Position, 'pause' | 'exceptions'>;
+type Overrides = Pick<Position, 'pause' | 'exceptions'>;
 
 /** The change that makes the store match a declaration, or nothing if it already does. */
 export function changeTo(
   name: string,
-  { owner, schedule }: Declaration,
+  { owner, schedule }: OwnedSchedule,
   stored: StoredSchedule | undefined,
   now: number,
 ): Change | undefined {
@@ -61,7 +61,12 @@ export function changeTo(
 }
 
 /** An operator's move is an edit that keeps the definition, so it too acts only from now on. */
-export function moveOn(stored: StoredSchedule, move: Move, now: number, entry: EditEntry): Change {
+export function moveOn(
+  stored: StoredSchedule,
+  move: Overrides,
+  now: number,
+  entry: EditEntry,
+): Change {
   const to = successor(
     stored.name,
     stored.definition,
@@ -97,7 +102,7 @@ function successor(
   name: string,
   definition: Schedule,
   stored: StoredSchedule | undefined,
-  move: Move,
+  move: Overrides,
   now: number,
 ): Change['to'] {
   const { anchors, startAt, endAt } = new Rule(definition, {

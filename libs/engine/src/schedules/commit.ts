@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CronledgerError } from '#core';
+import { batches, CronledgerError, groupBy } from '#core';
 import {
   type Change,
   changeSchedules,
-  groupBy,
   type Partition,
   readSchedules,
   type Store,
@@ -17,7 +16,7 @@ export type Decide = (
 ) => Change | undefined;
 
 // This many changes are one atomic step. More would keep Redis from renewing leases in time.
-const BATCH = 5000;
+export const BATCH = 5000;
 const MAX_TRIES = 20;
 
 export async function survey(
@@ -43,7 +42,7 @@ export async function commit(
 ): Promise<Change[]> {
   const groups = [...groupBy(names, (name) => store.partitionOf(name))];
   const all = groups.flatMap(([partition, own]) =>
-    batches(own).map((batch) => ({ partition, batch })),
+    batches(own, BATCH).map((batch) => ({ partition, batch })),
   );
   for (const { partition, batch } of all.slice(1)) await survey(partition, batch, decide);
   return (
@@ -58,7 +57,7 @@ export async function commitTo(
   by: string,
 ): Promise<Change[]> {
   const made: Change[] = [];
-  for (const batch of batches(names)) {
+  for (const batch of batches(names, BATCH)) {
     const changes = await untilUncontended(async () => {
       const { now, changes: decided } = await survey(partition, batch, decide);
       return decided.length === 0 || (await changeSchedules(partition, now, decided, { by }))
@@ -81,11 +80,5 @@ export async function untilUncontended<T>(attempt: () => Promise<T | undefined>)
   throw new CronledgerError(
     'Contended',
     'another process keeps changing these schedules; try again',
-  );
-}
-
-export function batches<Item>(items: Item[], size = BATCH): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
   );
 }

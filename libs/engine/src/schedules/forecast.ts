@@ -1,6 +1,6 @@
-import { collect, DAY, heldThrough, toIso } from '#core';
+import { DAY, toIso } from '#core';
 import type { Change, StoredSchedule } from '#redis';
-import { timetableOf } from './rule.js';
+import { comingRuns } from './coming.js';
 
 /** What a change to one schedule would do to its runs of the next 24 hours. Times are when they are due. */
 export interface Forecast {
@@ -23,8 +23,6 @@ export interface Decision {
   now: number;
 }
 
-type Timed = Parameters<typeof timetableOf>[0] & Pick<StoredSchedule, 'exceptions'>;
-
 // Enough for a run a minute, and shared out when many schedules change.
 const RUNS_LISTED = { most: 1500, least: 10, inAll: 300_000 };
 
@@ -40,7 +38,7 @@ function forecastOne({ change, stored, now }: Decision, limit: number): Forecast
   const next = to
     ? { createdAt: now, ...stored, ...to, exceptions: stored?.exceptions, name }
     : kept;
-  const sides = [stored, next].map((timed) => comingRuns(timed, now, limit));
+  const sides = [stored, next].map((timed) => comingRuns(timed, now, now + DAY, limit));
   const until = Math.min(...sides.map((side) => side.until));
   const [before = [], after = []] = sides.map(({ runs }) =>
     runs.filter(({ dueAt }) => dueAt <= until),
@@ -80,28 +78,4 @@ function forecastOne({ change, stored, now }: Decision, limit: number): Forecast
     until: toIso(until),
     partial: until < now + DAY,
   };
-}
-
-function comingRuns(
-  timed: Timed | undefined,
-  now: number,
-  limit: number,
-): { runs: { at: number; dueAt: number }[]; until: number } {
-  const runs: { at: number; dueAt: number }[] = [];
-  // A halted schedule has no runs to lose.
-  const timetable = timed && collect([], [], () => timetableOf(timed));
-  if (!timetable || timed.definition.suspend) return { runs, until: now + DAY };
-  const last = now + DAY + timetable.lead;
-  let at = timetable.next(Math.max(now, Math.min(heldThrough({}, timed), last)), last)?.at;
-  for (; at !== undefined && at <= last; at = timetable.next(at, last)?.at) {
-    if (runs.length >= limit) return { runs, until: Math.min(at - 1, now + DAY) };
-    const exception = timed.exceptions?.[at];
-    const dueAt = exception
-      ? 'dueAt' in exception
-        ? exception.dueAt
-        : Infinity
-      : timetable.dueAt(at);
-    if (dueAt !== undefined && dueAt <= now + DAY) runs.push({ at, dueAt });
-  }
-  return { runs, until: now + DAY };
 }

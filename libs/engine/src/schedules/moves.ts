@@ -6,8 +6,10 @@ import {
   invalid,
   parseInstant,
   quote,
+  readTime,
   stretchBetween,
   type TickSource,
+  type Time,
   toIso,
   within,
   type Zone,
@@ -15,9 +17,6 @@ import {
 import type { Change, StoredSchedule } from '#redis';
 import { moveOn } from './changes.js';
 import { timetableOf } from './rule.js';
-
-/** A date, or text. Text without an offset is read in the schedule's zone. */
-export type Time = Date | string;
 
 /** What an operator's move did to one schedule. */
 export interface Moved {
@@ -124,10 +123,4 @@ function checkTick(name: string, ticks: TickSource, at: number, now: number): vo
   const nearest = [earlier, following].flatMap((tick) => (tick ? toIso(tick) : []));
   const fix = nearest.length > 0 ? `the nearest: ${nearest.join(' and ')}` : 'it has none to come';
   throw invalid(`${quote(name)} has no tick that would run at ${toIso(at)}; ${fix}`, ['tick']);
-}
-
-export function readTime(field: string, time: Time, zone: Zone): number {
-  return typeof time === 'string'
-    ? within([field], () => parseInstant(time, zone).at)
-    : time.getTime();
 }

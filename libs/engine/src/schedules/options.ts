@@ -6,9 +6,10 @@ import {
   labels,
   loadZone,
   type OneOffInput,
+  readTime,
+  type Time,
   type WindowInput,
 } from '#core';
-import { readTime, type Time } from './moves.js';
 import type { ApplyMode } from './request.js';
 
 export interface ApplyOptions extends Omit<ApplyMode, 'startAt'> {

@@ -7,6 +7,7 @@ import {
   noticesOfSets,
   type ScheduleInput,
   scheduleTemplate,
+  type Time,
 } from '#core';
 import { readSchedule, type Store, triggerRun } from '#redis';
 import type { Caller } from '../caller.js';
@@ -20,15 +21,7 @@ import { commit, type Decide } from './commit.js';
 import { checkDefinitions } from './definitions.js';
 import { find, noSuchSchedule, select } from './find.js';
 import type { Memory } from './memory.js';
-import {
-  type Move,
-  type Moved,
-  pausing,
-  postponing,
-  resuming,
-  skipping,
-  type Time,
-} from './moves.js';
+import { type Move, type Moved, pausing, postponing, resuming, skipping } from './moves.js';
 import {
   applyOptions,
   type ApplyOptions,
@@ -119,6 +112,7 @@ export class Schedules {
       adopt,
       caller: this.#caller,
     });
+    this.#memory.forget([name]);
     return { ...(await this.require(name)), created: created.length > 0 };
   }
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { collect, heldThrough, is, ticksAfter, toIso } from '#core';
+import { is, toIso } from '#core';
 import { type Mark, readMarks, type Store, type StoredSchedule } from '#redis';
+import { comingRuns } from './coming.js';
 import { find } from './find.js';
 import { type ScheduleQuery, scheduleQuery } from './options.js';
-import { timetableOf } from './rule.js';
 import { type ScheduleStatus, statusOf } from './status.js';
 
 export interface TimelineQuery extends ScheduleQuery {
@@ -23,6 +23,7 @@ export interface TimelineRow extends ScheduleStatus {
 
 export const timelineQuery = is.strict({
   ...scheduleQuery.shape,
+  // A page of 200, and one to tell whether there are more.
   limit: z.optional(is.wholeNumber(1, 201)),
   behind: z.optional(is.duration),
   ahead: z.optional(is.duration),
@@ -46,11 +47,10 @@ export async function timeline(store: Store, query: TimelineQuery): Promise<Time
 }
 
 function comingUpTo(stored: StoredSchedule, now: number, until: number, count: number): string[] {
-  const from = Math.max(now, heldThrough(stored.definition, stored));
-  const timetable = from < until ? collect([], [], () => timetableOf(stored)) : undefined;
-  return (timetable ? ticksAfter(timetable, from, count, until) : []).flatMap((at) => {
-    const exception = stored.exceptions?.[at];
-    if (exception) return 'dueAt' in exception ? toIso(exception.dueAt) : [];
-    return toIso(timetable?.dueAt(at) ?? at);
-  });
+  const { runs } = comingRuns(until > now ? stored : undefined, now, until, count);
+  return runs
+    .map(({ dueAt }) => dueAt)
+    .filter((dueAt) => dueAt > now)
+    .sort((a, b) => a - b)
+    .map(toIso);
 }

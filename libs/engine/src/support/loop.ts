@@ -1,5 +1,4 @@
-import { type Logger, messageOf } from '#core';
-import { isUnavailable } from '#redis';
+import { isUnavailable, type Logger, messageOf } from '#core';
 
 const RETRY_MS = 250;
 const STALL_MS = 10_000;

@@ -1,10 +1,9 @@
 import type { Logger, LogLine } from '#core';
 import type { Grant, OutputUpdate, StoredLine } from '#redis';
 import type { Call, LogLevel } from '../executors/executor.js';
-import type { LineSink, Stream } from '../processes/output.js';
+import { type LineSink, MAX_LINE, type Stream } from '../processes/output.js';
 
 const KEPT_BYTES = 64 * 1024;
-const MAX_LINE = 8 * 1024;
 const MAX_LOGGED = 256 * 1024;
 
 // What a line costs in Redis or a log beyond its text, so that many short ones count too.

@@ -22,7 +22,7 @@ type TimedCause = 'DeadlineExceeded' | 'Timeout' | 'WorkerLost';
 const WATCHDOG_LAG_MS = 250;
 
 /** Holds one attempt to its deadline, timeout, lease and memory limit, whatever its kind of work. */
-export class Attempt {
+export class LiveAttempt {
   readonly output: AttemptOutput;
   readonly #stop = new Stop();
   readonly #kill = new Stop();

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  allowedBy,
   type Amounts,
   DEFAULT_QUEUE,
   invalid,
@@ -13,6 +14,7 @@ import {
 import type { WorkerProfile } from '#redis';
 import type { Handler, Handlers } from '../handler.js';
 import { loadHandlers, modulePath } from './load-handlers.js';
+import { QueueNames } from './queue-names.js';
 
 export interface WorkerOptions {
   /**
@@ -41,7 +43,7 @@ export interface WorkerSettings {
   module?: string;
   allowed: WorkerProfile['allowed'];
   /** The worker also takes those that are added while it runs. */
-  queues: Set<string>;
+  queues: QueueNames;
   concurrency: number;
   capacity?: Amounts;
   shutdownTimeoutMs: number;
@@ -77,11 +79,8 @@ export async function workerSettings(options: WorkerOptions): Promise<WorkerSett
   return {
     handlers,
     module,
-    allowed: [
-      given.allowCommands ? ('command' as const) : [],
-      given.allowHttp ? ('http' as const) : [],
-    ].flat(),
-    queues: new Set(
+    allowed: allowedBy(given),
+    queues: new QueueNames(
       given.queues ?? [DEFAULT_QUEUE, ...jobs.flatMap((job) => job.options.queue ?? [])],
     ),
     concurrency,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeJob, messageOf } from '#core';
+import { describeJob, isUnavailable, messageOf } from '#core';
 import {
   Consumer,
   type Delivery,
@@ -8,7 +8,6 @@ import {
   type Grant,
   heartbeat,
   type Hold,
-  isUnavailable,
   type Partition,
   PUT_BACK,
   type Report,
@@ -23,7 +22,7 @@ import { Loop } from '../support/loop.js';
 import { monotonic } from '../support/timer.js';
 import { startSweeper } from '../sweeper.js';
 import type { Admissions } from './admissions.js';
-import { Attempt } from './attempt.js';
+import { LiveAttempt } from './attempt.js';
 import type { Executors } from './executors.js';
 
 export type Phase = 'working' | 'draining' | 'handing back';
@@ -55,7 +54,7 @@ const TRUSTED_PART_OF_LEASE = 0.9;
 /** A worker's place at one partition. BullMQ brings the jobs, and the ledger says whether each may start. */
 export class Post {
   // Not a Set: its outgrown tables would keep ended attempts alive until a full collection.
-  readonly attempts: Attempt[] = [];
+  readonly attempts: LiveAttempt[] = [];
   readonly heartbeat: Loop;
   readonly #consumers: Consumer[] = [];
   readonly #deliveries: Batcher<Delivery, Verdict>;
@@ -136,7 +135,7 @@ export class Post {
     const { store, executors } = this.crew;
     const { logger } = store;
     const { watchdog, memory, execute } = executors;
-    const attempt = new Attempt(hold, grant, {
+    const attempt = new LiveAttempt(hold, grant, {
       logger,
       watchdog,
       memory,
@@ -175,7 +174,7 @@ export class Post {
     return called.length > 0 ? HEARTBEAT_WHILE_CALLING_MS : HEARTBEAT_MS;
   }
 
-  #trust(attempt: Attempt, renewedAt: number): void {
+  #trust(attempt: LiveAttempt, renewedAt: number): void {
     attempt.trustLeaseUntil(renewedAt + this.crew.profile.leaseMs * TRUSTED_PART_OF_LEASE);
   }
 

@@ -37,14 +37,13 @@ export class Worker implements Service {
     this.#settings = settings;
     this.#crew = { store, profile, concurrency, executors, admissions, tracing, phase: 'working' };
     this.#posts = store.partitions.map((partition) => new Post(this.#crew, partition));
-    this.#takeQueues();
+    settings.queues.follow((queue) => this.#take(queue));
 
     const abilities = { queues, jobs: [...jobs.keys()], concurrency };
     const withDeadline = [...jobs].filter(
       ([, policy]) => policy.activeDeadlineSeconds ?? policy.attemptTimeoutSeconds,
     );
     this.#presence = new Presence(store, this.id, () => {
-      this.#takeQueues();
       const state = { running: this.#running, draining: this.#crew.phase !== 'working' };
       return {
         role: 'worker',
@@ -92,15 +91,11 @@ export class Worker implements Service {
     await Promise.all([this.#presence.stop(), crew.executors.close()]);
   }
 
-  /** Also those that have been added to the settings since. */
-  #takeQueues(): void {
-    const { phase, profile } = this.#crew;
-    for (const queue of phase === 'working'
-      ? [...this.#settings.queues].slice(profile.queues.length)
-      : []) {
-      const slots = new Slots(this.#settings.concurrency, this.#posts.length > 1);
-      profile.queues.push(queue);
-      for (const post of this.#posts) post.take(queue, slots);
-    }
+  #take(queue: string): void {
+    const { phase, profile, concurrency } = this.#crew;
+    if (phase !== 'working') return;
+    const slots = new Slots(concurrency, this.#posts.length > 1);
+    profile.queues.push(queue);
+    for (const post of this.#posts) post.take(queue, slots);
   }
 }

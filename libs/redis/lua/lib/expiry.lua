@@ -19,6 +19,7 @@ function Expiry.clear(run)
 end
 
 -- Gives a group's runs whose time is over their own entries, from where it last left off.
+-- Returns whether the group has more such runs.
 function Expiry.unfold(name, limit)
   local groups, group = key('expiry', 'groups'), key(name)
   local from = call('ZSCORE', groups, name) - TTL_MS
@@ -34,4 +35,5 @@ function Expiry.unfold(name, limit)
   else
     call('ZREM', groups, name)
   end
+  return following and following + TTL_MS <= now
 end

@@ -1,4 +1,4 @@
--- Keeps BullMQ in step with the ledger. Scripts only read BullMQ's keys: what differs goes back to
+-- Keeps BullMQ in step with the ledger. Scripts never move BullMQ's jobs: what differs goes back to
 -- the caller as a repair, to be made through BullMQ's own API. The ticket stays in the outbox until
 -- a sweep finds the two in step, so a caller that dies before making its repair loses nothing.
 

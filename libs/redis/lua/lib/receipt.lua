@@ -18,7 +18,7 @@ function Receipt.of(run)
 end
 
 function Receipt.leave(run)
-  local handedOut = not run.id:find('-', 1, true)
+  local handedOut = not Run.isTickId(run.id)
   local ms = run.awaited and AWAITED_MS or handedOut and run.finishedAt + UNCLAIMED_MS - now or 0
   if ms > 0 then
     call('SET', key('receipt', run.id), cmsgpack.pack(Receipt.of(run)), 'PX', digits(ms))

@@ -57,6 +57,10 @@ function Run.new(id, scheduledAt, template, schedule)
   }
 end
 
+function Run.isTickId(id)
+  return id:find('%-%d+$') ~= nil
+end
+
 -- A tick that was jittered, moved or postponed is due at another time than its own.
 function Run.due(run)
   return run.dueAt or run.scheduledAt

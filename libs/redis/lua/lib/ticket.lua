@@ -2,7 +2,7 @@
 -- `<queue>:<job id>`. It is always in one of three conditions:
 --
 --   readyAt  its job should reach a worker from that time on
---   parked   it waits for the named thing, and its job is put aside
+--   parked   it waits for the named thing, and its job is delayed
 --   lease    a worker is making an attempt
 
 Ticket.get = Records.tickets.get

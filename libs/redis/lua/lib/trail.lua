@@ -47,7 +47,7 @@ end
 -- Lets a backfill know what it cannot know. Ticks' own runs are kept apart from their retries: a
 -- skip still on record rules the first out.
 function Trail.noteForgotten(run)
-  local trail = run.state == 'succeeded' and run.schedule and (run.origin or run.id):match('%-%d+$') and Trail.get(run.schedule)
+  local trail = run.state == 'succeeded' and run.schedule and Run.isTickId(run.origin or run.id) and Trail.get(run.schedule)
   if trail then
     local kind, at = run.retryOf and 'again' or 'own', run.scheduledAt
     local range = trail[kind] or { from = at, to = at }

@@ -1,0 +1,25 @@
+/** The queues that a worker takes. More can be added while it runs. */
+export class QueueNames {
+  readonly #names: Set<string>;
+  #follower: ((name: string) => void) | undefined;
+
+  constructor(names: string[]) {
+    this.#names = new Set(names);
+  }
+
+  has(name: string): boolean {
+    return this.#names.has(name);
+  }
+
+  add(name: string): void {
+    if (this.has(name)) return;
+    this.#names.add(name);
+    this.#follower?.(name);
+  }
+
+  /** Tells the worker of each, now and as they come. */
+  follow(take: (name: string) => void): void {
+    this.#follower = take;
+    for (const name of this.#names) take(name);
+  }
+}
