@@ -48,12 +48,15 @@ const ROWS = {
       await medians(['cronledger'], burst(10_000)),
       await medians(['cronledger'], burst(100_000)),
     ];
+    const cpuOf = ({ cronledger: { redisCpu, workerCpu, producerCpu } }) =>
+      redisCpu + workerCpu + producerCpu;
     judge(
       'p99 a tick, at 100,000 over 10,000',
       many.cronledger.p99Ms / 10 / few.cronledger.p99Ms,
       'at most',
       1.3,
     );
+    judge('CPU a tick, likewise', cpuOf(many) / cpuOf(few), 'at most', 1.3);
   },
 
   async lone() {

@@ -2,7 +2,11 @@ import { IANAZone } from 'luxon';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { createWorld, tickId } from '../../../test/support/world.js';
 
-afterEach(() => vi.restoreAllMocks());
+afterEach(() => {
+  vi.restoreAllMocks();
+  // Or later files would get the zones that were read under a mock.
+  vi.resetModules();
+});
 
 /** Starts a producer and a worker with no memory of any zone, as a new process would. */
 async function restart(world) {
