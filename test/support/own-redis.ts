@@ -1,15 +1,22 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { ServerProcess } from '#redis';
 import { scratchFolder } from './scratch.js';
 
+const handedOut = new Set();
+
+/** From below the range that the system gives out, so that no connection takes it before it is used. */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+  const port = randomInt(10_000, 32_768);
+  if (handedOut.has(port)) return freePort();
+  handedOut.add(port);
+  const server = createServer().listen(port, '127.0.0.1');
+  return once(server, 'listening').then(
+    () => once(server.close(), 'close').then(() => port),
+    freePort,
+  );
 }
 
 /** A Redis that a test may stop and start again. It is not started yet. */

@@ -30,10 +30,13 @@ export async function startServer({ settings = DURABLE, args = [], env } = {}) {
     async start(more = []) {
       child = spawn(findServerBinary(), [join(folder, 'redis.conf'), ...args, ...more], {
         cwd: folder,
-        stdio: 'ignore',
+        stdio: ['ignore', 'pipe', 'ignore'],
         env: { ...process.env, ...env },
       });
-      await expect.poll(() => admin.ping()).toBe('PONG');
+      let log = '';
+      child.stdout.on('data', (text) => (log = (log + text).slice(-1000)));
+      const exited = once(child, 'close').then(() => log);
+      await expect.poll(() => Promise.race([admin.ping(), exited])).toBe('PONG');
     },
     async kill() {
       if (child.kill('SIGKILL')) await once(child, 'exit');

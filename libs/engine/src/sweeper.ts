@@ -5,7 +5,15 @@ const SWEEP_EVERY_MS = 250;
 
 /** Enforces deadlines and leases, and mends the queues, for as long as any process is alive. */
 export function startSweeper(partition: Partition, everyMs = SWEEP_EVERY_MS): Loop {
-  return new Loop('sweeper', partition.logger, async () =>
-    (await sweep(partition)) ? 0 : everyMs,
-  );
+  // From this process's steady clock to Redis's, so that a step of the second is noticed.
+  let offset: number | undefined;
+  return new Loop('sweeper', partition.logger, async () => {
+    const askedAt = Math.round(performance.now());
+    const { now, more } = await sweep(
+      partition,
+      offset === undefined ? undefined : askedAt + offset,
+    );
+    offset = now - askedAt;
+    return more ? 0 : everyMs;
+  });
 }

@@ -123,6 +123,6 @@ test('a sweep says that there is more, for as long as successes are overdue', as
   await worker.stop();
   world.travel(31 * DAY);
   const { home } = await world.open((options) => Store.open(options));
-  for (let more = true; more;) more = await sweep(home);
+  for (let more = true; more;) ({ more } = await sweep(home));
   expect(await world.runs()).toEqual([]);
 });

@@ -22,7 +22,7 @@ test('a ledger spreads over three masters, and its producers share it', async ()
   await ledger.schedules.apply(each({ runOnStart: true, except: [{ calendar: 'none' }] }), {
     calendars,
   });
-  for (const { admin } of servers) expect(await admin.keys('*:schedule:*')).not.toEqual([]);
+  for (const { admin } of servers) expect(await admin.keys('*:schedules')).not.toEqual([]);
 
   // One node's plain URL is enough, and the number of partitions comes from the store.
   const node = `redis://127.0.0.1:${servers[1].port}`;

@@ -41,3 +41,17 @@ test('a timer longer than 24.8 days fires on time', () => {
   vi.useRealTimers();
   expect([early, action.mock.calls.length]).toEqual([0, 1]);
 });
+
+test('an attempt goes on through forward steps of the clock', async () => {
+  const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
+  await world.startWorker({ then: () => new Promise(() => {}) });
+  const { id } = await world.ledger.enqueue('work');
+  await world.reaches(id, { state: 'running' });
+  const scripts = vi.spyOn(Partition.prototype, 'call');
+  const sweeps = () => scripts.mock.calls.filter(([name]) => name === 'sweep').length;
+  for (let step = 1; step <= 6; step++) {
+    await expect.poll(sweeps).toBeGreaterThan(step);
+    world.travel(DAY);
+  }
+  expect(await world.ledger.runs.get(id)).toMatchObject({ state: 'running', attempts: 1 });
+});

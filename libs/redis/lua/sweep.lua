@@ -1,10 +1,11 @@
 -- Does what falls due with time alone. Every producer and worker calls it; none has to lead.
 --
---   in   nothing
+--   in   expectedAt?  the time that the caller's own steady clock makes it
 --   out  whether there is more to do at once
 
 local BATCH = 500
 local RUNS_A_GROUP = 20
+local CLOCK_STEP_MS = 1000
 
 local more = false
 local function take(name)
@@ -13,6 +14,9 @@ local function take(name)
   return ipairs(ids)
 end
 
+if now - (input.expectedAt or now) > CLOCK_STEP_MS then
+  Attempt.shiftLeases(now - input.expectedAt)
+end
 for _, id in take('leases') do
   Attempt.expire(Ticket.get(id))
 end

@@ -53,7 +53,11 @@ export async function resign(
   await partition.call('resign', { producer, token });
 }
 
-/** Returns whether there is more to sweep at once. */
-export async function sweep(partition: Partition): Promise<boolean> {
-  return (await partition.call<boolean>('sweep')).result;
+/** `more` says that there is more to sweep at once. See sweep.lua for `expectedAt`. */
+export async function sweep(
+  partition: Partition,
+  expectedAt?: number,
+): Promise<{ now: number; more: boolean }> {
+  const { now, result } = await partition.call<boolean>('sweep', { expectedAt });
+  return { now, more: result };
 }

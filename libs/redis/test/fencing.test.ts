@@ -138,3 +138,20 @@ test('a parked run that is woken after the clock was set back does not start ear
   expect(called).toHaveLength(1);
   expect(await admit(home, worker, delivery)).toMatchObject([{ verdict: 'wait' }]);
 });
+
+test('a forward step of the clock does not age a lease, however many processes report it', async () => {
+  const world = await createWorld({ startAt: '2027-01-04T00:00Z' });
+  const { home } = await world.open((options) => Store.open(options));
+  const { id } = await world.ledger.enqueue('work');
+  await admit(home, worker, [{ ticket: `default:${id}`, token: 't' }]);
+  const expectedAt = world.now();
+  world.travel(HOUR);
+  await Promise.all([sweep(home, expectedAt), sweep(home, expectedAt)]);
+  expect(await world.ledger.runs.get(id)).toMatchObject({ state: 'running' });
+
+  world.travel(worker.leaseMs);
+  await sweep(home);
+  expect(await world.ledger.runs.get(id)).toMatchObject({
+    attemptHistory: [{ cause: 'WorkerLost' }],
+  });
+});

@@ -5,6 +5,16 @@ function Attempt.extend(ticket, leaseMs)
   call('ZADD', key('leases'), digits(now + leaseMs), ticket.id)
 end
 
+-- When Redis's clock has stepped forward, leases have not really aged. To end one for that would
+-- start the next attempt beside a live one. Each process that sees the step says so, hence the limit.
+function Attempt.shiftLeases(stepMs)
+  local leases = call('ZRANGE', key('leases'), 0, -1, 'WITHSCORES')
+  for index = 1, #leases, 2 do
+    local ticket = Ticket.get(leases[index])
+    Attempt.extend(ticket, math.min(leases[index + 1] + stepMs - now, ticket.lease.ms))
+  end
+end
+
 -- The ticket, if `token` still holds its lease.
 function Attempt.held(id, token)
   local ticket = Ticket.get(id)
@@ -50,7 +60,7 @@ function Attempt.start(run, ticket, token, worker)
 
   Line.hold(ticket)
   Ticket.clear(ticket)
-  ticket.lease = { token = token, attempt = run.attempts }
+  ticket.lease = { token = token, attempt = run.attempts, ms = worker.leaseMs }
   Ticket.save(ticket)
   Attempt.extend(ticket, worker.leaseMs)
   call('ZREM', key('outbox'), ticket.id)
