@@ -43,7 +43,7 @@ export class Ledger {
   readonly #subscriptions = new Set<Subscription>();
   readonly #enqueues = new Batcher(
     (requests: SizedRequest[]) => enqueueRuns(this.#store, requests),
-    { overlap: 'always', bytesOf: ({ bytes }) => bytes },
+    { overlap: 'always', bytesOf: ({ bytes }): number => bytes },
   );
   readonly #results: Results;
   readonly #memory: Memory;

@@ -25,7 +25,7 @@ if not format[1] then
   call('HSET', KEYS[1], 'version', format[1], 'partitions', format[2], 'createdAt', format[3])
 elseif format[1] == FORMAT and format[2] == '1' and (tonumber(ARGV[4]) or 1) > 1
   and call('EXISTS', ARGV[1] .. 'revision', ARGV[1] .. 'queues') == 0 then
-  -- Someone has only looked at this store, which should not fix its shape.
+  -- Someone has only looked at this ledger, which should not fix its shape.
   format[2] = ARGV[4]
   call('HSET', KEYS[1], 'partitions', format[2])
 elseif format[1] ~= FORMAT or ARGV[4] ~= '' and format[2] ~= ARGV[4] then

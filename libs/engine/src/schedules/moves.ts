@@ -4,14 +4,12 @@ import {
   type Exception,
   heldThrough,
   invalid,
-  parseInstant,
   quote,
   readTime,
   stretchBetween,
   type TickSource,
   type Time,
   toIso,
-  within,
   type Zone,
 } from '#core';
 import type { Change, StoredSchedule } from '#redis';
