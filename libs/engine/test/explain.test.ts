@@ -44,6 +44,12 @@ async function hourly(fields = {}) {
 
 test.each([
   [
+    { payload: 'fail', backoffLimit: 11, backoff: { seconds: 1, maxSeconds: 1 } },
+    '09:30',
+    '09:00',
+    /due\. Attempts before the last 10 are left out\. Attempt 3, .* Attempt 12, /,
+  ],
+  [
     { payload: 'once', jitterSeconds: { min: 5, max: 5 } },
     '09:30',
     '09:00',

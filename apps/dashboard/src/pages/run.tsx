@@ -68,7 +68,7 @@ function Details({ run, sentences }: { run: Run; sentences: string[] }): JSX.Ele
   return (
     <>
       <div class="card">
-        <Sentences sentences={sentences.filter((sentence) => !sentence.startsWith('Attempt '))} />
+        <Sentences sentences={sentences.filter((sentence) => !sentence.startsWith('Attempt'))} />
         <Facts
           facts={{
             Schedule: schedule !== null && <ScheduleLink name={schedule} />,

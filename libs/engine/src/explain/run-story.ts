@@ -39,8 +39,7 @@ const FAILURES: Record<FailReason, string> = {
 };
 
 const SKIPS: Record<SkipReason, string> = {
-  Superseded:
-    'newer ticks were due before it could start, and catchUp chose them. That follows an outage, a slow queue, a missing worker, or an earlier run that was still going',
+  Superseded: 'newer ticks were due before it could start, and catchUp chose them',
   StartingDeadlineExceeded: 'it had not started within its startingDeadlineSeconds',
   AlreadyActive: 'an earlier run was unfinished, and the concurrencyPolicy is Skip',
   Suspended: 'the schedule was paused or suspended',
@@ -48,6 +47,9 @@ const SKIPS: Record<SkipReason, string> = {
   SkippedByOperator: 'an operator asked for that',
   AlreadyFired: 'its local time had already fired, under other time zone rules',
 };
+
+const WHAT_SUPERSEDES =
+  'That follows an outage, a slow queue, a missing worker, or an earlier run that was still going.';
 
 const CANCELLATIONS: Record<CancelReason, string> = {
   Cancelled: 'It was cancelled',
@@ -64,7 +66,7 @@ export function tellRun(run: Run, setting: Setting): string[] {
   const postponed = setting.edits.find(
     ({ action, tick }) => action === 'postponed' && tick === setting.tick,
   );
-  const untold = run.attempts - Math.min(attemptHistory.length, ATTEMPTS_TOLD);
+  const told = attemptHistory.slice(-ATTEMPTS_TOLD);
   return [
     ...headline(run, setting),
     retryOf !== null && `It does the work of ${retryOf} again.`,
@@ -73,8 +75,9 @@ export function tellRun(run: Run, setting: Setting): string[] {
       `It started at ${voice.time(startedAt)}${retryOf ? '' : `, ${between(dueAt, startedAt)} after it was due`}.`,
     completions !== null &&
       `${completions.succeeded} of its ${completions.needed} completions succeeded.`,
-    untold > 0 && `${plural(untold, 'earlier attempt')} left out.`,
-    ...attemptHistory.slice(-ATTEMPTS_TOLD).map(tellAttempt),
+    // The dashboard has a table of attempts, and drops the sentences that begin with that word.
+    run.attempts > told.length && `Attempts before the last ${told.length} are left out.`,
+    ...told.map(tellAttempt),
   ].filter((sentence) => sentence !== false);
 }
 
@@ -132,14 +135,13 @@ function tellSkip(
   { reason, scheduledAt, until, count }: Run,
   { voice, edits, tick }: Setting,
 ): string[] {
-  const [why = '', ...more] = SKIPS[reason as SkipReason].split('. ');
   const cause =
     reason === 'Suspended'
       ? pauseAt(edits, tick)
       : reason === 'SkippedByOperator' && skipOf(edits, tick);
   return [
-    `It was skipped because ${why} (${String(reason)}).`,
-    ...more.map((sentence) => `${sentence}.`),
+    `It was skipped because ${SKIPS[reason as SkipReason]} (${String(reason)}).`,
+    ...(reason === 'Superseded' ? [WHAT_SUPERSEDES] : []),
     ...(cause
       ? [`${cause.action === 'skipped' ? 'The tick' : 'The schedule'} was ${voice.deed(cause)}.`]
       : []),
