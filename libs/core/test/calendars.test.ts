@@ -34,7 +34,7 @@ function compile(when, since = T) {
   const problems = [];
   const set = parseSet({ schedules: { a: { ...when, job: 'x' } }, calendars, windows }, problems);
   expect(problems).toEqual([]);
-  const schedule = withReferences(set.schedules.get('a'), set.resources);
+  const schedule = withReferences(set.schedules.get('a'), set.referents);
   return { set, schedule, timetable: new Timetable(schedule, { name: 'a', since }) };
 }
 

@@ -19,7 +19,7 @@ export async function read(given, { paths, ...options } = {}) {
   });
   if (found.problems) return { problems: found.problems.map(shorten) };
 
-  const all = ({ files: sets }) => sets.flatMap((set) => [...set.schedules, ...set.resources]);
+  const all = ({ files: sets }) => sets.flatMap((set) => [...set.schedules, ...set.referents]);
   const native = toNativeFile(found.documents);
   writeFileSync(join(folder, '.converted'), toYaml(native));
   const again = await readScheduleFiles([join(folder, '.converted')], NOW);

@@ -7,7 +7,7 @@
 --                    arrears  settles the old definition's ticks up to `at`, if no producer has
 --                    owner    is absent to remove the schedule
 --                    to       is absent to keep the definition; see Change in schedules.ts
---        resources?  { revisions, writes: [{ id, to? }] }, if calendars or windows were read
+--        referents?  { revisions, writes: [{ id, to? }] }, if calendars or windows were read
 --        roster?     { owner, version }, if the changes follow from who was on it
 --   out  whether the changes were made
 
@@ -16,10 +16,10 @@ if roster and call('HGET', key('roster', 'versions'), roster.owner) ~= roster.ve
   return false
 end
 
-local resources = input.resources
-if resources then
-  local present = Resource.revisions()
-  if present.resources ~= resources.revisions.resources or #resources.writes > 0 and present.users ~= resources.revisions.users then
+local referents = input.referents
+if referents then
+  local present = Referent.revisions()
+  if present.referents ~= referents.revisions.referents or #referents.writes > 0 and present.users ~= referents.revisions.users then
     return false
   end
 end
@@ -118,7 +118,7 @@ local function define(schedule, to)
     schedule.cutoverAt = to.cutoverAt
     call('HSET', key('cutovers'), schedule.owner, to.cutoverAt)
   end
-  Resource.setUses(schedule, to.uses)
+  Referent.setUses(schedule, to.uses)
   call('HSET', key('definitions'), schedule.name, to.definition)
   Schedule.wakeAt(schedule.name, to.wakeAt)
   if to.startRun then
@@ -136,7 +136,7 @@ end
 
 local function remove(schedule)
   local name = schedule.name
-  Resource.setUses(schedule, nil)
+  Referent.setUses(schedule, nil)
   Line.cancel(name)
   Schedule.halt(schedule, nil)
   Incident.recovered({ schedule = name })
@@ -147,8 +147,8 @@ local function remove(schedule)
   call('ZREM', key('names'), name)
 end
 
-for _, write in ipairs(resources and resources.writes or {}) do
-  Resource.set(write.id, write.to)
+for _, write in ipairs(referents and referents.writes or {}) do
+  Referent.set(write.id, write.to)
 end
 
 local revision = call('INCR', key('revision'))

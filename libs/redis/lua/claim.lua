@@ -76,5 +76,5 @@ if answer.crowdAt then
   names = call('ZRANGEBYSCORE', key('due'), answer.crowdAt, answer.crowdAt, 'LIMIT', 0, input.limit)
 end
 answer.token, answer.schedules, answer.wakeAt = token, Schedule.withDefinitions(names), dueAtRank(0)
-answer.limits = call('EXISTS', key('resources', 'tag', 'limits'), key('overrides')) > 0
+answer.limits = call('EXISTS', key('referents', 'tag', 'limits'), key('overrides')) > 0
 return answer

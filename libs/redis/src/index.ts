@@ -16,7 +16,7 @@ export * from './private/scratch.js';
 export * from './private/server.js';
 export * from './production.js';
 export type { BullMqQueue, QueueLimits } from './queues.js';
-export * from './resources.js';
+export * from './referents.js';
 export * from './roster.js';
 export { timeOrNull } from './run-record.js';
 export * from './runs.js';

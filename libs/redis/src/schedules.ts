@@ -10,7 +10,7 @@ import type {
 } from '#core';
 import type { Partition, Reply } from './partition.js';
 import type { EditEntry } from './past.js';
-import { encodeResourceChanges, type ResourceChanges } from './resources.js';
+import { encodeReferentChanges, type ReferentChanges } from './referents.js';
 import type { RosterVersion } from './roster.js';
 import { compareBytes } from './scatter.js';
 import { listOf, type LuaList } from './scripts.js';
@@ -141,7 +141,7 @@ export async function changeSchedules(
   partition: Partition,
   at: number,
   changes: Change[],
-  { by, resources, roster }: { by: string; resources?: ResourceChanges; roster?: RosterVersion },
+  { by, referents, roster }: { by: string; referents?: ReferentChanges; roster?: RosterVersion },
 ): Promise<boolean> {
   const encoded = changes.map(({ arrears, to, ...change }) => ({
     ...change,
@@ -167,7 +167,7 @@ export async function changeSchedules(
       by,
       roster,
       changes: encoded,
-      resources: resources && encodeResourceChanges(resources),
+      referents: referents && encodeReferentChanges(referents),
     })
   ).result;
 }

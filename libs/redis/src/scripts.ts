@@ -26,7 +26,7 @@ export type ScriptName =
   | 'read-output'
   | 'read-owned'
   | 'read-queues'
-  | 'read-resources'
+  | 'read-referents'
   | 'read-run'
   | 'read-schedules'
   | 'read-tick'
@@ -53,7 +53,7 @@ const LIBRARY = [
   'Outbox',
   'Receipt',
   'Records',
-  'Resource',
+  'Referent',
   'Run',
   'Schedule',
   'Ticket',

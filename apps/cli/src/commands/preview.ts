@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import {
   describeExpression,
   describeProblem,
-  pathOfResource,
+  pathOfReferent,
   toIso,
   type Window,
   type WindowState,
@@ -32,17 +32,17 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
   const from = readFrom(flags.from, flags.tz);
   const { files, notices } = await readScheduleFiles(paths, from.getTime(), readOptions(flags));
   const all = files.flatMap((file) => [...file.schedules]);
-  const resources = new Map(files.flatMap((file) => [...file.resources]));
+  const referents = new Map(files.flatMap((file) => [...file.referents]));
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));
   const forecasts = all
     .filter(([, { oneOff, edge }]) => !oneOff && !edge)
-    .map(([name, schedule]) => previewOf(name, withReferences(schedule, resources), from, count));
-  const windows = [...resources].flatMap(([id, window]) =>
+    .map(([name, schedule]) => previewOf(name, withReferences(schedule, referents), from, count));
+  const windows = [...referents].flatMap(([id, window]) =>
     'days' in window
       ? []
       : {
           window,
-          state: { name: pathOfResource(id)[1], ...windowState([window], from.getTime(), count) },
+          state: { name: pathOfReferent(id)[1], ...windowState([window], from.getTime(), count) },
         },
   );
 

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { describeProblem, pathOf, pathOfResource, plural, SECTIONS } from '#core';
+import { describeProblem, pathOf, pathOfReferent, plural, SECTIONS } from '#core';
 import { readScheduleFiles } from '#formats';
 import { type FileFlags, readOptions, withFiles } from '../files.js';
 import { print, printJson, printNotices } from '../output.js';
@@ -17,7 +17,7 @@ export function validateCommand(): Command {
       const all = files.flatMap((file) => [...file.schedules]).filter(([, { edge }]) => !edge);
       const places = [
         ...all.map(([name, schedule]) => pathOf(name, schedule)),
-        ...files.flatMap((file) => [...file.resources.keys()].map(pathOfResource)),
+        ...files.flatMap((file) => [...file.referents.keys()].map(pathOfReferent)),
       ];
       const names = SECTIONS.map(
         (section) =>

@@ -6,8 +6,8 @@ import type { Schedule } from './schedule.js';
 import {
   type DefinitionSet,
   pathOf,
-  pathOfResource,
-  type Resource,
+  pathOfReferent,
+  type Referent,
   withReferences,
 } from './set.js';
 
@@ -19,18 +19,18 @@ export function noticesOfSets(
   sets: DefinitionSet[],
   now: number,
 ): { notices: Problem[]; unresolved: Problem[] } {
-  const resources = new Map(sets.flatMap((set) => [...set.resources]));
+  const referents = new Map(sets.flatMap((set) => [...set.referents]));
   const unresolved: Problem[] = [];
   const notices = [
     ...sets
       .flatMap((set) => [...set.schedules])
       .flatMap(([name, schedule]) => {
         const path = pathOf(name, schedule);
-        const whole = collect(unresolved, path, () => withReferences(schedule, resources));
+        const whole = collect(unresolved, path, () => withReferences(schedule, referents));
         return whole ? under(path, noticesFor(name, whole, now)) : [];
       }),
-    ...[...resources].flatMap(([id, resource]) =>
-      under(pathOfResource(id), resourceNotices(resource, now)),
+    ...[...referents].flatMap(([id, referent]) =>
+      under(pathOfReferent(id), referentNotices(referent, now)),
     ),
   ];
   return { notices, unresolved };
@@ -79,7 +79,7 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
   return notices;
 }
 
-function resourceNotices(resource: Resource, now: number): Problem[] {
-  if ('days' in resource || new Spans(resource).from(now)) return [];
+function referentNotices(referent: Referent, now: number): Problem[] {
+  if ('days' in referent || new Spans(referent).from(now)) return [];
   return [{ path: [], message: 'no start is ever followed by an end, so this window never opens' }];
 }

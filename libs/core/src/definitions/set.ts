@@ -14,12 +14,12 @@ import {
 import { entries, name as aName, parse, strict } from './schema.js';
 
 /** What schedules can refer to. Its id is `calendar:<name>` or `window:<name>`. */
-export type Resource = Calendar | Window;
+export type Referent = Calendar | Window;
 
 /** The checked definitions of one file or call. */
 export interface DefinitionSet {
   schedules: Map<string, Schedule>;
-  resources: Map<string, Resource>;
+  referents: Map<string, Referent>;
 }
 
 export const SECTIONS = ['schedules', 'jobs', 'calendars', 'windows'] as const;
@@ -48,7 +48,7 @@ export function pathOf(name: string, { oneOff, edge }: Schedule): FieldPath {
   return [oneOff ? 'jobs' : 'schedules', name];
 }
 
-export function pathOfResource(id: string): [section: string, name: string] {
+export function pathOfReferent(id: string): [section: string, name: string] {
   const colon = id.indexOf(':');
   return [`${id.slice(0, colon)}s`, id.slice(colon + 1)];
 }
@@ -56,7 +56,7 @@ export function pathOfResource(id: string): [section: string, name: string] {
 /** Checks the sections of a file or a call. Returns the good definitions, and notes the rest. */
 export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
   const given = collect(problems, [], () => parse(sections, input));
-  const set: DefinitionSet = { schedules: new Map(), resources: new Map() };
+  const set: DefinitionSet = { schedules: new Map(), referents: new Map() };
   const add = (name: string, schedule: Schedule): void => {
     if (!set.schedules.has(name)) set.schedules.set(name, schedule);
     else
@@ -69,11 +69,11 @@ export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
     schedules: (name: string, fields: unknown): void => add(name, parseSchedule(name, fields)),
     jobs: (name: string, fields: unknown): void => add(name, parseOneOff(name, fields)),
     calendars(name: string, fields: unknown): void {
-      set.resources.set(`calendar:${parse(aName, name)}`, parseCalendar(fields));
+      set.referents.set(`calendar:${parse(aName, name)}`, parseCalendar(fields));
     },
     windows(name: string, fields: unknown): void {
       const { window, schedules } = parseWindow(parse(aName, name), fields);
-      set.resources.set(`window:${name}`, window);
+      set.referents.set(`window:${name}`, window);
       for (const [edgeName, schedule] of schedules) add(edgeName, schedule);
     },
   };
@@ -92,19 +92,19 @@ export function usesOf({ only = [], except = [] }: Schedule): string[] {
 /** The schedule with its own copy of what it names, so that past ticks keep the rules they had. */
 export function withReferences(
   schedule: Schedule,
-  resources: ReadonlyMap<string, Resource>,
+  referents: ReadonlyMap<string, Referent>,
 ): Schedule {
   const references: References = {};
   const problems: Problem[] = [];
   for (const field of ['only', 'except'] as const) {
     for (const [index, id] of (schedule[field] ?? []).map(referenceOf).entries()) {
-      const resource = id === undefined ? undefined : resources.get(id);
+      const referent = id === undefined ? undefined : referents.get(id);
       if (id === undefined) continue;
-      if (resource) references[id] = 'days' in resource ? resource : ruleOfWindow(resource);
+      if (referent) references[id] = 'days' in referent ? referent : ruleOfWindow(referent);
       else
         problems.push({
           path: [field, index],
-          message: unknownResource(id, [...resources.keys()]),
+          message: unknownReferent(id, [...referents.keys()]),
         });
     }
   }
@@ -112,10 +112,10 @@ export function withReferences(
   return Object.keys(references).length > 0 ? { ...schedule, references } : schedule;
 }
 
-function unknownResource(id: string, known: string[]): string {
-  const [section, name] = pathOfResource(id);
+function unknownReferent(id: string, known: string[]): string {
+  const [section, name] = pathOfReferent(id);
   const names = known
-    .map(pathOfResource)
+    .map(pathOfReferent)
     .flatMap(([kind, other]) => (kind === section ? other : []));
   return `unknown ${section.slice(0, -1)} ${quote(name)}; ${suggest(name, names, `define it under "${section}"`)}`;
 }

@@ -16,7 +16,7 @@ import { BATCH, commitTo, type Decide, survey, untilUncontended } from './commit
 import { withCutover } from './cutover.js';
 import { forecast } from './forecast.js';
 import type { Applied, Request } from './request.js';
-import { refreshed, resolve } from './resources.js';
+import { refreshed, resolve } from './referents.js';
 
 /** Applies the sets as one, so a definition may move between their owners. */
 export async function apply(store: Store, request: Request): Promise<Applied> {
@@ -81,7 +81,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     });
     return false;
   };
-  const resources = await resolve(
+  const referents = await resolve(
     partition,
     request,
     [...declared.values()].flatMap(({ schedule }) => usesOf(schedule)),
@@ -93,7 +93,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     if (restore && (stored ?? declaration?.schedule.oneOff)) return undefined;
     if (declaration) {
       const path = pathOf(name, declaration.schedule);
-      const schedule = within(path, () => withReferences(declaration.schedule, resources.current));
+      const schedule = within(path, () => withReferences(declaration.schedule, referents.current));
       return mayTake(stored?.owner, path)
         ? changeTo(
             name,
@@ -112,9 +112,9 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     }
     if (!stored) return undefined;
     const { definition, owner } = stored;
-    const dropped = definition.edge && resources.touched.has(`window:${definition.edge.window}`);
+    const dropped = definition.edge && referents.touched.has(`window:${definition.edge.window}`);
     if (dropped || (owned.has(name) && owners.has(owner))) return removal(stored, now);
-    return changeTo(name, { owner, schedule: refreshed(name, definition, resources) }, stored, now);
+    return changeTo(name, { owner, schedule: refreshed(name, definition, referents) }, stored, now);
   };
 
   const decide: Decide = (name, stored, now) => {
@@ -127,7 +127,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
 
   // All is checked before anything is written, so that a conflict applies nothing.
   const pending: string[] = [];
-  const concerned = new Set([...declared.keys(), ...owned, ...resources.affected]);
+  const concerned = new Set([...declared.keys(), ...owned, ...referents.affected]);
   for (const batch of batches([...concerned], BATCH)) {
     for (const { name } of (await survey(partition, batch, decide)).changes) pending.push(name);
   }
@@ -139,13 +139,13 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
       'OwnerConflict',
     );
   }
-  const writes = changes.length > 0 || resources.changes?.writes.length;
+  const writes = changes.length > 0 || referents.changes?.writes.length;
   if (
     !dryRun &&
     writes &&
     !(await changeSchedules(partition, now, changes, {
       by: caller.name,
-      resources: resources.changes,
+      referents: referents.changes,
       roster: request.roster,
     }))
   )
@@ -153,7 +153,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
   const applied = summarize(
     [...declared.keys()],
     changes.concat(await commitTo(partition, others.flat(), decide, caller.name)),
-    resources.applied,
+    referents.applied,
   );
   if (!dryRun || request.checking) return applied;
   return {
@@ -162,16 +162,16 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
   };
 }
 
-function summarize(declared: string[], changes: Change[], resources: Applied): Applied {
+function summarize(declared: string[], changes: Change[], referents: Applied): Applied {
   const changed = new Set(changes.map(({ name }) => name));
   const where = (test: (change: Change) => boolean): string[] =>
     changes.filter(test).map(({ name }) => name);
   return {
-    created: where(({ revision }) => revision === undefined).concat(resources.created),
+    created: where(({ revision }) => revision === undefined).concat(referents.created),
     updated: where(({ revision, owner }) => revision !== undefined && owner !== undefined).concat(
-      resources.updated,
+      referents.updated,
     ),
-    unchanged: declared.filter((name) => !changed.has(name)).concat(resources.unchanged),
-    removed: where(({ owner }) => owner === undefined).concat(resources.removed),
+    unchanged: declared.filter((name) => !changed.has(name)).concat(referents.unchanged),
+    removed: where(({ owner }) => owner === undefined).concat(referents.removed),
   };
 }

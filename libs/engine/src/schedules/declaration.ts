@@ -1,8 +1,8 @@
 import {
   CronledgerError,
   type DefinitionSet,
-  pathOfResource,
-  type Resource,
+  pathOfReferent,
+  type Referent,
   type Schedule,
   SECOND,
 } from '#core';
@@ -15,7 +15,7 @@ import { applyTo } from './apply.js';
 const LEASE_MS = 10 * SECOND;
 const BEAT_MS = SECOND / 2;
 
-type Declared = [schedules: [string, Schedule][], resources: [string, Resource][]];
+type Declared = [schedules: [string, Schedule][], referents: [string, Referent][]];
 
 /**
  * One replica's word on what its application's schedules are. For each name, the definition in
@@ -35,14 +35,14 @@ export class Declaration implements Service {
   constructor(
     private readonly store: Store,
     private readonly owner: string,
-    { schedules, resources }: DefinitionSet,
+    { schedules, referents }: DefinitionSet,
     private readonly adopt?: boolean,
   ) {
     this.#names = [
       ...schedules.keys(),
-      ...[...resources.keys()].map((id) => pathOfResource(id)[1]),
+      ...[...referents.keys()].map((id) => pathOfReferent(id)[1]),
     ];
-    this.#text = JSON.stringify([[...schedules], [...resources]] satisfies Declared);
+    this.#text = JSON.stringify([[...schedules], [...referents]] satisfies Declared);
   }
 
   get healthy(): boolean {
@@ -94,7 +94,7 @@ export class Declaration implements Service {
     const set = {
       owner,
       schedules: new Map(all.flatMap(([schedules]) => schedules)),
-      resources: new Map(all.flatMap(([, resources]) => resources)),
+      referents: new Map(all.flatMap(([, referents]) => referents)),
     };
     // After a flush, until every replica has had time to say again what it declares.
     const restore = performance.now() - this.store.lostAt < LEASE_MS;

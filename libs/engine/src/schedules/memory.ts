@@ -12,19 +12,19 @@ export class Memory {
   }
 
   remember(sets: OwnedSet[], prune: boolean | undefined): void {
-    for (const { owner, schedules, resources } of sets) {
-      this.forget([...schedules.keys(), ...resources.keys()]);
+    for (const { owner, schedules, referents } of sets) {
+      this.forget([...schedules.keys(), ...referents.keys()]);
       const known = prune ? undefined : this.#sets.get(owner);
-      const set = known ?? { owner, schedules: new Map(), resources: new Map() };
+      const set = known ?? { owner, schedules: new Map(), referents: new Map() };
       for (const [name, schedule] of schedules) set.schedules.set(name, schedule);
-      for (const [id, resource] of resources) set.resources.set(id, resource);
+      for (const [id, referent] of referents) set.referents.set(id, referent);
       this.#sets.set(owner, set);
     }
   }
 
   forget(names: string[]): void {
-    for (const { schedules, resources } of this.#sets.values()) {
-      for (const name of names) if (!schedules.delete(name)) resources.delete(name);
+    for (const { schedules, referents } of this.#sets.values()) {
+      for (const name of names) if (!schedules.delete(name)) referents.delete(name);
     }
   }
 

@@ -86,10 +86,10 @@ export class Schedules {
   async applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
     const applied = await apply(this.#store, { sets, ...mode, caller: this.#caller });
     const { length } = this.#store.partitions;
-    for (const [id, resource] of length > 1
-      ? sets.flatMap(({ resources }) => [...resources])
+    for (const [id, referent] of length > 1
+      ? sets.flatMap(({ referents }) => [...referents])
       : []) {
-      if ('queueConcurrency' in resource)
+      if ('queueConcurrency' in referent)
         applied.notices = [
           ...(applied.notices ?? []),
           `${id}: queueConcurrency holds in each of the ${length} partitions`,

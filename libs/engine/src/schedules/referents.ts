@@ -1,25 +1,25 @@
 import {
   edgeNames,
   InputError,
-  pathOfResource,
+  pathOfReferent,
   type Problem,
   quote,
-  type Resource,
+  type Referent,
   type Schedule,
   withReferences,
 } from '#core';
-import { type Partition, readResources, type ResourceChanges } from '#redis';
+import { type Partition, readReferents, type ReferentChanges } from '#redis';
 import { sameDefinition } from './changes.js';
 import type { Applied, Request } from './request.js';
 
 interface Resolved {
   /** The calendars and windows that matter here, as they will be. */
-  current: Map<string, Resource>;
+  current: Map<string, Referent>;
   /** The ids of those that are declared or removed. */
   touched: Set<string>;
   /** The schedules that use them, or are their windows' jobs. */
   affected: string[];
-  changes?: ResourceChanges;
+  changes?: ReferentChanges;
   applied: Applied;
 }
 
@@ -31,8 +31,8 @@ export async function resolve(
   mayTake: (holder: string | undefined, path: Problem['path']) => boolean,
 ): Promise<Resolved> {
   const declared = new Map(
-    sets.flatMap(({ owner, resources }) =>
-      [...resources].map(([id, definition]) => [id, { owner, definition }] as const),
+    sets.flatMap(({ owner, referents }) =>
+      [...referents].map(([id, definition]) => [id, { owner, definition }] as const),
     ),
   );
   const applied: Applied = { created: [], updated: [], unchanged: [], removed: [] };
@@ -41,19 +41,19 @@ export async function resolve(
   if (ids.length + tags.length === 0)
     return { current: new Map(), touched: new Set(), affected: [], applied };
 
-  const { resources, revisions } = await readResources(partition, { ids, tags });
-  const stored = new Map(resources.map((resource) => [resource.id, resource]));
-  const current = new Map(resources.map(({ id, definition }) => [id, definition]));
-  const writes: ResourceChanges['writes'] = [];
+  const { referents, revisions } = await readReferents(partition, { ids, tags });
+  const stored = new Map(referents.map((referent) => [referent.id, referent]));
+  const current = new Map(referents.map(({ id, definition }) => [id, definition]));
+  const writes: ReferentChanges['writes'] = [];
   for (const [id, to] of declared) {
     const old = stored.get(id);
     if (old && restore) continue;
     const same = old?.owner === to.owner && sameDefinition(old.definition, to.definition);
-    if (!same && mayTake(old?.owner, pathOfResource(id))) writes.push({ id, to });
+    if (!same && mayTake(old?.owner, pathOfReferent(id))) writes.push({ id, to });
     applied[same ? 'unchanged' : old ? 'updated' : 'created'].push(id);
     current.set(id, to.definition);
   }
-  for (const { id, owner } of resources) {
+  for (const { id, owner } of referents) {
     if (!drop.includes(id) && (declared.has(id) || !tags.includes(`owner:${owner}`))) continue;
     writes.push({ id });
     applied.removed.push(id);
@@ -61,9 +61,9 @@ export async function resolve(
   }
 
   const touched = [...declared.keys(), ...applied.removed];
-  const { users } = await readResources(partition, { usersOf: touched });
+  const { users } = await readReferents(partition, { usersOf: touched });
   const edges = touched
-    .map(pathOfResource)
+    .map(pathOfReferent)
     .flatMap(([section, name]) => (section === 'windows' ? edgeNames(name) : []));
   return {
     current,
@@ -80,17 +80,17 @@ export function refreshed(
   schedule: Schedule,
   { current, touched }: Resolved,
 ): Schedule {
-  const resources = new Map<string, Resource>();
+  const referents = new Map<string, Referent>();
   for (const [id, copy] of Object.entries(schedule.references ?? {})) {
-    const resource = touched.has(id) ? current.get(id) : copy;
-    if (resource) resources.set(id, resource);
+    const referent = touched.has(id) ? current.get(id) : copy;
+    if (referent) referents.set(id, referent);
     else
       throw new InputError([
         {
-          path: pathOfResource(id),
+          path: pathOfReferent(id),
           message: `cannot be removed, as the schedule ${quote(name)} uses it`,
         },
       ]);
   }
-  return withReferences(schedule, resources);
+  return withReferences(schedule, referents);
 }

@@ -1,47 +1,47 @@
-import type { Resource } from '#core';
+import type { Referent } from '#core';
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
 
 /** A calendar or a window. */
-export interface StoredResource {
+export interface StoredReferent {
   id: string;
   owner: string;
-  definition: Resource;
+  definition: Referent;
 }
 
-/** See resource.lua. */
+/** See referent.lua. */
 export interface Revisions {
-  resources: number;
+  referents: number;
   users: number;
 }
 
-export interface ResourceChanges {
+export interface ReferentChanges {
   revisions: Revisions;
   /** One without `to` is removed. */
-  writes: { id: string; to?: Omit<StoredResource, 'id'> }[];
+  writes: { id: string; to?: Omit<StoredReferent, 'id'> }[];
 }
 
-/** The indexes that a resource can be found by. */
+/** The indexes that a referent can be found by. */
 export type Tag = 'windows' | 'limits' | `owner:${string}` | `group:${string}`;
 
-export async function readResources(
+export async function readReferents(
   partition: Partition,
   { ids = [], tags = [], usersOf = [] }: { ids?: string[]; tags?: Tag[]; usersOf?: string[] },
-): Promise<{ now: number; resources: StoredResource[]; users: string[]; revisions: Revisions }> {
+): Promise<{ now: number; referents: StoredReferent[]; users: string[]; revisions: Revisions }> {
   const { now, result } = await partition.call<{
-    resources: LuaList<{ id: string; owner: string; definition: string }>;
+    referents: LuaList<{ id: string; owner: string; definition: string }>;
     users: LuaList<string>;
     revisions: Revisions;
-  }>('read-resources', { ids, tags, usersOf });
-  const resources = listOf(result.resources).map(({ id, owner, definition }) => ({
+  }>('read-referents', { ids, tags, usersOf });
+  const referents = listOf(result.referents).map(({ id, owner, definition }) => ({
     id,
     owner,
-    definition: JSON.parse(definition) as Resource,
+    definition: JSON.parse(definition) as Referent,
   }));
-  return { now, resources, users: listOf(result.users), revisions: result.revisions };
+  return { now, referents, users: listOf(result.users), revisions: result.revisions };
 }
 
-export function encodeResourceChanges({ revisions, writes }: ResourceChanges): object {
+export function encodeReferentChanges({ revisions, writes }: ReferentChanges): object {
   return {
     revisions,
     writes: writes.map(({ id, to }) => ({
@@ -51,7 +51,7 @@ export function encodeResourceChanges({ revisions, writes }: ResourceChanges): o
   };
 }
 
-function tagsOf({ owner, definition }: Omit<StoredResource, 'id'>): Tag[] {
+function tagsOf({ owner, definition }: Omit<StoredReferent, 'id'>): Tag[] {
   const tags: Tag[] = [`owner:${owner}`];
   if ('days' in definition) return tags;
   tags.push('windows');
