@@ -7,16 +7,24 @@ import { scratchFolder } from './scratch.js';
 
 const handedOut = new Set();
 
-/** From below the range that the system gives out, so that no connection takes it before it is used. */
-export async function freePort() {
-  const port = randomInt(10_000, 32_768);
-  if (handedOut.has(port)) return freePort();
+async function reserve(port) {
+  if (handedOut.has(port)) return false;
   handedOut.add(port);
   const server = createServer().listen(port, '127.0.0.1');
   return once(server, 'listening').then(
-    () => once(server.close(), 'close').then(() => port),
-    freePort,
+    () => once(server.close(), 'close').then(() => true),
+    () => false,
   );
+}
+
+/**
+ * From below the range that the system gives out, so that no connection takes it before it is used.
+ * With `twin`, the port that far above it is free too.
+ */
+export async function freePort(twin = 0) {
+  const port = randomInt(10_000, 32_768 - twin);
+  const free = (await reserve(port)) && (twin === 0 || (await reserve(port + twin)));
+  return free ? port : freePort(twin);
 }
 
 /** A Redis that a test may stop and start again. It is not started yet. */

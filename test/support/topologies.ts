@@ -8,11 +8,12 @@ import { findServerBinary } from '#redis';
 import { freePort } from './own-redis.js';
 import { scratchFolder } from './scratch.js';
 
+const CLUSTER_BUS_OFFSET = 10_000;
 const DURABLE = 'appendonly yes\nappendfsync always\nsave ""\nrepl-diskless-sync-delay 0';
 
 /** It keeps its settings in a file, so what a sentinel or a cluster writes there outlasts a restart. */
-export async function startServer({ settings = DURABLE, args = [], env } = {}) {
-  const port = await freePort();
+export async function startServer({ settings = DURABLE, args = [], env, port } = {}) {
+  port ??= await freePort();
   const folder = scratchFolder({ 'redis.conf': `bind 127.0.0.1\nport ${port}\n${settings}\n` });
   const admin = new Redis({
     port,
@@ -30,11 +31,12 @@ export async function startServer({ settings = DURABLE, args = [], env } = {}) {
     async start(more = []) {
       child = spawn(findServerBinary(), [join(folder, 'redis.conf'), ...args, ...more], {
         cwd: folder,
-        stdio: ['ignore', 'pipe', 'ignore'],
+        stdio: ['ignore', 'pipe', 'pipe'],
         env: { ...process.env, ...env },
       });
       let log = '';
-      child.stdout.on('data', (text) => (log = (log + text).slice(-1000)));
+      for (const output of [child.stdout, child.stderr])
+        output.on('data', (text) => (log = (log + text).slice(-1000)));
       const exited = once(child, 'close').then(() => log);
       await expect.poll(() => Promise.race([admin.ping(), exited])).toBe('PONG');
     },
@@ -100,12 +102,13 @@ export async function threeMasters() {
     [5461, 10_922],
     [10_923, 16_383],
   ]) {
-    const bus = await freePort();
     const server = await startServer({
-      settings: `${DURABLE}\ncluster-enabled yes\ncluster-port ${bus}`,
+      settings: `${DURABLE}\ncluster-enabled yes`,
+      port: await freePort(CLUSTER_BUS_OFFSET),
     });
-    await server.admin.call('CLUSTER', 'ADDSLOTSRANGE', first, last);
-    await servers[0]?.admin.call('CLUSTER', 'MEET', '127.0.0.1', server.port, bus);
+    const slots = Array.from({ length: last - first + 1 }, (_, n) => first + n);
+    await server.admin.call('CLUSTER', 'ADDSLOTS', ...slots);
+    await servers[0]?.admin.call('CLUSTER', 'MEET', '127.0.0.1', server.port);
     servers.push(server);
   }
   for (const { admin } of servers)
