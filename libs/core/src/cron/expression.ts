@@ -34,7 +34,7 @@ const parsed = new LRUCache<string, Expression>({ max: 16_384 });
 /** Reads one cron expression. `seed`, the schedule's name, fixes what `H` stands for. */
 export function parseExpression(text: string, dayMatch: DayMatch, seed: string): Expression {
   if (text.length > MAX_LENGTH) throw invalid(`an expression has at most ${MAX_LENGTH} characters`);
-  const key = JSON.stringify([text, dayMatch, /\bH\b/i.test(text) && seed]);
+  const key = /\bH\b/i.test(text) ? JSON.stringify([dayMatch, text, seed]) : `${dayMatch} ${text}`;
   let expression = parsed.get(key);
   if (!expression) {
     const words = text.split(/\s+/).filter(Boolean);

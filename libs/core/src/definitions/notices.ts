@@ -52,15 +52,17 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
     isolation,
   } = schedule;
 
-  for (const one of [cron].flat()) {
+  const timetable = new Timetable(schedule, origin);
+  const tick = timetable.rule.next(now);
+  // A lone expression that has a tick needs no second look.
+  for (const one of tick && typeof cron === 'string' ? [] : [cron].flat()) {
     if (
       !new Rule({ ...schedule, cron: one, startAt: undefined, endAt: undefined }, origin).next(now)
     ) {
       note('cron', `"${one}" never matches, so it yields no ticks`);
     }
   }
-  const timetable = new Timetable(schedule, origin);
-  if (timetable.rule.next(now)) {
+  if (tick) {
     if (!timetable.next(now))
       note(
         only ? 'only' : 'except',

@@ -70,14 +70,16 @@ export function workOf(fields: WorkFields): Work {
     const stray = KINDS[other].find((field) => !own.includes(field) && fields[field] !== undefined);
     if (stray) throw invalid(`this goes with "${other}", not with "${kind}"`, [stray]);
   }
-  const { payload, ...rest } = Object.fromEntries(own.map((field) => [field, fields[field]]));
-  if (Buffer.byteLength(JSON.stringify(rest)) > MAX_PAYLOAD_BYTES) {
+  const { job, command, env, workingDir, stdin, http, payload } = fields;
+  const work: WorkFields = defined({ job, command, env, workingDir, stdin, http });
+  if (Buffer.byteLength(JSON.stringify(work)) > MAX_PAYLOAD_BYTES) {
     throw invalid('with all that goes with it, this is at most 1 MiB', [kind]);
   }
   if (payload !== undefined && /^(GET|HEAD)$/.test(fields.http?.method ?? '')) {
     throw invalid('this method has no body; use POST, or put the values in the URL', ['payload']);
   }
-  return defined({ ...rest, payload: within(['payload'], () => toStoredPayload(payload)) }) as Work;
+  if (payload !== undefined) work.payload = within(['payload'], () => toStoredPayload(payload));
+  return work as Work;
 }
 
 /** A line for tables and dashboards. A URL's query is left out, as tokens often travel there. */

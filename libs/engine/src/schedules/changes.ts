@@ -90,7 +90,9 @@ export function removal(stored: StoredSchedule, now: number): Change {
 }
 
 export function sameDefinition(stored: object, declared: object): boolean {
-  return isDeepStrictEqual(stored, JSON.parse(JSON.stringify(declared)));
+  const text = JSON.stringify(declared);
+  // Texts are quicker to compare, but the order of keys must not count.
+  return text === JSON.stringify(stored) || isDeepStrictEqual(stored, JSON.parse(text));
 }
 
 function changedFields(before: Schedule, after: Schedule): string[] {

@@ -101,6 +101,18 @@ Records.trails = records('trails', 'name', cmsgpack.pack, cmsgpack.unpack)
 -- JSON, as TypeScript reads these by the thousand.
 Records.schedules = records('schedules', 'name', cjson.encode, cjson.decode)
 
+-- Many fields of a hash, as stored. An absent one is false.
+function Records.stored(name, ids)
+  local values = {}
+  for first = 1, #ids, FIELDS_A_COMMAND do
+    local last = math.min(first + FIELDS_A_COMMAND - 1, #ids)
+    for place, value in ipairs(call('HMGET', key(name), unpack(ids, first, last))) do
+      values[first + place - 1] = value
+    end
+  end
+  return values
+end
+
 function Records.flush()
   for _, store in ipairs(stores) do
     store.flush()

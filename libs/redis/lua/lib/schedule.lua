@@ -9,9 +9,9 @@ end
 -- As stored, for TypeScript to decode: [name, state, definition, lastSuccess?] for each that exists.
 function Schedule.withDefinitions(names)
   local found = {}
-  for _, name in ipairs(names) do
-    local state = call('HGET', key('schedules'), name)
-    found[#found + 1] = state and { name, state, call('HGET', key('definitions'), name), Trail.get(name).lastSuccess } or nil
+  local states, texts = Records.stored('schedules', names), Records.stored('definitions', names)
+  for place, name in ipairs(names) do
+    found[#found + 1] = states[place] and { name, states[place], texts[place], Trail.get(name).lastSuccess } or nil
   end
   return found
 end
