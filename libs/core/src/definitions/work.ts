@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { invalid, within } from '../errors.js';
 import { type HttpCall, httpCall } from './http.js';
 import { MAX_PAYLOAD_BYTES, toStoredPayload } from './payload.js';
-import { argument, defined, expected, mapOf, name, text } from './schema.js';
+import { argument, expected, mapOf, name, text } from './schema.js';
 import { type Secret, secretOr, variableName } from './secret.js';
 
 export interface JobWork {
@@ -70,8 +70,10 @@ export function workOf(fields: WorkFields): Work {
     const stray = KINDS[other].find((field) => !own.includes(field) && fields[field] !== undefined);
     if (stray) throw invalid(`this goes with "${other}", not with "${kind}"`, [stray]);
   }
-  const { job, command, env, workingDir, stdin, http, payload } = fields;
-  const work: WorkFields = defined({ job, command, env, workingDir, stdin, http });
+  const { payload } = fields;
+  const work: Partial<Record<keyof WorkFields, unknown>> = {};
+  for (const field of own)
+    if (field !== 'payload' && fields[field] !== undefined) work[field] = fields[field];
   if (Buffer.byteLength(JSON.stringify(work)) > MAX_PAYLOAD_BYTES) {
     throw invalid('with all that goes with it, this is at most 1 MiB', [kind]);
   }
