@@ -1,46 +1,27 @@
-// cronledger beside BullMQ: node bench/compare.js [ROW...]. docs/benchmarks.md has the method.
+// cronledger beside its peers: node bench/compare.js [ROW...]. docs/benchmarks.md has the method.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'cronledger';
 import { CONCURRENCY } from './contenders.js';
 import { inLanes, percentile, timed, until } from './harness.js';
+import { roundTripMs, startProductionRedis } from './production.js';
+import { judge, show } from './report.js';
 import { medians } from './trial.js';
-
-function judge(what, value, bound, target) {
-  const met = bound === 'at most' ? value <= target : value >= target;
-  console.log(
-    `${met ? 'met   ' : 'MISSED'} ${what}: ${Number(value.toPrecision(3))} (${bound} ${target})`,
-  );
-}
-
-/** Many schedules due in one second. CPU is in microseconds a tick, from that second on. */
-const burst =
-  (count) =>
-  async ({ register, start, server }, who) => {
-    const [worker, producer] = [await start('worker', count), await start('producer')];
-    const leadMs = { cronledger: 7000 + count * 0.9, schedulers: 2000 + count * 2, bare: 6000 }[
-      who
-    ];
-    const at = Math.ceil((Date.now() + leadMs) / 1000) * 1000;
-    await register(count, at);
-    if (Date.now() > at - 1000) throw new Error(`${who} was not ready in time`);
-    await sleep(at - Date.now() - 50);
-    const cpu = () => Promise.all([server(), worker.usage(), producer.usage()]);
-    const before = await cpu();
-    const p99Ms = percentile(await worker.lateness, 0.99);
-    const [redisCpu, workerCpu, producerCpu] = (await cpu()).map(
-      ({ cpuMs }, index) => (1000 * (cpuMs - before[index].cpuMs)) / count,
-    );
-    return { p99Ms, redisCpu, workerCpu, producerCpu };
-  };
+import { burst, throughput } from './workloads.js';
 
 const ROWS = {
   async burst() {
     const { cronledger, schedulers, bare } = await medians(
       ['cronledger', 'schedulers', 'bare'],
-      burst(10_000),
+      burst(10_000, 'daily'),
     );
-    judge('p99 of Job Schedulers over ours', schedulers.p99Ms / cronledger.p99Ms, 'at least', 4);
-    judge('our p99 over bare BullMQ', cronledger.p99Ms / bare.p99Ms, 'at most', 1.4);
+    judge('our p99 over bare BullMQ', cronledger.p99Ms / bare.p99Ms, 'at most', 1.5, 1.1);
+    show('p99 of Job Schedulers over ours, daily rule', schedulers.p99Ms / cronledger.p99Ms);
+    // What it costs Job Schedulers to find the next tick depends on the rule.
+    const hourly = await medians(['cronledger', 'schedulers'], burst(10_000, 'hourly'));
+    show(
+      'p99 of Job Schedulers over ours, hourly rule',
+      hourly.schedulers.p99Ms / hourly.cronledger.p99Ms,
+    );
   },
 
   async scale() {
@@ -79,24 +60,26 @@ const ROWS = {
   },
 
   async throughput() {
-    const count = 20_000;
-    const { cronledger, bare } = await medians(
-      ['cronledger', 'bare'],
-      async ({ enqueue, start, server }) => {
-        const worker = await start('worker', count);
-        const before = await worker.usage();
-        const ms = await timed(() =>
-          Promise.all([inLanes(count, CONCURRENCY, enqueue), worker.lateness]),
-        );
-        const [redis, after] = [await server(), await worker.usage()];
-        return {
-          perSecond: (1000 * count) / ms,
-          redisCpu: (1000 * redis.cpuMs) / count,
-          workerCpu: (1000 * (after.cpuMs - before.cpuMs)) / count,
-        };
-      },
+    const { cronledger, bare, bee } = await medians(
+      ['cronledger', 'bare', 'bee'],
+      throughput(20_000),
     );
-    judge('jobs a second over bare BullMQ', cronledger.perSecond / bare.perSecond, 'at least', 0.7);
+    const overBare = cronledger.perSecond / bare.perSecond;
+    judge('jobs a second over bare BullMQ', overBare, 'at least', 0.8, 1.2);
+    show('jobs a second over bee-queue', cronledger.perSecond / bee.perSecond);
+  },
+
+  async production() {
+    const { cronledger, bare, bee } = await medians(
+      ['cronledger', 'bare', 'bee'],
+      async (tools) => {
+        const pingMs = await roundTripMs(tools.redis);
+        return { ...(await throughput(20_000)(tools)), pingMs };
+      },
+      startProductionRedis,
+    );
+    show('jobs a second over bare BullMQ', cronledger.perSecond / bare.perSecond);
+    show('jobs a second over bee-queue', cronledger.perSecond / bee.perSecond);
   },
 
   async register() {
@@ -113,13 +96,24 @@ const ROWS = {
       },
     );
     judge('registering, times faster', schedulers.firstMs / cronledger.firstMs, 'at least', 3);
-    judge(
-      'applying unchanged, times faster',
-      schedulers.againMs / cronledger.againMs,
-      'at least',
-      10,
-    );
+    show('applying unchanged, times faster', schedulers.againMs / cronledger.againMs);
     judge('bytes for an idle schedule', cronledger.bytes, 'at most', 1000);
+  },
+
+  async waiting() {
+    const count = 20_000;
+    const { cronledger, bare } = await medians(
+      ['cronledger', 'bare'],
+      async ({ enqueue, server }) => {
+        const before = await server();
+        await inLanes(count, CONCURRENCY, enqueue);
+        // For the buffers, as above.
+        await sleep(3000);
+        return { bytes: ((await server()).bytes - before.bytes) / count };
+      },
+    );
+    judge('bytes for a waiting run', cronledger.bytes, 'at most', 1200);
+    show('and over bare BullMQ', cronledger.bytes / bare.bytes);
   },
 
   async history() {

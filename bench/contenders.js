@@ -1,5 +1,6 @@
 // The same work for cronledger and its peers. `started` is told of each handler's start, with the
 // time for which it was due.
+import BeeQueue from 'bee-queue';
 import { Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { DateTime } from 'luxon';
@@ -10,15 +11,17 @@ export const CONCURRENCY = 100;
 
 const timeZone = 'Europe/London';
 
-/** A daily rule that next fires at an instant, or with none, a rule for every second. */
-const cronAt = (at) =>
-  at ? DateTime.fromMillis(at, { zone: timeZone }).toFormat("s m H '* * *'") : '* * * * * *';
+const PERIODS = { daily: "s m H '* * *'", hourly: "s m '* * * *'" };
+
+/** A rule that next fires at an instant, or with none, a rule for every second. */
+const cronAt = (at, period = 'daily') =>
+  at ? DateTime.fromMillis(at, { zone: timeZone }).toFormat(PERIODS[period]) : '* * * * * *';
 
 async function cronledger(redis) {
   const ledger = await connect({ redis });
   return {
-    register: (count, at) => {
-      const cron = cronAt(at);
+    register: (count, at, period) => {
+      const cron = cronAt(at, period);
       return ledger.schedules.apply(
         Object.fromEntries(
           range(count).map((n) => [`s${n}`, { cron, timeZone, job: 'work', payload: { n } }]),
@@ -42,7 +45,7 @@ function bullmq(redis, register) {
   // As cronledger sets it.
   const options = { connection, concurrency: CONCURRENCY, removeOnComplete: { count: 1000 } };
   return {
-    register: (count, at) => register(queue, count, at),
+    register: (count, at, period) => register(queue, count, at, period),
     produce() {},
     enqueue: (n) => queue.add('work', { n }),
     work: (started) =>
@@ -55,11 +58,32 @@ function bullmq(redis, register) {
   };
 }
 
+/** At its fastest: it sends no events and keeps no finished job. It has no schedules. */
+async function bee(redis) {
+  const open = (isWorker) =>
+    new BeeQueue('default', {
+      redis: redis.startsWith('/') ? { path: redis } : { url: redis },
+      isWorker,
+      getEvents: false,
+      sendEvents: false,
+      storeJobs: false,
+      removeOnSuccess: true,
+    }).ready();
+  const queue = await open(false);
+  return {
+    enqueue: (n) => queue.createJob({ n }).save(),
+    work: async (started) =>
+      (await open(true)).process(CONCURRENCY, async () => started(Date.now())),
+    close: () => queue.close(),
+  };
+}
+
 export const CONTENDERS = {
   cronledger,
+  bee,
   schedulers: (redis) =>
-    bullmq(redis, (queue, count, at) => {
-      const repeat = { pattern: cronAt(at), tz: timeZone };
+    bullmq(redis, (queue, count, at, period) => {
+      const repeat = { pattern: cronAt(at, period), tz: timeZone };
       return inLanes(count, CONCURRENCY, (n) =>
         queue.upsertJobScheduler(`s${n}`, repeat, { name: 'work', data: { n } }),
       );

@@ -8,8 +8,8 @@ import { percentile } from './harness.js';
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 
 /** Gives `measure` one contender on a new Redis, and the means to start its processes. */
-export async function trial(who, measure) {
-  const { redis, stop } = await startScratchRedis();
+export async function trial(who, measure, startRedis = startScratchRedis) {
+  const { redis, stop } = await startRedis();
   const raw = new Redis(redis);
   const contender = await CONTENDERS[who](redis);
   const children = [];
@@ -51,10 +51,11 @@ export async function trial(who, measure) {
 }
 
 /** The median of each figure, for each contender. They take turns, so that noise falls on all. */
-export async function medians(names, measure) {
+export async function medians(names, measure, startRedis) {
   const results = Object.fromEntries(names.map((who) => [who, []]));
   for (let round = 0; round < ROUNDS; round++)
-    for (const who of names) results[who].push(await trial(who, (tools) => measure(tools, who)));
+    for (const who of names)
+      results[who].push(await trial(who, (tools) => measure(tools, who), startRedis));
   const medianOf = (rounds) =>
     Object.fromEntries(
       Object.keys(rounds[0]).map((figure) => [

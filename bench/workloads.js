@@ -1,0 +1,45 @@
+// The workloads that more than one row of compare.js measures.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CONCURRENCY } from './contenders.js';
+import { inLanes, percentile, timed } from './harness.js';
+
+/** Many schedules due in one second. CPU is in microseconds a tick, from that second on. */
+export const burst =
+  (count, period) =>
+  async ({ register, start, server }, who) => {
+    const [worker, producer] = [await start('worker', count), await start('producer')];
+    const leadMs = { cronledger: 7000 + count * 0.9, schedulers: 2000 + count * 2, bare: 6000 }[
+      who
+    ];
+    const at = Math.ceil((Date.now() + leadMs) / 1000) * 1000;
+    await register(count, at, period);
+    if (Date.now() > at - 1000) throw new Error(`${who} was not ready in time`);
+    await sleep(at - Date.now() - 50);
+    const cpu = () => Promise.all([server(), worker.usage(), producer.usage()]);
+    const before = await cpu();
+    const p99Ms = percentile(await worker.lateness, 0.99);
+    const [redisCpu, workerCpu, producerCpu] = (await cpu()).map(
+      ({ cpuMs }, index) => (1000 * (cpuMs - before[index].cpuMs)) / count,
+    );
+    return { p99Ms, redisCpu, workerCpu, producerCpu };
+  };
+
+/** Enqueues from this process, until the last handler starts. CPU is in microseconds a run. */
+export const throughput =
+  (count) =>
+  async ({ enqueue, start, server }) => {
+    const worker = await start('worker', count);
+    const before = await worker.usage();
+    const clientBefore = process.cpuUsage();
+    const ms = await timed(() =>
+      Promise.all([inLanes(count, CONCURRENCY, enqueue), worker.lateness]),
+    );
+    const client = process.cpuUsage(clientBefore);
+    const [redis, after] = [await server(), await worker.usage()];
+    return {
+      perSecond: (1000 * count) / ms,
+      redisCpu: (1000 * redis.cpuMs) / count,
+      workerCpu: (1000 * (after.cpuMs - before.cpuMs)) / count,
+      clientCpu: (client.user + client.system) / count,
+    };
+  };
