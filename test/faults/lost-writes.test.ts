@@ -1,5 +1,4 @@
 import { cpSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../support/scratch.js';
 import { single } from '../support/topologies.js';
@@ -22,7 +21,8 @@ test('when Redis goes back in time, ticks run again under the same ids, and enqu
       .map(({ idempotencyKey }) => idempotencyKey);
   const repeats = (schedule) => ids(schedule).length - new Set(ids(schedule)).size;
 
-  const [files, copy] = [join(server.folder, 'appendonlydir'), scratchFolder()];
+  // The whole folder: the append-only file is one file up to Redis 6.2, and a folder of them since.
+  const [files, copy] = [server.folder, scratchFolder()];
   await server.kill();
   cpSync(files, copy, { recursive: true });
   await server.start();
