@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { renameSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { moveSlot, slotInUse } from './reshard.js';
 import { EDITS, SCHEDULES } from './workload.js';
 
 /** The environment in which a program's wall clock is off. Its monotonic clock stays true. */
@@ -89,4 +90,13 @@ export const OF_SERVERS = {
   ],
 };
 
-export const FAILOVER = { failover: [4, 'sentinels', (on) => on.failOver()] };
+export const FAILOVER = { failover: [4, 'topologies', (on) => on.failOver()] };
+
+export const RESHARDING = {
+  // Over more than a second, so that some tick falls due while the keys are on two masters.
+  resharding: [
+    6,
+    'topologies',
+    async ({ servers }, chance) => moveSlot(servers, await slotInUse(servers, chance), 1500),
+  ],
+};

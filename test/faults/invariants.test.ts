@@ -10,6 +10,7 @@ import {
   OF_OPERATORS,
   OF_PROCESSES,
   OF_SERVERS,
+  RESHARDING,
   setClock,
 } from './faults.js';
 import { SEED, startRig } from './rig.js';
@@ -43,7 +44,11 @@ test('a primary and a replica, behind a sentinel', { timeout }, async () => {
 });
 
 test('six partitions on three masters', { timeout }, async () => {
-  await withstand(await startRig(await threeMasters(), { partitions: 6 }), OF_SERVERS, 0.1);
+  const rig = await startRig(await threeMasters(), { partitions: 6 });
+  // A short run might draw none, and one move alone can miss every write.
+  await expect.poll(rig.journal).toContain('end ');
+  await rig.inject(RESHARDING, 3);
+  await withstand(rig, { ...OF_SERVERS, ...RESHARDING }, 0.1);
 });
 
 test("Redis's clock steps back 2 s, and forward an hour", { timeout }, async () => {

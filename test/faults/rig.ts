@@ -37,7 +37,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     proxies: [],
     ledgers: [ledger],
     servers: topology.servers,
-    sentinels: [topology],
+    topologies: [topology],
   };
 
   for (const [app, ...flags] of [['producer'], ['producer'], WORKER, WORKER, WORKER]) {
@@ -101,11 +101,13 @@ export async function startRig(topology, { proxied, partitions } = {}) {
         target,
         work.catch(excused).finally(() => busy.delete(target)),
       );
+    // A fault of the whole topology has the servers to itself.
+    const rivals = { servers: [topology], topologies: topology.servers };
     let struck = 0;
     for (let turn = 0; struck < count; turn++) {
       const [{ name, on, strike }, pick, chance] = draws[turn % draws.length];
       const target = targets[on][pick % targets[on].length];
-      if (busy.has(target) || (on === 'servers' && busy.has(topology))) {
+      if ([target, ...(rivals[on] ?? [])].some((one) => busy.has(one))) {
         await sleep(10);
         continue;
       }

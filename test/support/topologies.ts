@@ -108,6 +108,8 @@ export async function threeMasters() {
     });
     const slots = Array.from({ length: last - first + 1 }, (_, n) => first + n);
     await server.admin.call('CLUSTER', 'ADDSLOTS', ...slots);
+    // As redis-cli does. Masters that start with one epoch may later disagree on who has a slot.
+    await server.admin.call('CLUSTER', 'SET-CONFIG-EPOCH', servers.length + 1);
     await servers[0]?.admin.call('CLUSTER', 'MEET', '127.0.0.1', server.port);
     servers.push(server);
   }
