@@ -21,6 +21,7 @@ export default defineConfig({
         fileParallelism: false,
         sequence: { groupOrder: 1 },
       }),
+      suite('upgrade', ['test/upgrade/*.test.ts'], { globalSetup: 'test/upgrade/released.ts' }),
       suite('package', ['test/package/*.test.ts']),
     ],
     // Limits on a hang, not on speed: the tests wait for what they expect to see.
