@@ -16,7 +16,7 @@ export interface Template {
   policy: StoredPolicy;
   concurrencyPolicy?: ConcurrencyPolicy;
   /** A tick is superseded once this many newer ones are due. */
-  keep?: number;
+  catchUpLimit?: number;
   startingDeadlineSeconds?: number;
   /** The W3C `traceparent` of whoever enqueued it. */
   trace?: string;
@@ -31,7 +31,7 @@ export function scheduleTemplate(schedule: Schedule): Template {
   return {
     ...runTemplate(workOf(schedule), schedule),
     concurrencyPolicy: schedule.concurrencyPolicy ?? 'Forbid',
-    keep: catchUpCount(schedule),
+    catchUpLimit: catchUpCount(schedule),
     startingDeadlineSeconds: schedule.startingDeadlineSeconds,
   };
 }

@@ -34,7 +34,7 @@ function compile(when, since = T) {
   const problems = [];
   const set = parseSet({ schedules: { a: { ...when, job: 'x' } }, calendars, windows }, problems);
   expect(problems).toEqual([]);
-  const schedule = withReferences(set.schedules.get('a'), set.referents);
+  const schedule = withReferences(set.schedules.get('a'), set.calendarsAndWindows);
   return { set, schedule, timetable: new Timetable(schedule, { name: 'a', since }) };
 }
 
@@ -186,11 +186,11 @@ test('a producer that wakes when told stages every run in time, and covers every
     let [position, now] = [{ cursor: start }, start + outage];
     for (let first = true; now < start + 16 * DAY; first = false) {
       position = planTicks(schedule, timetable, position, now, now + LOOKAHEAD);
-      for (const { at, through = at, dueAt = at, skip, fate } of position.steps) {
+      for (const { at, through = at, dueAt = at, skip, pendingSkip } of position.steps) {
         const ticks = ticksAfter(timetable.rule, at - 1, Infinity, through);
         seen.push(...ticks);
         expect(new Set(ticks.map((tick) => timetable.dueAt(tick) === undefined))).toEqual(
-          new Set([(skip ?? fate) === 'Excluded']),
+          new Set([(skip ?? pendingSkip) === 'Excluded']),
         );
         if (skip) expect(through).toBeLessThanOrEqual(now);
         if (!first && !skip) expect(dueAt).toBeGreaterThanOrEqual(now);

@@ -2,14 +2,14 @@ import { z } from 'zod';
 import {
   CronledgerError,
   is,
-  pathOfReferent,
+  pathOfCalendarOrWindow,
   quote,
   suggest,
   type Window,
   windowState,
   type WindowState,
 } from '#core';
-import { readReferents, type Store, type StoredReferent } from '#redis';
+import { readCalendarsAndWindows, type Store, type StoredCalendarOrWindow } from '#redis';
 import type { Caller } from './caller.js';
 import { apply } from './schedules/apply.js';
 import type { Memory } from './schedules/memory.js';
@@ -39,9 +39,9 @@ export class Windows {
   ): Promise<WindowStatus | null> {
     const { at, count = 3 } = is.parse(query, options);
     const which = { ids: [`window:${is.parse(is.name, name)}`], tags: [`group:${name}` as const] };
-    const { now, referents } = await readReferents(this.#store.home, which);
-    if (referents.length === 0) return null;
-    return { name, ...windowState(referents.map(windowOf), at?.getTime() ?? now, count) };
+    const { now, calendarsAndWindows } = await readCalendarsAndWindows(this.#store.home, which);
+    if (calendarsAndWindows.length === 0) return null;
+    return { name, ...windowState(calendarsAndWindows.map(windowOf), at?.getTime() ?? now, count) };
   }
 
   /** @internal */
@@ -59,10 +59,12 @@ export class Windows {
   /** In the order of their names, each with its present or next span. */
   async list(options: { at?: Date; count?: number } = {}): Promise<WindowStatus[]> {
     const { at, count = 1 } = is.parse(query, options);
-    const { now, referents } = await readReferents(this.#store.home, { tags: ['windows'] });
-    return referents
+    const { now, calendarsAndWindows } = await readCalendarsAndWindows(this.#store.home, {
+      tags: ['windows'],
+    });
+    return calendarsAndWindows
       .map((stored) => ({
-        name: pathOfReferent(stored.id)[1],
+        name: pathOfCalendarOrWindow(stored.id)[1],
         ...windowState([windowOf(stored)], at?.getTime() ?? now, count),
       }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -80,6 +82,6 @@ export class Windows {
   }
 }
 
-function windowOf({ definition }: StoredReferent): Window {
+function windowOf({ definition }: StoredCalendarOrWindow): Window {
   return definition as Window;
 }

@@ -7,7 +7,7 @@ import {
   noticesOfSets,
   parseSet,
   pathOf,
-  pathOfReferent,
+  pathOfCalendarOrWindow,
   type Problem,
 } from '#core';
 import type { Reading } from './reading.js';
@@ -81,7 +81,7 @@ function merge(paths: string[], readings: Reading[]): Pick<ScheduleFiles, 'files
   const files = new Map<string, ScheduleFile>(
     paths
       .map((given) => resolve(given))
-      .map((path) => [path, { path, schedules: new Map(), referents: new Map() }]),
+      .map((path) => [path, { path, schedules: new Map(), calendarsAndWindows: new Map() }]),
   );
   const problems: Problem[] = [];
   const homes = new Map<string, Reading>();
@@ -97,7 +97,7 @@ function merge(paths: string[], readings: Reading[]): Pick<ScheduleFiles, 'files
     for (const problem of reading.problems) problems.push({ ...problem, file: source.file });
     if (document === undefined) continue;
     const found: Problem[] = [];
-    const { schedules, referents } = parseSet(document, found);
+    const { schedules, calendarsAndWindows } = parseSet(document, found);
     const claim = (id: string, path: FieldPath): void => {
       const first = firstUses.get(id);
       if (first) {
@@ -114,9 +114,9 @@ function merge(paths: string[], readings: Reading[]): Pick<ScheduleFiles, 'files
       claim(`schedule:${name}`, pathOf(name, schedule));
       files.get(source.root)?.schedules.set(name, schedule);
     }
-    for (const [id, referent] of referents) {
-      claim(id, pathOfReferent(id));
-      files.get(source.root)?.referents.set(id, referent);
+    for (const [id, calendarOrWindow] of calendarsAndWindows) {
+      claim(id, pathOfCalendarOrWindow(id));
+      files.get(source.root)?.calendarsAndWindows.set(id, calendarOrWindow);
     }
     for (const problem of found) problems.push(place(reading, problem));
   }

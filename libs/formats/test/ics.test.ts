@@ -14,7 +14,7 @@ async function daysOf(text) {
     'h.ics': text,
   });
   const { files } = await readScheduleFiles([join(folder, 'a.yaml')], 0);
-  return files[0].referents
+  return files[0].calendarsAndWindows
     .get('calendar:holidays')
     .days.map((range) => range.map((day) => toIso(day * DAY).slice(0, 10)).join('..'));
 }

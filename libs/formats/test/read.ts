@@ -19,7 +19,8 @@ export async function read(given, { paths, ...options } = {}) {
   });
   if (found.problems) return { problems: found.problems.map(shorten) };
 
-  const all = ({ files: sets }) => sets.flatMap((set) => [...set.schedules, ...set.referents]);
+  const all = ({ files: sets }) =>
+    sets.flatMap((set) => [...set.schedules, ...set.calendarsAndWindows]);
   const native = toNativeFile(found.documents);
   writeFileSync(join(folder, '.converted'), toYaml(native));
   const again = await readScheduleFiles([join(folder, '.converted')], NOW);

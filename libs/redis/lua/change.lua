@@ -3,20 +3,20 @@
 --
 --   in   at          when the caller read that state
 --        by          the caller's name, for the record of edits
---        changes     [{ name, revision?, arrears?: { plan, template }, owner?, to?, entry }], where
---                    arrears  settles the old definition's ticks up to `at`, if no producer has
+--        changes     [{ name, revision?, overdueTicks?: { plan, template }, owner?, to?, entry }], where
+--                    overdueTicks  settles the old definition's ticks up to `at`, if no producer has
 --                    owner    is absent to remove the schedule
 --                    to       is absent to keep the definition; see Change in schedules.ts
---        referents?  { revisions, writes: [{ id, to? }] }, if calendars or windows were read
---        roster?     { owner, version }, if the changes follow from who was on it
+--        calendarsAndWindows?  { revisions, writes: [{ id, to? }] }, if calendars or windows were read
+--        replicas?   { owner, version }, if the changes follow from which were live
 --   out  whether the changes were made
 
-local roster = input.roster
+local roster = input.replicas
 if roster and call('HGET', key('roster', 'versions'), roster.owner) ~= roster.version then
   return false
 end
 
-local referents = input.referents
+local referents = input.calendarsAndWindows
 if referents then
   local present = Referent.revisions()
   if present.referents ~= referents.revisions.referents or #referents.writes > 0 and present.users ~= referents.revisions.users then
@@ -37,7 +37,7 @@ for _, change in ipairs(input.changes) do
   if (schedule and schedule.revision) ~= change.revision then
     return false
   elseif schedule and endsDefinition(change) and behind(schedule) then
-    if not change.arrears or change.arrears.plan.from ~= schedule.cursor then
+    if not change.overdueTicks or change.overdueTicks.plan.from ~= schedule.cursor then
       return false
     end
   end
@@ -157,7 +157,7 @@ for _, change in ipairs(input.changes) do
   if schedule then
     call('SREM', key('owned', schedule.owner), change.name)
     if endsDefinition(change) then
-      endDefinition(schedule, change.arrears)
+      endDefinition(schedule, change.overdueTicks)
     end
   else
     schedule = create(change.name)

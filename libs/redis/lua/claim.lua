@@ -4,7 +4,7 @@
 --   out  sweep     whether a sweep has anything to do
 --        and for the holder:
 --        token, schedules, wakeAt?
---        crowdAt?  when those schedules are due, if they are being handed out early
+--        burstAt?  when those schedules are due, if they are being handed out early
 --        limits    whether any window limits a queue, or did
 
 -- Below this many, the usual lookahead is time enough.
@@ -71,9 +71,9 @@ end
 call('SET', key('producer'), token, 'PX', input.leaseMs)
 
 local names = dueIn(key('due'), input.limit)
-answer.crowdAt = #names == 0 and crowdAt() or nil
-if answer.crowdAt then
-  names = call('ZRANGEBYSCORE', key('due'), answer.crowdAt, answer.crowdAt, 'LIMIT', 0, input.limit)
+answer.burstAt = #names == 0 and crowdAt() or nil
+if answer.burstAt then
+  names = call('ZRANGEBYSCORE', key('due'), answer.burstAt, answer.burstAt, 'LIMIT', 0, input.limit)
 end
 answer.token, answer.schedules, answer.wakeAt = token, Schedule.withDefinitions(names), dueAtRank(0)
 answer.limits = call('EXISTS', key('referents', 'tag', 'limits'), key('overrides')) > 0

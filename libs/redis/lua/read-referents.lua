@@ -1,7 +1,7 @@
 -- Reads calendars and windows.
 --
 --   in   ids, tags, usersOf (ids)
---   out  { referents, users (names of schedules), revisions }
+--   out  { calendarsAndWindows, users (names of schedules), revisions }
 
 local ids, referents, users = {}, {}, {}
 for _, id in ipairs(input.ids) do
@@ -20,4 +20,4 @@ for _, id in ipairs(input.usersOf) do
     users[#users + 1] = name
   end
 end
-return { referents = referents, users = users, revisions = Referent.revisions() }
+return { calendarsAndWindows = referents, users = users, revisions = Referent.revisions() }

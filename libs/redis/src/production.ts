@@ -12,7 +12,7 @@ export interface Claim {
   /** When the earliest schedule needs the producer. */
   wakeAt?: number;
   /** Set when the schedules are not due until then, but are too many to leave so late. */
-  crowdAt?: number;
+  burstAt?: number;
   /** Whether any window limits a queue, or did. */
   limits: boolean;
 }

@@ -10,8 +10,11 @@ import type {
 } from '#core';
 import type { Partition, Reply } from './partition.js';
 import type { EditEntry } from './past.js';
-import { encodeReferentChanges, type ReferentChanges } from './referents.js';
-import type { RosterVersion } from './roster.js';
+import {
+  encodeCalendarAndWindowChanges,
+  type CalendarAndWindowChanges,
+} from './calendars-and-windows.js';
+import type { ReplicasVersion } from './replicas.js';
 import { compareBytes } from './scatter.js';
 import { listOf, type LuaList } from './scripts.js';
 import type { Store } from './store.js';
@@ -50,7 +53,7 @@ export interface Change {
   name: string;
   revision?: number;
   entry: EditEntry;
-  arrears?: { plan: Plan; template: Template };
+  overdueTicks?: { plan: Plan; template: Template };
   owner?: string;
   to?: Outlook &
     Pick<StoredSchedule, 'definition' | 'anchors' | 'pause' | 'notBefore'> & {
@@ -141,11 +144,18 @@ export async function changeSchedules(
   partition: Partition,
   at: number,
   changes: Change[],
-  { by, referents, roster }: { by: string; referents?: ReferentChanges; roster?: RosterVersion },
+  {
+    by,
+    calendarsAndWindows,
+    replicas,
+  }: { by: string; calendarsAndWindows?: CalendarAndWindowChanges; replicas?: ReplicasVersion },
 ): Promise<boolean> {
-  const encoded = changes.map(({ arrears, to, ...change }) => ({
+  const encoded = changes.map(({ overdueTicks, to, ...change }) => ({
     ...change,
-    arrears: arrears && { plan: arrears.plan, template: encodeTemplate(arrears.template) },
+    overdueTicks: overdueTicks && {
+      plan: overdueTicks.plan,
+      template: encodeTemplate(overdueTicks.template),
+    },
     to: to && {
       ...to,
       definition: JSON.stringify(to.definition),
@@ -165,9 +175,10 @@ export async function changeSchedules(
     await partition.call<boolean>('change', {
       at,
       by,
-      roster,
+      replicas,
       changes: encoded,
-      referents: referents && encodeReferentChanges(referents),
+      calendarsAndWindows:
+        calendarsAndWindows && encodeCalendarAndWindowChanges(calendarsAndWindows),
     })
   ).result;
 }

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import {
   describeExpression,
   describeProblem,
-  pathOfReferent,
+  pathOfCalendarOrWindow,
   toIso,
   type Window,
   type WindowState,
@@ -32,17 +32,22 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
   const from = readFrom(flags.from, flags.tz);
   const { files, notices } = await readScheduleFiles(paths, from.getTime(), readOptions(flags));
   const all = files.flatMap((file) => [...file.schedules]);
-  const referents = new Map(files.flatMap((file) => [...file.referents]));
+  const calendarsAndWindows = new Map(files.flatMap((file) => [...file.calendarsAndWindows]));
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));
   const forecasts = all
     .filter(([, { oneOff, edge }]) => !oneOff && !edge)
-    .map(([name, schedule]) => previewOf(name, withReferences(schedule, referents), from, count));
-  const windows = [...referents].flatMap(([id, window]) =>
+    .map(([name, schedule]) =>
+      previewOf(name, withReferences(schedule, calendarsAndWindows), from, count),
+    );
+  const windows = [...calendarsAndWindows].flatMap(([id, window]) =>
     'days' in window
       ? []
       : {
           window,
-          state: { name: pathOfReferent(id)[1], ...windowState([window], from.getTime(), count) },
+          state: {
+            name: pathOfCalendarOrWindow(id)[1],
+            ...windowState([window], from.getTime(), count),
+          },
         },
   );
 

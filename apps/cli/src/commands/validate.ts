@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { describeProblem, pathOf, pathOfReferent, plural, SECTIONS } from '#core';
+import { describeProblem, pathOf, pathOfCalendarOrWindow, plural, SECTIONS } from '#core';
 import { readScheduleFiles } from '#formats';
 import { type FileFlags, readOptions, withFiles } from '../files.js';
 import { print, printJson, printNotices } from '../output.js';
@@ -17,7 +17,9 @@ export function validateCommand(): Command {
       const all = files.flatMap((file) => [...file.schedules]).filter(([, { edge }]) => !edge);
       const places = [
         ...all.map(([name, schedule]) => pathOf(name, schedule)),
-        ...files.flatMap((file) => [...file.referents.keys()].map(pathOfReferent)),
+        ...files.flatMap((file) =>
+          [...file.calendarsAndWindows.keys()].map(pathOfCalendarOrWindow),
+        ),
       ];
       const names = SECTIONS.map(
         (section) =>

@@ -78,7 +78,10 @@ export class Watcher {
 
   #inDoubt(next: ScheduleFiles): boolean {
     const names = ({ files }: ScheduleFiles): string[] =>
-      files.flatMap(({ schedules, referents }) => [...schedules.keys(), ...referents.keys()]);
+      files.flatMap(({ schedules, calendarsAndWindows }) => [
+        ...schedules.keys(),
+        ...calendarsAndWindows.keys(),
+      ]);
     const kept = new Set(names(next));
     const cutShort = next.unended.some((path) => !this.current.unended.includes(path));
     return cutShort || names(this.current).some((name) => !kept.has(name));

@@ -6,8 +6,8 @@ import type { Schedule } from './schedule.js';
 import {
   type DefinitionSet,
   pathOf,
-  pathOfReferent,
-  type Referent,
+  pathOfCalendarOrWindow,
+  type CalendarOrWindow,
   withReferences,
 } from './set.js';
 
@@ -19,18 +19,20 @@ export function noticesOfSets(
   sets: DefinitionSet[],
   now: number,
 ): { notices: Problem[]; unresolved: Problem[] } {
-  const referents = new Map(sets.flatMap((set) => [...set.referents]));
+  const calendarsAndWindows = new Map(sets.flatMap((set) => [...set.calendarsAndWindows]));
   const unresolved: Problem[] = [];
   const notices = [
     ...sets
       .flatMap((set) => [...set.schedules])
       .flatMap(([name, schedule]) => {
         const path = pathOf(name, schedule);
-        const whole = collect(unresolved, path, () => withReferences(schedule, referents));
+        const whole = collect(unresolved, path, () =>
+          withReferences(schedule, calendarsAndWindows),
+        );
         return whole ? under(path, noticesFor(name, whole, now)) : [];
       }),
-    ...[...referents].flatMap(([id, referent]) =>
-      under(pathOfReferent(id), referentNotices(referent, now)),
+    ...[...calendarsAndWindows].flatMap(([id, calendarOrWindow]) =>
+      under(pathOfCalendarOrWindow(id), calendarOrWindowNotices(calendarOrWindow, now)),
     ),
   ];
   return { notices, unresolved };
@@ -81,7 +83,7 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
   return notices;
 }
 
-function referentNotices(referent: Referent, now: number): Problem[] {
-  if ('days' in referent || new Spans(referent).from(now)) return [];
+function calendarOrWindowNotices(calendarOrWindow: CalendarOrWindow, now: number): Problem[] {
+  if ('days' in calendarOrWindow || new Spans(calendarOrWindow).from(now)) return [];
   return [{ path: [], message: 'no start is ever followed by an end, so this window never opens' }];
 }

@@ -14,12 +14,12 @@ import {
 import { entries, name as aName, parse, strict } from './schema.js';
 
 /** What schedules can refer to. Its id is `calendar:<name>` or `window:<name>`. */
-export type Referent = Calendar | Window;
+export type CalendarOrWindow = Calendar | Window;
 
 /** The checked definitions of one file or call. */
 export interface DefinitionSet {
   schedules: Map<string, Schedule>;
-  referents: Map<string, Referent>;
+  calendarsAndWindows: Map<string, CalendarOrWindow>;
 }
 
 export const SECTIONS = ['schedules', 'jobs', 'calendars', 'windows'] as const;
@@ -48,7 +48,7 @@ export function pathOf(name: string, { oneOff, edge }: Schedule): FieldPath {
   return [oneOff ? 'jobs' : 'schedules', name];
 }
 
-export function pathOfReferent(id: string): [section: string, name: string] {
+export function pathOfCalendarOrWindow(id: string): [section: string, name: string] {
   const colon = id.indexOf(':');
   return [`${id.slice(0, colon)}s`, id.slice(colon + 1)];
 }
@@ -56,7 +56,7 @@ export function pathOfReferent(id: string): [section: string, name: string] {
 /** Checks the sections of a file or a call. Returns the good definitions, and notes the rest. */
 export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
   const given = collect(problems, [], () => parse(sections, input));
-  const set: DefinitionSet = { schedules: new Map(), referents: new Map() };
+  const set: DefinitionSet = { schedules: new Map(), calendarsAndWindows: new Map() };
   const add = (name: string, schedule: Schedule): void => {
     if (!set.schedules.has(name)) set.schedules.set(name, schedule);
     else
@@ -69,11 +69,11 @@ export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
     schedules: (name: string, fields: unknown): void => add(name, parseSchedule(name, fields)),
     jobs: (name: string, fields: unknown): void => add(name, parseOneOff(name, fields)),
     calendars(name: string, fields: unknown): void {
-      set.referents.set(`calendar:${parse(aName, name)}`, parseCalendar(fields));
+      set.calendarsAndWindows.set(`calendar:${parse(aName, name)}`, parseCalendar(fields));
     },
     windows(name: string, fields: unknown): void {
       const { window, schedules } = parseWindow(parse(aName, name), fields);
-      set.referents.set(`window:${name}`, window);
+      set.calendarsAndWindows.set(`window:${name}`, window);
       for (const [edgeName, schedule] of schedules) add(edgeName, schedule);
     },
   };
@@ -92,19 +92,21 @@ export function usesOf({ only = [], except = [] }: Schedule): string[] {
 /** The schedule with its own copy of what it names, so that past ticks keep the rules they had. */
 export function withReferences(
   schedule: Schedule,
-  referents: ReadonlyMap<string, Referent>,
+  calendarsAndWindows: ReadonlyMap<string, CalendarOrWindow>,
 ): Schedule {
   const references: References = {};
   const problems: Problem[] = [];
   for (const field of ['only', 'except'] as const) {
     for (const [index, id] of (schedule[field] ?? []).map(referenceOf).entries()) {
-      const referent = id === undefined ? undefined : referents.get(id);
+      const calendarOrWindow = id === undefined ? undefined : calendarsAndWindows.get(id);
       if (id === undefined) continue;
-      if (referent) references[id] = 'days' in referent ? referent : ruleOfWindow(referent);
+      if (calendarOrWindow)
+        references[id] =
+          'days' in calendarOrWindow ? calendarOrWindow : ruleOfWindow(calendarOrWindow);
       else
         problems.push({
           path: [field, index],
-          message: unknownReferent(id, [...referents.keys()]),
+          message: unknownCalendarOrWindow(id, [...calendarsAndWindows.keys()]),
         });
     }
   }
@@ -112,10 +114,10 @@ export function withReferences(
   return Object.keys(references).length > 0 ? { ...schedule, references } : schedule;
 }
 
-function unknownReferent(id: string, known: string[]): string {
-  const [section, name] = pathOfReferent(id);
+function unknownCalendarOrWindow(id: string, known: string[]): string {
+  const [section, name] = pathOfCalendarOrWindow(id);
   const names = known
-    .map(pathOfReferent)
+    .map(pathOfCalendarOrWindow)
     .flatMap(([kind, other]) => (kind === section ? other : []));
   return `unknown ${section.slice(0, -1)} ${quote(name)}; ${suggest(name, names, `define it under "${section}"`)}`;
 }

@@ -32,9 +32,9 @@ const options = strict({
 export function ticksOf(input: ScheduleInput, given: NextTicksOptions): Date[] {
   const { from, count = 1, name = '', calendars = {}, windows } = parse(options, given);
   const problems: Problem[] = [];
-  const { referents } = parseSet({ calendars, windows }, problems);
+  const { calendarsAndWindows } = parseSet({ calendars, windows }, problems);
   if (problems.length > 0) throw new InputError(problems);
-  const schedule = withReferences(parseWhen(input, name) as Schedule, referents);
+  const schedule = withReferences(parseWhen(input, name) as Schedule, calendarsAndWindows);
   const timetable = new Timetable(schedule, { name, since: from.getTime() });
   return ticksAfter(timetable, from.getTime(), schedule.suspend ? 0 : count).map(
     (at) => new Date(at),

@@ -38,12 +38,14 @@ export interface Outlook {
   wakeAt?: number;
 }
 
-/** A run. One `apart` takes no part in catch-up; one with a `fate` is skipped when it falls due. */
+/** A tick that becomes a run. */
 interface RunStep {
   at: number;
   dueAt?: number;
-  apart?: true;
-  fate?: SkipReason;
+  /** Catch-up neither counts nor supersedes this run. */
+  exemptFromCatchUp?: true;
+  /** The run is skipped for this reason when it falls due. */
+  pendingSkip?: SkipReason;
 }
 
 export type Step = RunStep | (Stretch & { skip: SkipReason });
@@ -187,9 +189,13 @@ class Planner {
     // The scripts know that it is settled, and only pass over it.
     if (exception && 'settled' in exception) this.steps.push({ at });
     else if (exception && 'dueAt' in exception)
-      this.steps.push({ at, dueAt: exception.dueAt, apart: true });
+      this.steps.push({ at, dueAt: exception.dueAt, exemptFromCatchUp: true });
     else if (exception || dueAt === undefined) {
-      this.steps.push({ at, apart: true, fate: exception ? 'SkippedByOperator' : 'Excluded' });
+      this.steps.push({
+        at,
+        exemptFromCatchUp: true,
+        pendingSkip: exception ? 'SkippedByOperator' : 'Excluded',
+      });
     } else this.steps.push(dueAt === at ? { at } : { at, dueAt });
   }
 

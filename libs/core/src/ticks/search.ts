@@ -42,16 +42,16 @@ export function stretchBetween(
   return count > MAX_COUNTED ? { at, through } : { at, through, count };
 }
 
-/** Of the ticks after `after` up to `until`, the last one that is not among the `keep` newest. */
+/** Of the ticks after `after` up to `until`, the last one that is not among the `catchUpLimit` newest. */
 export function lastSurplusTick(
   rule: TickSource,
   after: number,
   until: number,
-  keep: number,
+  catchUpLimit: number,
 ): number | undefined {
-  if (ticksAfter(rule, after, keep + 1, until).length <= keep) return undefined;
+  if (ticksAfter(rule, after, catchUpLimit + 1, until).length <= catchUpLimit) return undefined;
   // Backwards a span at a time. The span adapts, so neither long gaps nor dense bursts are slow.
-  let [end, span, wanted] = [until, MINUTE, keep + 1];
+  let [end, span, wanted] = [until, MINUTE, catchUpLimit + 1];
   for (;;) {
     const ticks = ticksAfter(rule, end - span, SPAN_TICKS + 1, end);
     if (ticks.length > SPAN_TICKS) span = Math.floor(span / 2);

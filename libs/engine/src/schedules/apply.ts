@@ -16,7 +16,7 @@ import { BATCH, commitTo, type Decide, survey, untilUncontended } from './commit
 import { withCutover } from './cutover.js';
 import { forecast } from './forecast.js';
 import type { Applied, Request } from './request.js';
-import { refreshed, resolve } from './referents.js';
+import { refreshed, resolve } from './calendars-and-windows.js';
 
 /** Applies the sets as one, so a definition may move between their owners. */
 export async function apply(store: Store, request: Request): Promise<Applied> {
@@ -81,7 +81,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     });
     return false;
   };
-  const referents = await resolve(
+  const calendarsAndWindows = await resolve(
     partition,
     request,
     [...declared.values()].flatMap(({ schedule }) => usesOf(schedule)),
@@ -93,7 +93,9 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     if (restore && (stored ?? declaration?.schedule.oneOff)) return undefined;
     if (declaration) {
       const path = pathOf(name, declaration.schedule);
-      const schedule = within(path, () => withReferences(declaration.schedule, referents.current));
+      const schedule = within(path, () =>
+        withReferences(declaration.schedule, calendarsAndWindows.current),
+      );
       return mayTake(stored?.owner, path)
         ? changeTo(
             name,
@@ -112,9 +114,15 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     }
     if (!stored) return undefined;
     const { definition, owner } = stored;
-    const dropped = definition.edge && referents.touched.has(`window:${definition.edge.window}`);
+    const dropped =
+      definition.edge && calendarsAndWindows.touched.has(`window:${definition.edge.window}`);
     if (dropped || (owned.has(name) && owners.has(owner))) return removal(stored, now);
-    return changeTo(name, { owner, schedule: refreshed(name, definition, referents) }, stored, now);
+    return changeTo(
+      name,
+      { owner, schedule: refreshed(name, definition, calendarsAndWindows) },
+      stored,
+      now,
+    );
   };
 
   const decide: Decide = (name, stored, now) => {
@@ -127,7 +135,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
 
   // All is checked before anything is written, so that a conflict applies nothing.
   const pending: string[] = [];
-  const concerned = new Set([...declared.keys(), ...owned, ...referents.affected]);
+  const concerned = new Set([...declared.keys(), ...owned, ...calendarsAndWindows.affected]);
   for (const batch of batches([...concerned], BATCH)) {
     for (const { name } of (await survey(partition, batch, decide)).changes) pending.push(name);
   }
@@ -139,21 +147,21 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
       'OwnerConflict',
     );
   }
-  const writes = changes.length > 0 || referents.changes?.writes.length;
+  const writes = changes.length > 0 || calendarsAndWindows.changes?.writes.length;
   if (
     !dryRun &&
     writes &&
     !(await changeSchedules(partition, now, changes, {
       by: caller.name,
-      referents: referents.changes,
-      roster: request.roster,
+      calendarsAndWindows: calendarsAndWindows.changes,
+      replicas: request.replicas,
     }))
   )
     return undefined;
   const applied = summarize(
     [...declared.keys()],
     changes.concat(await commitTo(partition, others.flat(), decide, caller.name)),
-    referents.applied,
+    calendarsAndWindows.applied,
   );
   if (!dryRun || request.checking) return applied;
   return {
@@ -162,16 +170,16 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
   };
 }
 
-function summarize(declared: string[], changes: Change[], referents: Applied): Applied {
+function summarize(declared: string[], changes: Change[], calendarsAndWindows: Applied): Applied {
   const changed = new Set(changes.map(({ name }) => name));
   const where = (test: (change: Change) => boolean): string[] =>
     changes.filter(test).map(({ name }) => name);
   return {
-    created: where(({ revision }) => revision === undefined).concat(referents.created),
+    created: where(({ revision }) => revision === undefined).concat(calendarsAndWindows.created),
     updated: where(({ revision, owner }) => revision !== undefined && owner !== undefined).concat(
-      referents.updated,
+      calendarsAndWindows.updated,
     ),
-    unchanged: declared.filter((name) => !changed.has(name)).concat(referents.unchanged),
-    removed: where(({ owner }) => owner === undefined).concat(referents.removed),
+    unchanged: declared.filter((name) => !changed.has(name)).concat(calendarsAndWindows.unchanged),
+    removed: where(({ owner }) => owner === undefined).concat(calendarsAndWindows.removed),
   };
 }

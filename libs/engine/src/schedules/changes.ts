@@ -85,7 +85,7 @@ export function removal(stored: StoredSchedule, now: number): Change {
     name,
     revision,
     entry: { action: 'removed', before },
-    arrears: next <= now ? arrearsOf(stored, now) : undefined,
+    overdueTicks: next <= now ? planOverdueTicks(stored, now) : undefined,
   };
 }
 
@@ -151,7 +151,7 @@ function notBeforeOf(stored: StoredSchedule, next: Schedule, now: number): numbe
   return since > (stored.notBefore ?? 0) ? since : stored.notBefore;
 }
 
-function arrearsOf(stored: StoredSchedule, now: number): Change['arrears'] {
+function planOverdueTicks(stored: StoredSchedule, now: number): Change['overdueTicks'] {
   try {
     return planFor(stored, now, now);
   } catch (error) {

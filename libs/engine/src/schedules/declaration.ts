@@ -1,12 +1,12 @@
 import {
   CronledgerError,
   type DefinitionSet,
-  pathOfReferent,
-  type Referent,
+  pathOfCalendarOrWindow,
+  type CalendarOrWindow,
   type Schedule,
   SECOND,
 } from '#core';
-import { declare, type Partition, type Roster, type Store } from '#redis';
+import { declare, type Partition, type Replicas, type Store } from '#redis';
 import type { Service } from '../service.js';
 import { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
@@ -15,12 +15,16 @@ import { applyTo } from './apply.js';
 const LEASE_MS = 10 * SECOND;
 const BEAT_MS = SECOND / 2;
 
-type Declared = [schedules: [string, Schedule][], referents: [string, Referent][]];
+type Declared = [
+  schedules: [string, Schedule][],
+  calendarsAndWindows: [string, CalendarOrWindow][],
+];
 
 /**
  * One replica's word on what its application's schedules are. For each name, the definition in
  * force is that of the most recently started live replica that declares it, and a name that none
- * declares is removed. Every replica applies that same answer, fenced by the roster's version.
+ * declares is removed. Every replica applies that same answer, fenced by the version of the
+ * set of replicas.
  */
 export class Declaration implements Service {
   readonly id = newProcessId();
@@ -28,21 +32,21 @@ export class Declaration implements Service {
   readonly #names: string[];
   #loop: Loop | undefined;
   #startedAt: number | undefined;
-  /** Each partition has a roster of its own, as a fence holds only within one. */
+  /** Each partition tracks the replicas itself, as a fence holds only within one. */
   readonly #applied = new Map<Partition, string>();
   #stopping: Promise<void> | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly owner: string,
-    { schedules, referents }: DefinitionSet,
+    { schedules, calendarsAndWindows }: DefinitionSet,
     private readonly adopt?: boolean,
   ) {
     this.#names = [
       ...schedules.keys(),
-      ...[...referents.keys()].map((id) => pathOfReferent(id)[1]),
+      ...[...calendarsAndWindows.keys()].map((id) => pathOfCalendarOrWindow(id)[1]),
     ];
-    this.#text = JSON.stringify([[...schedules], [...referents]] satisfies Declared);
+    this.#text = JSON.stringify([[...schedules], [...calendarsAndWindows]] satisfies Declared);
   }
 
   get healthy(): boolean {
@@ -73,7 +77,7 @@ export class Declaration implements Service {
     await this.#loop?.stop();
     // If this fails, the lease runs out by itself.
     await Promise.allSettled(
-      this.store.partitions.map((partition) => this.#tell(partition, { leave: true })),
+      this.store.partitions.map((partition) => this.#report(partition, { leave: true })),
     );
   }
 
@@ -84,17 +88,17 @@ export class Declaration implements Service {
   }
 
   async #beatIn(partition: Partition): Promise<number> {
-    let roster = await this.#tell(partition, {});
-    if (!roster.joined) roster = await this.#tell(partition, { declaration: this.#text });
-    this.#startedAt = roster.startedAt;
-    if (!roster.declarations) return BEAT_MS;
+    let replicas = await this.#report(partition, {});
+    if (!replicas.joined) replicas = await this.#report(partition, { declaration: this.#text });
+    this.#startedAt = replicas.startedAt;
+    if (!replicas.declarations) return BEAT_MS;
 
-    const all = roster.declarations.map((text) => JSON.parse(text) as Declared);
+    const all = replicas.declarations.map((text) => JSON.parse(text) as Declared);
     const { owner, adopt } = this;
     const set = {
       owner,
       schedules: new Map(all.flatMap(([schedules]) => schedules)),
-      referents: new Map(all.flatMap(([, referents]) => referents)),
+      calendarsAndWindows: new Map(all.flatMap(([, calendarsAndWindows]) => calendarsAndWindows)),
     };
     // After a flush, until every replica has had time to say again what it declares.
     const restore = performance.now() - this.store.lostAt < LEASE_MS;
@@ -107,17 +111,20 @@ export class Declaration implements Service {
         restore,
         adopt,
         insistOn,
-        roster: { owner, version: roster.version },
+        replicas: { owner, version: replicas.version },
       });
     } catch (error) {
       if (error instanceof CronledgerError && error.code === 'Contended') return 0;
       throw error;
     }
-    this.#applied.set(partition, restore ? '' : roster.version);
+    this.#applied.set(partition, restore ? '' : replicas.version);
     return BEAT_MS;
   }
 
-  #tell(partition: Partition, request: { declaration?: string; leave?: true }): Promise<Roster> {
+  #report(
+    partition: Partition,
+    request: { declaration?: string; leave?: true },
+  ): Promise<Replicas> {
     const self = {
       owner: this.owner,
       replica: this.id,

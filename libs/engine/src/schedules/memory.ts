@@ -12,19 +12,20 @@ export class Memory {
   }
 
   remember(sets: OwnedSet[], prune: boolean | undefined): void {
-    for (const { owner, schedules, referents } of sets) {
-      this.forget([...schedules.keys(), ...referents.keys()]);
+    for (const { owner, schedules, calendarsAndWindows } of sets) {
+      this.forget([...schedules.keys(), ...calendarsAndWindows.keys()]);
       const known = prune ? undefined : this.#sets.get(owner);
-      const set = known ?? { owner, schedules: new Map(), referents: new Map() };
+      const set = known ?? { owner, schedules: new Map(), calendarsAndWindows: new Map() };
       for (const [name, schedule] of schedules) set.schedules.set(name, schedule);
-      for (const [id, referent] of referents) set.referents.set(id, referent);
+      for (const [id, calendarOrWindow] of calendarsAndWindows)
+        set.calendarsAndWindows.set(id, calendarOrWindow);
       this.#sets.set(owner, set);
     }
   }
 
   forget(names: string[]): void {
-    for (const { schedules, referents } of this.#sets.values()) {
-      for (const name of names) if (!schedules.delete(name)) referents.delete(name);
+    for (const { schedules, calendarsAndWindows } of this.#sets.values()) {
+      for (const name of names) if (!schedules.delete(name)) calendarsAndWindows.delete(name);
     }
   }
 

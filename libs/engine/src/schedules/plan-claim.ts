@@ -9,12 +9,12 @@ const PLANNING_MS = 250;
 const HALTED_RETRY_MS = 5 * SECOND;
 
 /** Plans as many of the claimed schedules as fit in one pass. */
-export function planClaim({ schedules, now, crowdAt }: Claim, logger: Logger): Production[] {
+export function planClaim({ schedules, now, burstAt }: Claim, logger: Logger): Production[] {
   const stopAt = performance.now() + PLANNING_MS;
   const plans: Production[] = [];
   let steps = 0;
   for (const schedule of schedules) {
-    const production = planOne(schedule, now, crowdAt, logger);
+    const production = planOne(schedule, now, burstAt, logger);
     plans.push(production);
     steps += 'plan' in production ? production.plan.steps.length : 0;
     if (steps >= STEPS_PER_PASS || performance.now() >= stopAt) break;
@@ -25,14 +25,14 @@ export function planClaim({ schedules, now, crowdAt }: Claim, logger: Logger): P
 function planOne(
   schedule: StoredSchedule,
   now: number,
-  crowdAt: number | undefined,
+  burstAt: number | undefined,
   logger: Logger,
 ): Production {
   const { name, revision } = schedule;
   try {
-    const { plan, template } = planFor(schedule, now, (crowdAt ?? now) + LOOKAHEAD);
-    // A skip cannot be recorded early. Such a schedule leaves the crowd, or it would come back at once.
-    if (crowdAt !== undefined && plan.wakeAt === crowdAt) plan.wakeAt++;
+    const { plan, template } = planFor(schedule, now, (burstAt ?? now) + LOOKAHEAD);
+    // A skip cannot be recorded early. Such a schedule leaves the burst, or it would come back at once.
+    if (burstAt !== undefined && plan.wakeAt === burstAt) plan.wakeAt++;
     return { name, revision, plan, template };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -1,5 +1,5 @@
 import type { DefinitionSet } from '#core';
-import type { RosterVersion } from '#redis';
+import type { ReplicasVersion } from '#redis';
 import type { Caller } from '../caller.js';
 import type { Forecast } from './forecast.js';
 
@@ -42,6 +42,6 @@ export interface Request extends ApplyMode {
   insistOn?: Set<string>;
   /** Those that the owners have in any partition. */
   cutovers?: string[];
-  roster?: RosterVersion;
+  replicas?: ReplicasVersion;
   caller?: Caller;
 }

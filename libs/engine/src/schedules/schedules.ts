@@ -86,10 +86,10 @@ export class Schedules {
   async applyChecked(sets: OwnedSet[], mode: ApplyMode): Promise<Applied> {
     const applied = await apply(this.#store, { sets, ...mode, caller: this.#caller });
     const { length } = this.#store.partitions;
-    for (const [id, referent] of length > 1
-      ? sets.flatMap(({ referents }) => [...referents])
+    for (const [id, calendarOrWindow] of length > 1
+      ? sets.flatMap(({ calendarsAndWindows }) => [...calendarsAndWindows])
       : []) {
-      if ('queueConcurrency' in referent)
+      if ('queueConcurrency' in calendarOrWindow)
         applied.notices = [
           ...(applied.notices ?? []),
           `${id}: queueConcurrency holds in each of the ${length} partitions`,

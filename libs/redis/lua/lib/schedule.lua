@@ -90,14 +90,14 @@ function Schedule.follow(schedule, plan, template)
     -- The id can be taken if the schedule was removed and made anew.
     if not (exception and exception.settled) and not Run.get(id) then
       local run = Run.new(id, step.at, template, schedule.name)
-      run.keep, run.previous = template.keep, schedule.lastTick
+      run.keep, run.previous = template.catchUpLimit, schedule.lastTick
       if step.skip then
         run.through, run.count = step.through, step.count
         Trail.raiseFloor(schedule.name, step.through)
         History.record(run, 'skipped', step.skip)
       else
         local deadline = template.startingDeadlineSeconds
-        run.dueAt, run.apart, run.fate = step.dueAt, step.apart, step.fate
+        run.dueAt, run.apart, run.fate = step.dueAt, step.exemptFromCatchUp, step.pendingSkip
         run.startBy = deadline and Run.due(run) + millis(deadline)
         Run.open(run, template.work)
       end

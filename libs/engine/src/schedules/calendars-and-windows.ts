@@ -1,25 +1,25 @@
 import {
   edgeNames,
   InputError,
-  pathOfReferent,
+  pathOfCalendarOrWindow,
   type Problem,
   quote,
-  type Referent,
+  type CalendarOrWindow,
   type Schedule,
   withReferences,
 } from '#core';
-import { type Partition, readReferents, type ReferentChanges } from '#redis';
+import { type Partition, readCalendarsAndWindows, type CalendarAndWindowChanges } from '#redis';
 import { sameDefinition } from './changes.js';
 import type { Applied, Request } from './request.js';
 
 interface Resolved {
   /** The calendars and windows that matter here, as they will be. */
-  current: Map<string, Referent>;
+  current: Map<string, CalendarOrWindow>;
   /** The ids of those that are declared or removed. */
   touched: Set<string>;
   /** The schedules that use them, or are their windows' jobs. */
   affected: string[];
-  changes?: ReferentChanges;
+  changes?: CalendarAndWindowChanges;
   applied: Applied;
 }
 
@@ -31,8 +31,8 @@ export async function resolve(
   mayTake: (holder: string | undefined, path: Problem['path']) => boolean,
 ): Promise<Resolved> {
   const declared = new Map(
-    sets.flatMap(({ owner, referents }) =>
-      [...referents].map(([id, definition]) => [id, { owner, definition }] as const),
+    sets.flatMap(({ owner, calendarsAndWindows }) =>
+      [...calendarsAndWindows].map(([id, definition]) => [id, { owner, definition }] as const),
     ),
   );
   const applied: Applied = { created: [], updated: [], unchanged: [], removed: [] };
@@ -41,19 +41,24 @@ export async function resolve(
   if (ids.length + tags.length === 0)
     return { current: new Map(), touched: new Set(), affected: [], applied };
 
-  const { referents, revisions } = await readReferents(partition, { ids, tags });
-  const stored = new Map(referents.map((referent) => [referent.id, referent]));
-  const current = new Map(referents.map(({ id, definition }) => [id, definition]));
-  const writes: ReferentChanges['writes'] = [];
+  const { calendarsAndWindows, revisions } = await readCalendarsAndWindows(partition, {
+    ids,
+    tags,
+  });
+  const stored = new Map(
+    calendarsAndWindows.map((calendarOrWindow) => [calendarOrWindow.id, calendarOrWindow]),
+  );
+  const current = new Map(calendarsAndWindows.map(({ id, definition }) => [id, definition]));
+  const writes: CalendarAndWindowChanges['writes'] = [];
   for (const [id, to] of declared) {
     const old = stored.get(id);
     if (old && restore) continue;
     const same = old?.owner === to.owner && sameDefinition(old.definition, to.definition);
-    if (!same && mayTake(old?.owner, pathOfReferent(id))) writes.push({ id, to });
+    if (!same && mayTake(old?.owner, pathOfCalendarOrWindow(id))) writes.push({ id, to });
     applied[same ? 'unchanged' : old ? 'updated' : 'created'].push(id);
     current.set(id, to.definition);
   }
-  for (const { id, owner } of referents) {
+  for (const { id, owner } of calendarsAndWindows) {
     if (!drop.includes(id) && (declared.has(id) || !tags.includes(`owner:${owner}`))) continue;
     writes.push({ id });
     applied.removed.push(id);
@@ -61,9 +66,9 @@ export async function resolve(
   }
 
   const touched = [...declared.keys(), ...applied.removed];
-  const { users } = await readReferents(partition, { usersOf: touched });
+  const { users } = await readCalendarsAndWindows(partition, { usersOf: touched });
   const edges = touched
-    .map(pathOfReferent)
+    .map(pathOfCalendarOrWindow)
     .flatMap(([section, name]) => (section === 'windows' ? edgeNames(name) : []));
   return {
     current,
@@ -80,17 +85,17 @@ export function refreshed(
   schedule: Schedule,
   { current, touched }: Resolved,
 ): Schedule {
-  const referents = new Map<string, Referent>();
+  const calendarsAndWindows = new Map<string, CalendarOrWindow>();
   for (const [id, copy] of Object.entries(schedule.references ?? {})) {
-    const referent = touched.has(id) ? current.get(id) : copy;
-    if (referent) referents.set(id, referent);
+    const calendarOrWindow = touched.has(id) ? current.get(id) : copy;
+    if (calendarOrWindow) calendarsAndWindows.set(id, calendarOrWindow);
     else
       throw new InputError([
         {
-          path: pathOfReferent(id),
+          path: pathOfCalendarOrWindow(id),
           message: `cannot be removed, as the schedule ${quote(name)} uses it`,
         },
       ]);
   }
-  return withReferences(schedule, referents);
+  return withReferences(schedule, calendarsAndWindows);
 }

@@ -1,13 +1,13 @@
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
 
-/** The state of an owner's roster on which a change was decided. See declare.lua. */
-export interface RosterVersion {
+/** The version of an owner's set of live replicas on which a change was decided. See declare.lua. */
+export interface ReplicasVersion {
   owner: string;
   version: string;
 }
 
-export interface Roster {
+export interface Replicas {
   version: string;
   startedAt: number | undefined;
   joined: boolean;
@@ -26,16 +26,16 @@ export async function declare(
     declaration?: string;
     leave?: true;
   },
-): Promise<Roster> {
+): Promise<Replicas> {
   const { result } = await partition.call<
-    Omit<Roster, 'declarations'> & { replicas?: LuaList<string> }
+    Omit<Replicas, 'declarations'> & { replicas?: LuaList<string> }
   >('declare', request);
-  const { replicas, ...roster } = result;
+  const { replicas, ...state } = result;
   const declarations =
     replicas &&
     listOf(replicas)
       .map((json) => JSON.parse(json) as { id: string; startedAt: number; declaration: string })
       .sort((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1))
       .map(({ declaration }) => declaration);
-  return { ...roster, declarations };
+  return { ...state, declarations };
 }

@@ -27,7 +27,7 @@ async function withSchedules(count, fields) {
   return { world, stagedAt };
 }
 
-test('a crowd of ticks is staged early, as far as its size needs', async () => {
+test('a burst of ticks is staged early, as far as its size needs', async () => {
   const { world, stagedAt } = await withSchedules(3000);
   expect(await stagedAt('08:59:50')).toBe(0);
   expect(await stagedAt('08:59:52')).toBeGreaterThan(0);
@@ -39,7 +39,7 @@ test('a crowd of ticks is staged early, as far as its size needs', async () => {
   expect(await stagedAt('08:59:55')).toBe(2999);
 });
 
-test('a suspended crowd is skipped when it is due, and not before', async () => {
+test('a suspended burst is skipped when it is due, and not before', async () => {
   const { world, stagedAt } = await withSchedules(2100, { suspend: true });
   await stagedAt('08:59:59');
   expect(await world.runs()).toEqual([]);

@@ -1,12 +1,11 @@
-import type { Referent } from '#core';
+import type { CalendarOrWindow } from '#core';
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts.js';
 
-/** A calendar or a window. */
-export interface StoredReferent {
+export interface StoredCalendarOrWindow {
   id: string;
   owner: string;
-  definition: Referent;
+  definition: CalendarOrWindow;
 }
 
 /** See referent.lua. */
@@ -15,33 +14,43 @@ export interface Revisions {
   users: number;
 }
 
-export interface ReferentChanges {
+export interface CalendarAndWindowChanges {
   revisions: Revisions;
   /** One without `to` is removed. */
-  writes: { id: string; to?: Omit<StoredReferent, 'id'> }[];
+  writes: { id: string; to?: Omit<StoredCalendarOrWindow, 'id'> }[];
 }
 
-/** The indexes that a referent can be found by. */
+/** The indexes that a calendar or window can be found by. */
 export type Tag = 'windows' | 'limits' | `owner:${string}` | `group:${string}`;
 
-export async function readReferents(
+export async function readCalendarsAndWindows(
   partition: Partition,
   { ids = [], tags = [], usersOf = [] }: { ids?: string[]; tags?: Tag[]; usersOf?: string[] },
-): Promise<{ now: number; referents: StoredReferent[]; users: string[]; revisions: Revisions }> {
+): Promise<{
+  now: number;
+  calendarsAndWindows: StoredCalendarOrWindow[];
+  users: string[];
+  revisions: Revisions;
+}> {
   const { now, result } = await partition.call<{
-    referents: LuaList<{ id: string; owner: string; definition: string }>;
+    calendarsAndWindows: LuaList<{ id: string; owner: string; definition: string }>;
     users: LuaList<string>;
     revisions: Revisions;
   }>('read-referents', { ids, tags, usersOf });
-  const referents = listOf(result.referents).map(({ id, owner, definition }) => ({
-    id,
-    owner,
-    definition: JSON.parse(definition) as Referent,
-  }));
-  return { now, referents, users: listOf(result.users), revisions: result.revisions };
+  const calendarsAndWindows = listOf(result.calendarsAndWindows).map(
+    ({ id, owner, definition }) => ({
+      id,
+      owner,
+      definition: JSON.parse(definition) as CalendarOrWindow,
+    }),
+  );
+  return { now, calendarsAndWindows, users: listOf(result.users), revisions: result.revisions };
 }
 
-export function encodeReferentChanges({ revisions, writes }: ReferentChanges): object {
+export function encodeCalendarAndWindowChanges({
+  revisions,
+  writes,
+}: CalendarAndWindowChanges): object {
   return {
     revisions,
     writes: writes.map(({ id, to }) => ({
@@ -51,7 +60,7 @@ export function encodeReferentChanges({ revisions, writes }: ReferentChanges): o
   };
 }
 
-function tagsOf({ owner, definition }: Omit<StoredReferent, 'id'>): Tag[] {
+function tagsOf({ owner, definition }: Omit<StoredCalendarOrWindow, 'id'>): Tag[] {
   const tags: Tag[] = [`owner:${owner}`];
   if ('days' in definition) return tags;
   tags.push('windows');
