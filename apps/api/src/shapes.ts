@@ -87,7 +87,7 @@ export const limits = z.object({
   rateLimit: z.nullable(z.object({ max: z.int(), duration: z.int() })),
 });
 
-const mark = run.pick({
+const runSummary = run.pick({
   id: true,
   scheduledAt: true,
   state: true,
@@ -96,7 +96,7 @@ const mark = run.pick({
   until: true,
 });
 
-export const timelineRow = schedule.extend({ past: z.array(mark), coming: z.array(time) });
+export const timelineRow = schedule.extend({ past: z.array(runSummary), coming: z.array(time) });
 
 export const explanation = z.object({
   schedule: maybeText,

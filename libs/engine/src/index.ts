@@ -19,5 +19,5 @@ export { AttemptOutput } from './worker/attempt-output.js';
 export { loadHandlers } from './worker/load-handlers.js';
 export { VERSION } from './version.js';
 export { alertOptions } from './operations/alerts.js';
-export { troublesIn } from './operations/troubles.js';
+export { diagnose } from './operations/diagnostics.js';
 export { timelineQuery } from './schedules/timeline.js';

@@ -13,7 +13,7 @@ import { doctor } from './operations/doctor.js';
 import type { Metrics } from './operations/metrics.js';
 import { overview, type Overview } from './operations/overview.js';
 import { NO_TRACING, type Tracing } from './operations/tracing.js';
-import type { Finding } from './operations/troubles.js';
+import type { Finding } from './operations/diagnostics.js';
 import { Producer } from './producer.js';
 import { Queues } from './queues.js';
 import { type EnqueueOptions, type SizedRequest, toRequest, toRequests } from './runs/enqueue.js';
@@ -22,7 +22,7 @@ import { Runs } from './runs/runs.js';
 import type { Subscription } from './runs/subscription.js';
 import { Declaration } from './schedules/declaration.js';
 import { checkDefinitions } from './schedules/definitions.js';
-import { Memory } from './schedules/memory.js';
+import { AppliedSchedules } from './schedules/applied-schedules.js';
 import { Schedules } from './schedules/schedules.js';
 import type { Service } from './service.js';
 import { Batcher } from './support/batcher.js';
@@ -46,7 +46,7 @@ export class Ledger {
     { overlap: 'always', bytesOf: ({ bytes }): number => bytes },
   );
   readonly #results: Results;
-  readonly #memory: Memory;
+  readonly #appliedSchedules: AppliedSchedules;
   #debouncing: Promise<unknown> | undefined;
   #metrics: Promise<Metrics> | undefined;
   #settingsChecked: Promise<void> | undefined;
@@ -57,16 +57,16 @@ export class Ledger {
     store: Store,
     tracing: Tracing = NO_TRACING,
     caller: Caller = THIS_PROCESS,
-    memory = new Memory(store),
+    appliedSchedules = new AppliedSchedules(store),
   ) {
     this.#store = store;
     this.#tracing = tracing;
     this.#results = new Results(store);
-    this.#memory = memory;
-    this.schedules = new Schedules(store, memory, caller);
+    this.#appliedSchedules = appliedSchedules;
+    this.schedules = new Schedules(store, appliedSchedules, caller);
     this.runs = new Runs(store, this.#results, this.#subscriptions, caller);
     this.queues = new Queues(store);
-    this.windows = new Windows(store, memory, caller);
+    this.windows = new Windows(store, appliedSchedules, caller);
   }
 
   /** Makes one run of a job. While Redis is away it rejects within 5 s, and is not sent later. */
@@ -109,7 +109,7 @@ export class Ledger {
    * @internal
    */
   allowing(kinds: WorkKind[]): Ledger {
-    return new Ledger(this.#store, this.#tracing, overHttp(kinds), this.#memory);
+    return new Ledger(this.#store, this.#tracing, overHttp(kinds), this.#appliedSchedules);
   }
 
   /**

@@ -1,6 +1,6 @@
 import { type NextTicksOptions, type ScheduleInput, ticksOf } from '#core';
 
-/** The coming ticks of a schedule, strictly after `from` (now by default). Needs no Redis. */
+/** The upcoming ticks of a schedule, strictly after `from` (now by default). Needs no Redis. */
 export function nextTicks(
   schedule: ScheduleInput,
   options: Partial<NextTicksOptions> = {},

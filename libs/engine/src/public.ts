@@ -28,7 +28,7 @@ export { nextTicks } from './next-ticks.js';
 export type { AlertOptions } from './operations/alerts.js';
 export type { Metrics } from './operations/metrics.js';
 export type { Overview } from './operations/overview.js';
-export type { Finding } from './operations/troubles.js';
+export type { Finding } from './operations/diagnostics.js';
 export type { QueueLimitChanges } from './queues.js';
 export type { Retried, RetryOptions } from './runs/retry.js';
 export type { LogOptions, RetryReport, RunQuery } from './runs/runs.js';

@@ -12,7 +12,7 @@ import {
 import { readCalendarsAndWindows, type Store, type StoredCalendarOrWindow } from '#redis';
 import type { Caller } from './caller.js';
 import { apply } from './schedules/apply.js';
-import type { Memory } from './schedules/memory.js';
+import type { AppliedSchedules } from './schedules/applied-schedules.js';
 
 export interface WindowStatus extends WindowState {
   name: string;
@@ -22,13 +22,13 @@ const query = is.strict({ at: z.optional(is.date), count: z.optional(is.wholeNum
 
 export class Windows {
   readonly #store: Store;
-  readonly #memory: Memory;
+  readonly #appliedSchedules: AppliedSchedules;
   readonly #caller: Caller;
 
   /** @internal */
-  constructor(store: Store, memory: Memory, caller: Caller) {
+  constructor(store: Store, appliedSchedules: AppliedSchedules, caller: Caller) {
     this.#store = store;
-    this.#memory = memory;
+    this.#appliedSchedules = appliedSchedules;
     this.#caller = caller;
   }
 
@@ -77,7 +77,7 @@ export class Windows {
       caller: this.#caller,
       drop: [`window:${is.parse(is.name, name)}`],
     });
-    this.#memory.forget(removed);
+    this.#appliedSchedules.forget(removed);
     return removed.length > 0;
   }
 }

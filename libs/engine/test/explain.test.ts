@@ -233,7 +233,7 @@ test('a local time that had already fired', async () => {
 test('the tests above have met every state and reason', () => {
   const [types] = readFileSync('libs/core/src/run.ts', 'utf8').split('export type RunReason');
   const [absences] = /type Absence =[^;]*/.exec(
-    readFileSync('libs/engine/src/explain/tick-story.ts', 'utf8'),
+    readFileSync('libs/engine/src/explain/describe-tick.ts', 'utf8'),
   );
   const all = [...(types + absences).matchAll(/'(\w+)'/g)].map(([, word]) => word);
   expect(all.filter((word) => !told.has(word))).toEqual([]);

@@ -14,7 +14,8 @@ import { ownRedis } from '../../../test/support/own-redis.js';
 import { createWorld } from '../../../test/support/world.js';
 
 describe('doctor', () => {
-  const troubles = async (ledger) => (await ledger.doctor()).filter(({ level }) => level !== 'ok');
+  const diagnostics = async (ledger) =>
+    (await ledger.doctor()).filter(({ level }) => level !== 'ok');
 
   test('finds nothing wrong with a sound deployment', async () => {
     const server = await ownRedis({ appendfsync: 'always' });
@@ -25,7 +26,7 @@ describe('doctor', () => {
     });
     await world.ledger.startProducer();
     await world.startWorker();
-    await expect.poll(() => troubles(world.ledger)).toEqual([]);
+    await expect.poll(() => diagnostics(world.ledger)).toEqual([]);
     expect(await world.ledger.doctor()).toContainEqual(
       expect.objectContaining({
         check: 'workers',
@@ -48,7 +49,7 @@ describe('doctor', () => {
       fix: expect.stringMatching(/\w/),
     });
     await expect
-      .poll(() => troubles(world.ledger))
+      .poll(() => diagnostics(world.ledger))
       .toEqual([
         finding('problem', 'eviction', /allkeys-lru/),
         finding('warning', 'persistence', /no append-only file/),
@@ -111,20 +112,20 @@ describe('alerts', () => {
     return {
       got,
       webhook: `http://127.0.0.1:${server.address().port}/hunter2`,
-      story: () => got.map(({ kind, status }) => `${kind} ${status}`),
+      received: () => got.map(({ kind, status }) => `${kind} ${status}`),
     };
   }
 
   test('failures are one incident until a success, whoever sends and however often it is tried', async () => {
     const world = await createWorld();
-    const { got, webhook, story } = await receiver([503]);
+    const { got, webhook, received } = await receiver([503]);
     for (const ledger of [world.ledger, await world.open()]) await ledger.startAlerts({ webhook });
     await world.startWorker({ then: ({ payload }) => payload && fail() });
     for (const bad of [true, true, false])
       await world.ledger.runs
         .result((await world.ledger.enqueue('work', bad, { backoffLimit: 0 })).id)
         .catch(() => {});
-    await expect.poll(story).toEqual(['RunFailed firing', 'RunFailed resolved']);
+    await expect.poll(received).toEqual(['RunFailed firing', 'RunFailed resolved']);
     expect(got[1]).toMatchObject({
       incident: got[0].incident,
       job: 'work',
@@ -135,16 +136,18 @@ describe('alerts', () => {
 
   test('fire with every producer and worker dead, and recover', async () => {
     const world = await createWorld({ startAt: '2027-01-04T08:30:00Z' });
-    const { got, webhook, story } = await receiver();
+    const { got, webhook, received } = await receiver();
     await world.ledger.schedules.apply({ '<!channel>': { cron: '@hourly', job: 'work' } });
     world.travel('2027-01-04T09:01:00Z');
     await world.ledger.startAlerts({ webhook, after: 0 });
-    await expect.poll(() => story().sort()).toEqual(['NoWorker firing', 'ScheduleOverdue firing']);
+    await expect
+      .poll(() => received().sort())
+      .toEqual(['NoWorker firing', 'ScheduleOverdue firing']);
     expect(got.map(({ text }) => text).join()).toContain('&lt;!channel&gt;');
     await world.ledger.startProducer();
     await world.startWorker();
     await expect
-      .poll(() => story().slice(2).sort())
+      .poll(() => received().slice(2).sort())
       .toEqual(['NoWorker resolved', 'ScheduleOverdue resolved']);
   });
 });

@@ -30,12 +30,12 @@ test('a ledger spreads over three masters, and its producers share it', async ()
   const heard = [];
   await other.runs.subscribe(({ id, state }) => state === 'succeeded' && heard.push(id));
   await other.startWorker({ handlers: { work: () => 'done' } });
-  const shares = async () =>
+  const partitionCounts = async () =>
     (await ledger.overview()).processes.flatMap(({ partitions }) => partitions?.length ?? []);
   const [leaving] = [await ledger.startProducer(), await other.startProducer()];
-  await expect.poll(shares).toEqual([2, 2]);
+  await expect.poll(partitionCounts).toEqual([2, 2]);
   await leaving.stop();
-  await expect.poll(shares).toEqual([4]);
+  await expect.poll(partitionCounts).toEqual([4]);
 
   const keyed = await Promise.all(
     [ledger, other].map((one) => one.enqueue('work', null, { key: 'k' })),

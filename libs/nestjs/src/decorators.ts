@@ -2,7 +2,7 @@
 import { type Job, type ScheduleInput, toJob } from '#core';
 import type { RunContext, Typed } from '#engine';
 
-export interface Marks {
+export interface MethodMetadata {
   jobs: Job[];
   schedules: [name: string, input: object][];
 }
@@ -14,19 +14,19 @@ type MethodDecorator<Payload> = <Method extends (run: RunContext<Payload>) => un
 ) => void;
 
 // By name, not by function, as another decorator may wrap the method.
-const marks = new WeakMap<object, Map<string | symbol, Marks>>();
+const metadata = new WeakMap<object, Map<string | symbol, MethodMetadata>>();
 
-function marksOn(prototype: object, method: string | symbol): Marks {
-  const methods = marks.get(prototype) ?? new Map<string | symbol, Marks>();
+function metadataOn(prototype: object, method: string | symbol): MethodMetadata {
+  const methods = metadata.get(prototype) ?? new Map<string | symbol, MethodMetadata>();
   const found = methods.get(method) ?? { jobs: [], schedules: [] };
-  marks.set(prototype, methods.set(method, found));
+  metadata.set(prototype, methods.set(method, found));
   return found;
 }
 
 /** The decorated methods of an instance, inherited ones included. */
-export function marksOf(instance: object): Map<string | symbol, Marks> {
+export function metadataOf(instance: object): Map<string | symbol, MethodMetadata> {
   const prototype = Object.getPrototypeOf(instance) as object | null;
-  return new Map([...(prototype ? marksOf(prototype) : []), ...(marks.get(instance) ?? [])]);
+  return new Map([...(prototype ? metadataOf(prototype) : []), ...(metadata.get(instance) ?? [])]);
 }
 
 /** Makes a provider's method the handler of a job. */
@@ -34,7 +34,7 @@ export function Handle<Payload = never>(
   job: Job<unknown, Payload> | string,
 ): MethodDecorator<Payload> {
   return (prototype, method) => {
-    marksOn(prototype, method).jobs.push(toJob(job));
+    metadataOn(prototype, method).jobs.push(toJob(job));
   };
 }
 
@@ -47,6 +47,6 @@ export function Schedule<Given extends Job | string | undefined = undefined>(
   schedule: Typed<ScheduleInput, Given>,
 ): MethodDecorator<never> {
   return (prototype, method) => {
-    marksOn(prototype, method).schedules.push([name, schedule]);
+    metadataOn(prototype, method).schedules.push([name, schedule]);
   };
 }

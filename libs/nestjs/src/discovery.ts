@@ -1,6 +1,6 @@
 import { invalid, quote, type ScheduleInput } from '#core';
 import { handle, type Handler, type RunContext } from '#engine';
-import { marksOf } from './decorators.js';
+import { metadataOf } from './decorators.js';
 import type { HostModule } from './host.js';
 
 export interface Discovered {
@@ -26,7 +26,7 @@ export function discover(modules: HostModule[]): Discovered {
     if (typeof instance !== 'object' || instance === null || seen.has(instance.constructor))
       continue;
     seen.add(instance.constructor);
-    for (const [method, marks] of marksOf(instance)) {
+    for (const [method, metadata] of metadataOf(instance)) {
       const place = `${instance.constructor.name}.${String(method)}`;
       if (!wrapper.isDependencyTreeStatic() || wrapper.isTransient)
         throw invalid(
@@ -34,14 +34,14 @@ export function discover(modules: HostModule[]): Discovered {
         );
 
       const run = (context: RunContext): unknown => (instance as Methods)[method]?.(context);
-      for (const job of marks.jobs) handlers.push(handle(job, run));
-      for (const [name, given] of marks.schedules as [string, ScheduleInput][]) {
+      for (const job of metadata.jobs) handlers.push(handle(job, run));
+      for (const [name, given] of metadata.schedules as [string, ScheduleInput][]) {
         if (schedules.has(name))
           throw invalid(`${place} declares the schedule ${quote(name)} a second time; rename one`);
         const own = (given.job ?? given.command ?? given.http) === undefined;
-        schedules.set(name, own ? { ...given, job: marks.jobs[0] ?? name } : given);
-        if (own && marks.jobs.length === 0) handlers.push(handle(name, run));
-        else if (given.job !== undefined && marks.jobs.length === 0)
+        schedules.set(name, own ? { ...given, job: metadata.jobs[0] ?? name } : given);
+        if (own && metadata.jobs.length === 0) handlers.push(handle(name, run));
+        else if (given.job !== undefined && metadata.jobs.length === 0)
           fallbacks.push(handle(given.job, run));
       }
     }

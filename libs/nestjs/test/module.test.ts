@@ -46,20 +46,20 @@ test('three replicas fire each tick once', async () => {
 
 test('the worker starts after the providers, drains before them, and the client outlasts both', async () => {
   const world = await createWorld();
-  const story = [];
+  const events = [];
   const { opened, open } = gate();
   class Billing {
     constructor(ledger) {
       this.ledger = ledger;
     }
     onApplicationBootstrap = () =>
-      new Promise((resolve) => setTimeout(resolve, 200)).then(() => story.push('ready'));
-    onModuleDestroy = () => story.push('destroyed');
-    onApplicationShutdown = () => this.ledger.ping().then(() => story.push('still connected'));
+      new Promise((resolve) => setTimeout(resolve, 200)).then(() => events.push('ready'));
+    onModuleDestroy = () => events.push('destroyed');
+    onApplicationShutdown = () => this.ledger.ping().then(() => events.push('still connected'));
     async bill() {
-      story.push('started');
+      events.push('started');
       await opened;
-      story.push('ended');
+      events.push('ended');
     }
   }
   Inject(Ledger)(Billing, undefined, 0);
@@ -67,14 +67,14 @@ test('the worker starts after the providers, drains before them, and the client 
   await world.ledger.enqueue('bill');
   const app = await startApp(world, [Billing]);
   const health = app.get(CronledgerHealth);
-  await expect.poll(() => story).toContain('started');
+  await expect.poll(() => events).toContain('started');
   const closed = app.close();
   await expect
     .poll(() => health.check('jobs'))
     .toEqual({ jobs: { status: 'down', message: 'the application is stopping' } });
   open();
   await closed;
-  expect(story).toEqual(['ready', 'started', 'ended', 'destroyed', 'still connected']);
+  expect(events).toEqual(['ready', 'started', 'ended', 'destroyed', 'still connected']);
 });
 
 test('a mistake stops the start, and changes no schedule', async () => {

@@ -3,8 +3,8 @@ import type { Address } from './address.js';
 
 export type Client = Redis | Cluster;
 
-/** `prompt` sends a command once or refuses it. `patient` lets it wait through an outage. */
-export type Temper = 'prompt' | 'patient';
+/** `failFast` sends a command once or refuses it. `retrying` lets it wait through an outage. */
+export type OutagePolicy = 'failFast' | 'retrying';
 
 const REPLY_WAIT_MS = 3000;
 
@@ -20,14 +20,14 @@ const EITHER: RedisOptions = {
   reconnectOnError: (error) => error.message.includes('READONLY'),
 };
 
-const TEMPERS: Record<Temper, RedisOptions> = {
-  prompt: {
+const OUTAGE_OPTIONS: Record<OutagePolicy, RedisOptions> = {
+  failFast: {
     commandTimeout: REPLY_WAIT_MS,
     socketTimeout: REPLY_WAIT_MS,
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
   },
-  patient: { socketTimeout: SILENCE_MS, maxRetriesPerRequest: null },
+  retrying: { socketTimeout: SILENCE_MS, maxRetriesPerRequest: null },
 };
 
 /** BullMQ sends a command for each job. This lets those of one batch share a system call. */
@@ -45,14 +45,14 @@ function corkWrites(client: Redis): void {
 
 export function createClient(
   { kind, path, nodes, primary, access }: Address,
-  temper: Temper,
+  outagePolicy: OutagePolicy,
 ): Client {
-  const options = { ...EITHER, ...TEMPERS[temper], ...access };
+  const options = { ...EITHER, ...OUTAGE_OPTIONS[outagePolicy], ...access };
   if (kind === 'cluster') {
     const common = { clusterRetryStrategy: retryStrategy, slotsRefreshInterval: 1000 };
     const cluster = new Cluster(
       nodes,
-      temper === 'patient'
+      outagePolicy === 'retrying'
         ? { ...common, redisOptions: options }
         : {
             ...common,
@@ -83,7 +83,7 @@ export function createClient(
     ...options,
     ...where,
     retryStrategy,
-    enableOfflineQueue: temper === 'patient',
+    enableOfflineQueue: outagePolicy === 'retrying',
   });
   corkWrites(client);
   return client;

@@ -23,7 +23,7 @@ export class Connection {
   #closed = false;
 
   constructor(public address: Address) {
-    this.client = createClient(address, 'prompt');
+    this.client = createClient(address, 'failFast');
     this.#listen();
   }
 
@@ -68,7 +68,7 @@ export class Connection {
     if (!info.includes('cluster_enabled:1')) return;
     this.client.disconnect();
     this.address = { ...this.address, kind: 'cluster' };
-    this.client = createClient(this.address, 'prompt');
+    this.client = createClient(this.address, 'failFast');
     this.#listen();
     await this.open();
   }
@@ -100,7 +100,7 @@ export class Connection {
 
   /** A connection for BullMQ's workers, which expect commands to wait through an outage. */
   openPatient(): Client {
-    return quiet(createClient(this.address, 'patient'));
+    return quiet(createClient(this.address, 'retrying'));
   }
 
   unavailable(fault = this.#fault ?? 'no answer'): CronledgerError {

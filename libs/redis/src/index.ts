@@ -8,7 +8,7 @@ export * from './events.js';
 export * from './keys.js';
 export * from './overview.js';
 export { type Outcome, Partition } from './partition.js';
-export * from './past.js';
+export * from './history.js';
 export * from './presence.js';
 export * from './private/binary.js';
 export * from './private/data-dir.js';

@@ -1,6 +1,6 @@
 import type {
   Anchors,
-  Outlook,
+  NextWake,
   Plan,
   Position,
   RunReason,
@@ -9,7 +9,7 @@ import type {
   Template,
 } from '#core';
 import type { Partition, Reply } from './partition.js';
-import type { EditEntry } from './past.js';
+import type { EditEntry } from './history.js';
 import {
   encodeCalendarAndWindowChanges,
   type CalendarAndWindowChanges,
@@ -55,7 +55,7 @@ export interface Change {
   entry: EditEntry;
   overdueTicks?: { plan: Plan; template: Template };
   owner?: string;
-  to?: Outlook &
+  to?: NextWake &
     Pick<StoredSchedule, 'definition' | 'anchors' | 'pause' | 'notBefore'> & {
       /** Added to those that it has. */
       exceptions?: Position['exceptions'];

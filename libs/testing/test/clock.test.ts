@@ -11,22 +11,22 @@ async function stage(work, options) {
     ...options,
   });
   onTestFinished(made.close);
-  const story = async () =>
+  const outcomes = async () =>
     (await made.ledger.runs.list())
       .reverse()
       .map(({ scheduledAt, finishedAt, state, reason }) =>
         [scheduledAt.slice(8, 16), reason ?? state, finishedAt?.slice(11, 19)].join(' ').trim(),
       );
-  return { ...made, story };
+  return { ...made, outcomes };
 }
 
 test('days pass through a clock change, on a private Redis', async () => {
-  const { ledger, clock, story } = await stage(() => {}, { redis: undefined });
+  const { ledger, clock, outcomes } = await stage(() => {}, { redis: undefined });
   await ledger.schedules.apply({
     a: { cron: '30 2 * * *', timeZone: 'Europe/Berlin', job: 'work' },
   });
   await clock.advance('3d');
-  expect(await story()).toEqual([
+  expect(await outcomes()).toEqual([
     '27T01:30 succeeded 01:30:00',
     '28T01:00 succeeded 01:00:00',
     '29T00:30 succeeded 00:30:00',
@@ -51,17 +51,17 @@ test('back-off, timeouts and deadlines follow the clock', async () => {
 });
 
 test.each([untilAborted, hang])('a handler that hangs fails at its deadline %#', async (work) => {
-  const { ledger, clock, story } = await stage(work, { patience: 20 });
+  const { ledger, clock, outcomes } = await stage(work, { patience: 20 });
   await ledger.enqueue('work', null, { activeDeadlineSeconds: 600 });
   await clock.advance('1h');
-  expect(await story()).toEqual(['27T00:00 DeadlineExceeded 00:10:00']);
+  expect(await outcomes()).toEqual(['27T00:00 DeadlineExceeded 00:10:00']);
 });
 
 test('overlap and catch-up are the real ones', async () => {
-  const { ledger, clock, story } = await stage(() => clock.sleep('150m'));
+  const { ledger, clock, outcomes } = await stage(() => clock.sleep('150m'));
   await ledger.schedules.apply({ a: { cron: '@hourly', job: 'work' } });
   await clock.advanceTo('2027-03-27T03:45');
-  expect(await story()).toEqual([
+  expect(await outcomes()).toEqual([
     '27T01:00 succeeded 03:30:00',
     '27T02:00 Superseded 03:00:00',
     '27T03:00 running',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { is } from '#core';
-import { timelineQuery, type TimelineRow, troublesIn } from '#engine';
+import { timelineQuery, type TimelineRow, diagnose } from '#engine';
 import { pageOf, pageQuery, readPage } from '../paging.js';
 import { route, type Route } from '../route.js';
 import * as shapes from '../shapes.js';
@@ -16,7 +16,7 @@ export const operationRoutes: Route[] = [
     result: shapes.overview,
     async call(ledger) {
       const overview = await ledger.overview();
-      return { ...overview, troubles: troublesIn(overview) };
+      return { ...overview, troubles: diagnose(overview) };
     },
   }),
   route({

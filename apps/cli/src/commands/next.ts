@@ -37,10 +37,10 @@ function next(cron: string, flags: NextFlags, { args }: Command): void {
   const { tz, dst, dayMatch, count, name } = flags;
   const when = parseWhen({ cron, timeZone: tz, dst, dayMatch });
   const { zone } = new Rule(when, { name, since: 0 });
-  const coming = previewOf(name, when, readFrom(flags.from, zone.name), count);
+  const upcoming = previewOf(name, when, readFrom(flags.from, zone.name), count);
 
-  if (coming.ticks.length === 0)
+  if (upcoming.ticks.length === 0)
     tell('notice', 'this expression never matches, so it yields no ticks');
-  if (flags.json) printJson(coming.ticks.map(toIso));
-  else printPreview(coming);
+  if (flags.json) printJson(upcoming.ticks.map(toIso));
+  else printPreview(upcoming);
 }

@@ -6,7 +6,7 @@ import { serviceCommand } from '#runtime';
 import { settingsFrom, withWorkerFlags, type WorkerFlags } from '../../../worker/src/command.js';
 import { applyFiles, countChanges } from '../applying.js';
 import { type FileFlags, readOptions, withFiles } from '../files.js';
-import { lacks } from '../run/lacks.js';
+import { missingCapabilities } from '../run/missing-capabilities.js';
 import { awaitJobs } from '../run/once.js';
 import { Watcher } from '../run/watch.js';
 
@@ -50,8 +50,8 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
   if (flags.once) {
     if (oneOffs.size === 0) throw invalid('the files have no one-off jobs to wait for', ['--once']);
     // No other worker is likely to come to a private Redis, so the wait would never end.
-    const [lack] = flags.redis ? [] : lacks(oneOffs, settings);
-    if (lack) throw invalid(`the jobs need ${lack}`, ['--once']);
+    const [missing] = flags.redis ? [] : missingCapabilities(oneOffs, settings);
+    if (missing) throw invalid(`the jobs need ${missing}`, ['--once']);
   }
 
   const apply = async (ledger: Ledger, logger: Logger, files: ScheduleFiles): Promise<void> => {
@@ -61,8 +61,8 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
     if (paths.length > 0) logger.info({}, `applied the schedules: ${countChanges(applied)}`);
     for (const notice of files.notices.map(describeProblem).concat(applied.notices ?? []))
       logger.warn({}, notice);
-    for (const lack of lacks(schedulesIn(files), settings))
-      logger.warn({}, `some runs will wait for ${lack}`);
+    for (const missing of missingCapabilities(schedulesIn(files), settings))
+      logger.warn({}, `some runs will wait for ${missing}`);
   };
   const watcher = flags.watch ? new Watcher(paths, read, first) : undefined;
 

@@ -17,7 +17,7 @@ export function OverviewPage(): JSX.Element {
       <Loaded live={live}>
         {(overview) => (
           <>
-            <Attention overview={overview} troubles={overview.troubles} />
+            <Attention overview={overview} diagnostics={overview.troubles} />
             <Totals overview={overview} />
             {running.length > 0 && (
               <Card
@@ -37,10 +37,10 @@ export function OverviewPage(): JSX.Element {
 
 function Attention({
   overview: { failing, schedules, queues },
-  troubles,
+  diagnostics,
 }: {
   overview: Overview;
-  troubles: Finding[];
+  diagnostics: Finding[];
 }): JSX.Element {
   if (schedules === 0 && queues.length === 0)
     return (
@@ -50,7 +50,7 @@ function Attention({
         </Empty>
       </div>
     );
-  if (troubles.length + failing.count === 0)
+  if (diagnostics.length + failing.count === 0)
     return (
       <p class="banner fine" role="status">
         Nothing needs attention.
@@ -58,8 +58,8 @@ function Attention({
     );
   return (
     <Card title="Needs attention">
-      <ul class="troubles">
-        {troubles.map(({ message, fix }) => (
+      <ul class="diagnostics">
+        {diagnostics.map(({ message, fix }) => (
           <li>
             <Badge tone="failed">stuck</Badge>
             <div>

@@ -49,7 +49,7 @@ export function SchedulePage({
         {status && <ScheduleActions status={status} />}
       </div>
       <Loaded live={live}>{(one) => <Summary status={one} />}</Loaded>
-      {/* A schedule that has been removed still has a past. */}
+      {/* A schedule that has been removed still has a history. */}
       {edits && runs && (
         <>
           <Why name={name} time={query.time} zone={status?.definition.timeZone} />

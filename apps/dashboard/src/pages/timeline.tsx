@@ -4,7 +4,7 @@ import type { TimelineRow, WindowStatus } from '#engine';
 import { type Page, useLive, withQuery } from '../api.js';
 import { stamp } from '../format.js';
 import { Choice, Pager, Search, searchQuery } from '../parts/finding.js';
-import { describeMark, Legend } from '../parts/marks.js';
+import { describeRunSummary, Legend } from '../parts/marks.js';
 import { Loaded } from '../parts/states.js';
 import { ScheduleLink } from '../parts/values.js';
 import { hrefOf, type Route } from '../route.js';
@@ -180,8 +180,8 @@ function Ticks({
           class={`mark ${mark.state}`}
           style={stretch(place(mark.scheduledAt), place(mark.until ?? mark.scheduledAt))}
           href={hrefOf('runs', mark.id)}
-          title={describeMark(mark)}
-          aria-label={describeMark(mark)}
+          title={describeRunSummary(mark)}
+          aria-label={describeRunSummary(mark)}
           tabIndex={-1}
         />
       ))}

@@ -3,14 +3,14 @@ import type { TimelineRow } from '#engine';
 import { stamp } from '../format.js';
 import { hrefOf } from '../route.js';
 
-type Mark = TimelineRow['past'][number];
+type RunSummary = TimelineRow['past'][number];
 
-export function describeMark({ scheduledAt, state, reason, count }: Mark): string {
+export function describeRunSummary({ scheduledAt, state, reason, count }: RunSummary): string {
   return `${stamp(scheduledAt)}: ${state}${reason ? ` (${reason})` : ''}${count && count > 1 ? `, ${count} ticks` : ''}`;
 }
 
 /** The latest outcomes, oldest first. The keyboard reaches them through the schedule's page. */
-export function Strip({ marks }: { marks: Mark[] }): JSX.Element {
+export function Strip({ marks }: { marks: RunSummary[] }): JSX.Element {
   if (marks.length === 0) return <span class="muted">no runs yet</span>;
   const failed = marks.filter(({ state }) => state === 'failed').length;
   return (
@@ -20,7 +20,7 @@ export function Strip({ marks }: { marks: Mark[] }): JSX.Element {
           key={mark.id}
           class={`mark ${mark.state}`}
           href={hrefOf('runs', mark.id)}
-          title={describeMark(mark)}
+          title={describeRunSummary(mark)}
           tabIndex={-1}
         />
       ))}

@@ -28,7 +28,7 @@ const options = strict({
   windows: z.optional(z.unknown()),
 });
 
-/** The nominal times of the coming ticks that would run: none for a suspended schedule. */
+/** The nominal times of the upcoming ticks that would run: none for a suspended schedule. */
 export function ticksOf(input: ScheduleInput, given: NextTicksOptions): Date[] {
   const { from, count = 1, name = '', calendars = {}, windows } = parse(options, given);
   const problems: Problem[] = [];

@@ -21,7 +21,7 @@ export interface Pause {
 /** A tick that an operator has skipped or postponed, or that had its outcome ahead of its time. */
 export type Exception = { skip: true } | { dueAt: number } | { settled: true };
 
-/** How far a schedule's ticks have been produced, and what has been decided about coming ones. */
+/** How far a schedule's ticks have been produced, and what has been decided about upcoming ones. */
 export interface Position {
   /** Every tick up to this instant is in the ledger. */
   cursor: number;
@@ -31,7 +31,7 @@ export interface Position {
   exceptions?: Record<number, Exception>;
 }
 
-export interface Outlook {
+export interface NextWake {
   /** The first tick after the cursor. Absent when there is none. */
   next?: number;
   /** When a producer should look at the schedule again. */
@@ -50,7 +50,7 @@ interface RunStep {
 
 export type Step = RunStep | (Stretch & { skip: SkipReason });
 
-export interface Plan extends Pick<Position, 'cursor' | 'wallClocks'>, Outlook {
+export interface Plan extends Pick<Position, 'cursor' | 'wallClocks'>, NextWake {
   /** The cursor that this plan continues from. */
   from: number;
   /** Oldest first, covering every tick between `from` and `cursor`. */
@@ -85,11 +85,11 @@ export function planTicks(
   const { steps, cursor } = planner;
   const wallClocks =
     cursor > position.cursor ? wallClocksAt(cursor, timetable.rule, position) : position.wallClocks;
-  const ahead = outlook(schedule, timetable, { ...position, cursor, wallClocks });
+  const ahead = nextWake(schedule, timetable, { ...position, cursor, wallClocks });
   return { from: position.cursor, steps, cursor, wallClocks, ...ahead };
 }
 
-export function outlook(schedule: Schedule, timetable: Timetable, position: Position): Outlook {
+export function nextWake(schedule: Schedule, timetable: Timetable, position: Position): NextWake {
   const tick = timetable.rule.next(position.cursor);
   if (!tick) return {};
   const next = tick.at;
@@ -201,12 +201,16 @@ class Planner {
 
   /** Like `skipThrough`, but excluded ticks keep their own reason. */
   #miss(until: number, reason: SkipReason): void {
-    const { rule, gate } = this.timetable;
-    for (let stretches = 0; gate && stretches < MAX_STRETCHES; stretches++) {
+    const { rule, exclusions } = this.timetable;
+    for (let stretches = 0; exclusions && stretches < MAX_STRETCHES; stretches++) {
       const at = rule.next(this.cursor)?.at ?? Infinity;
       if (at > until) return;
       if (this.timetable.placeOf(at) === undefined) this.#skipExcluded(until);
-      else this.skipThrough(gate.at(at).open ? Math.min(gate.at(at).until - 1, until) : at, reason);
+      else
+        this.skipThrough(
+          exclusions.at(at).open ? Math.min(exclusions.at(at).until - 1, until) : at,
+          reason,
+        );
     }
     this.skipThrough(until, reason);
   }

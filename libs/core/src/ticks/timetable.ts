@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Exclusions, Gate, MAX_MOVE_DAYS } from '../calendars/gate.js';
+import { type Exclusions, ExclusionFilter, MAX_MOVE_DAYS } from '../calendars/exclusions.js';
 import type { References } from '../calendars/periods.js';
 import { DAY, SECOND } from '../time/duration.js';
 import { Rule, type RuleOrigin, type When } from './rule.js';
@@ -24,7 +24,7 @@ const MAX_MOVE = (MAX_MOVE_DAYS + 1) * DAY;
 /** A schedule's ticks, with which of them run and when. As a source it yields only those that run. */
 export class Timetable implements TickSource {
   readonly rule: Rule;
-  readonly gate: Gate | undefined;
+  readonly exclusions: ExclusionFilter | undefined;
   /** The most by which a run can be due before its tick, and after it. */
   readonly lead: number;
   readonly lag: number;
@@ -40,8 +40,8 @@ export class Timetable implements TickSource {
   ) {
     const { only, except, onExcluded = 'skip', references } = timing;
     this.rule = new Rule(timing, origin);
-    this.gate = (only ?? except) && new Gate(timing, this.rule.zone, references);
-    this.#direction = this.gate && onExcluded !== 'skip' ? onExcluded : undefined;
+    this.exclusions = (only ?? except) && new ExclusionFilter(timing, this.rule.zone, references);
+    this.#direction = this.exclusions && onExcluded !== 'skip' ? onExcluded : undefined;
     const { min, max } = jitterBounds(timing);
     this.#jitter = { min: Math.round(min * SECOND), max: Math.round(max * SECOND) };
     this.lead = this.#direction === 'previous' ? MAX_MOVE : 0;
@@ -50,9 +50,9 @@ export class Timetable implements TickSource {
 
   /** The tick's time, or that to which it is moved. Nothing if it is excluded. */
   placeOf(at: number): number | undefined {
-    if (!this.gate || this.gate.at(at).open) return at;
+    if (!this.exclusions || this.exclusions.at(at).open) return at;
     if (!this.#direction) return undefined;
-    if (!this.#moves.has(at)) this.#moves.set(at, this.gate.move(at, this.#direction));
+    if (!this.#moves.has(at)) this.#moves.set(at, this.exclusions.move(at, this.#direction));
     const moved = this.#moves.get(at);
     return moved !== undefined &&
       (moved > at || moved > Math.max(this.notBefore, this.rule.startAt - 1))
@@ -71,8 +71,12 @@ export class Timetable implements TickSource {
 
   next(after: number, until = Infinity): Tick | undefined {
     let tick = this.rule.next(after);
-    for (let closures = 0; tick && this.gate && this.placeOf(tick.at) === undefined; closures++) {
-      const reopens = this.gate.at(tick.at).until;
+    for (
+      let closures = 0;
+      tick && this.exclusions && this.placeOf(tick.at) === undefined;
+      closures++
+    ) {
+      const reopens = this.exclusions.at(tick.at).until;
       // A tick may be moved out of the last days of a closed stretch, or out of its first.
       const skipTo =
         this.#direction === 'next' ? reopens - MAX_MOVE : this.#skippable(tick.at, reopens);
@@ -90,7 +94,7 @@ export class Timetable implements TickSource {
 
   /** With `previous`, ticks near the start of a closed stretch are moved, so none may be jumped. */
   #skippable(at: number, reopens: number): number {
-    return this.#direction === 'previous' && (this.gate?.at(at - MAX_MOVE).until ?? 0) < at
+    return this.#direction === 'previous' && (this.exclusions?.at(at - MAX_MOVE).until ?? 0) < at
       ? at
       : reopens;
   }

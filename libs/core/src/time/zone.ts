@@ -45,13 +45,13 @@ export class Zone {
   #day(index: number): Day {
     let day = this.#days.get(index);
     if (!day) {
-      day = this.#survey(index);
+      day = this.#lookUpDay(index);
       this.#days.set(index, day);
     }
     return day;
   }
 
-  #survey(index: number): Day {
+  #lookUpDay(index: number): Day {
     let [low, high] = [index * DAY, (index + 1) * DAY];
     const yesterday = this.#days.peek(index - 1);
     const before = yesterday?.change?.after ?? yesterday?.offset ?? this.lookUp(low);

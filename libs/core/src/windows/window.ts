@@ -25,7 +25,7 @@ export interface WindowState {
   active: boolean;
   /** 0 when shut. */
   desiredReplicas: number;
-  /** The coming spans, starting with any that is open. */
+  /** The upcoming spans, starting with any that is open. */
   next: { start: string; end: string }[];
 }
 

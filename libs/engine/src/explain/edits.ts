@@ -1,8 +1,8 @@
 import { toIso } from '#core';
 import type { EditAction, Store, StoredEdit } from '#redis';
 import { noSuchSchedule } from '../schedules/find.js';
-import { pastOf } from './explain.js';
-import { eraAt } from './tick-story.js';
+import { readHistory } from './explain.js';
+import { ruleVersionAt } from './describe-tick.js';
 
 /** One thing that was done to a schedule. */
 export interface Edit {
@@ -18,11 +18,11 @@ export interface Edit {
 
 /** The latest 100, newest first. */
 export async function editsOf(store: Store, name: string): Promise<Edit[]> {
-  const past = await pastOf(store, name);
-  const { edits, stored, voice } = past;
+  const history = await readHistory(store, name);
+  const { edits, stored, formatter } = history;
   if (!stored && edits.length === 0) throw await noSuchSchedule(store, name);
   // A first creation has no entry; the oldest definition on record has its time.
-  const first = eraAt(past, 0)?.createdAt;
+  const first = ruleVersionAt(history, 0)?.createdAt;
   const noted =
     edits.findLast(({ action }) => action === 'created' || action === 'removed')?.action ===
     'created';
@@ -32,7 +32,7 @@ export async function editsOf(store: Store, name: string): Promise<Edit[]> {
     at: toIso(edit.at),
     action: edit.action,
     by: edit.by ?? null,
-    summary: voice.edit(edit),
+    summary: formatter.edit(edit),
     run: edit.run ?? null,
   }));
 }

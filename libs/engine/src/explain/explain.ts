@@ -25,17 +25,17 @@ import {
 import { overview } from '../operations/overview.js';
 import { listProcesses } from '../operations/presence.js';
 import { noSuchSchedule } from '../schedules/find.js';
-import { tellRun } from './run-story.js';
+import { describeRun } from './describe-run.js';
 import {
   type Absence,
-  eraAt,
+  ruleVersionAt,
   isTick,
-  type Past,
+  type ScheduleHistory,
   ruleOf,
-  tellAbsence,
+  describeAbsence,
   tickAfter,
-} from './tick-story.js';
-import { Voice } from './voice.js';
+} from './describe-tick.js';
+import { Formatter } from './formatter.js';
 
 export interface Explanation {
   schedule: string | null;
@@ -57,13 +57,14 @@ export async function explain(
   name: string,
   time: Time | undefined,
 ): Promise<Explanation> {
-  const past = await pastOf(store, name);
-  if (!past.stored && !past.known && past.edits.length === 0)
+  const history = await readHistory(store, name);
+  if (!history.stored && !history.known && history.edits.length === 0)
     throw await noSuchSchedule(store, name);
-  const era = eraAt(past, past.now) ?? eraAt(past, past.edits[0]?.at ?? 0);
-  const rule = era && ruleOf(name, era);
+  const version =
+    ruleVersionAt(history, history.now) ?? ruleVersionAt(history, history.edits[0]?.at ?? 0);
+  const rule = version && ruleOf(name, version);
 
-  let at = time === undefined ? latestTick(past, rule) : instantOf(time, past);
+  let at = time === undefined ? latestTick(history, rule) : instantOf(time, history);
   if (at === undefined) {
     const [run] = await findRuns(store, {
       schedule: name,
@@ -71,28 +72,28 @@ export async function explain(
       matches: ({ id, state }) => state !== 'scheduled' || !isTickId(id),
     });
     if (run) return explainRun(store, run);
-    at = rule?.next(past.now)?.at ?? floorToSecond(past.now);
+    at = rule?.next(history.now)?.at ?? floorToSecond(history.now);
   }
 
   const record = await readTick(store, name, at);
-  const then = eraAt(past, at);
+  const then = ruleVersionAt(history, at);
   const own =
     record.runs.find(({ retryOf }) => retryOf === null) ??
     (isTick(then && ruleOf(name, then), at) ? record.stretch : undefined);
-  const story = own
+  const explanation = own
     ? {
         verdict: own.state,
-        sentences: await tell(store, own, at, { ...past, ...record }),
+        sentences: await sentencesFor(store, own, at, { ...history, ...record }),
         nearest: [],
       }
-    : { nearest: [], ...tellAbsence(past, at, await countProducers(store)) };
-  const again = record.runs.filter(({ retryOf }) => retryOf !== null).map(tellRepeat);
+    : { nearest: [], ...describeAbsence(history, at, await countProducers(store)) };
+  const again = record.runs.filter(({ retryOf }) => retryOf !== null).map(describeRepeat);
   return {
     schedule: name,
     at: toIso(at),
-    local: past.voice.time(at),
-    ...story,
-    sentences: [...story.sentences, ...again],
+    local: history.formatter.time(at),
+    ...explanation,
+    sentences: [...explanation.sentences, ...again],
     run: own ?? null,
   };
 }
@@ -100,21 +101,21 @@ export async function explain(
 export async function explainRun(store: Store, run: Run): Promise<Explanation> {
   const { schedule, scheduledAt, state } = run;
   const at = Date.parse(scheduledAt);
-  const past =
+  const history =
     schedule === null
       ? {
           now: (await readSchedules(store.home, [])).now,
           edits: [],
           blockers: [],
           stored: undefined,
-          voice: new Voice(),
+          formatter: new Formatter(),
         }
-      : await pastOf(store, schedule);
-  const sentences = await tell(store, run, at, past);
+      : await readHistory(store, schedule);
+  const sentences = await sentencesFor(store, run, at, history);
   return {
     schedule,
     at: scheduledAt,
-    local: past.voice.time(at),
+    local: history.formatter.time(at),
     verdict: state,
     sentences,
     run,
@@ -122,18 +123,22 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
   };
 }
 
-export async function pastOf(store: Store, name: string): Promise<Past & TickRecord> {
+export async function readHistory(
+  store: Store,
+  name: string,
+): Promise<ScheduleHistory & TickRecord> {
   const [{ stored }, record] = await Promise.all([
     readSchedule(store, name),
     readTick(store, name),
   ]);
-  const past = { ...record, name, stored, voice: new Voice() };
-  const era =
-    eraAt(past, record.now) ?? eraAt(past, record.edits.find(({ before }) => before)?.at ?? 0);
-  return { ...past, voice: new Voice(era && ruleOf(name, era)?.zone.name) };
+  const history = { ...record, name, stored, formatter: new Formatter() };
+  const version =
+    ruleVersionAt(history, record.now) ??
+    ruleVersionAt(history, record.edits.find(({ before }) => before)?.at ?? 0);
+  return { ...history, formatter: new Formatter(version && ruleOf(name, version)?.zone.name) };
 }
 
-async function tell(
+async function sentencesFor(
   store: Store,
   run: Run,
   tick: number,
@@ -141,14 +146,14 @@ async function tell(
     now,
     edits,
     blockers,
-    voice,
+    formatter,
     stored,
-  }: Pick<Past & TickRecord, 'now' | 'edits' | 'blockers' | 'voice' | 'stored'>,
+  }: Pick<ScheduleHistory & TickRecord, 'now' | 'edits' | 'blockers' | 'formatter' | 'stored'>,
 ): Promise<string[]> {
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
-  return tellRun(run, {
+  return describeRun(run, {
     now,
-    voice,
+    formatter,
     edits,
     blockers,
     tick,
@@ -161,28 +166,28 @@ async function countProducers(store: Store): Promise<number> {
   return (await listProcesses(store)).filter(({ role }) => role === 'producer').length;
 }
 
-function tellRepeat({ id, state, finishedAt }: Run): string {
+function describeRepeat({ id, state, finishedAt }: Run): string {
   return `Its work was asked for again as ${id}, which ${finishedAt ? `ended as ${state}` : `is ${state}`}.`;
 }
 
-function latestTick({ stored, now }: Past, rule: Rule | undefined): number | undefined {
+function latestTick({ stored, now }: ScheduleHistory, rule: Rule | undefined): number | undefined {
   const at = rule && stored && lastTickUpTo(rule, now);
   // The present rule says nothing of the time before it was given.
   return at && at > stored.updatedAt ? at : undefined;
 }
 
 /** Also reads a time of day as its latest passing, and a date as that day's first tick. */
-function instantOf(time: Time, past: Past): number {
-  const { now, voice } = past;
-  const zone = loadZone(voice.zone);
+function instantOf(time: Time, history: ScheduleHistory): number {
+  const { now, formatter } = history;
+  const zone = loadZone(formatter.zone);
   if (typeof time !== 'string') return time.getTime();
   if (/^\s*\d\d?:\d\d(:\d\d)?\s*$/.test(time)) {
-    const today = DateTime.fromMillis(now, { zone: voice.zone });
+    const today = DateTime.fromMillis(now, { zone: formatter.zone });
     const on = (day: DateTime): number =>
       readTime('time', `${String(day.toISODate())} ${time.trim()}`, zone);
     return on(today) <= now ? on(today) : on(today.minus({ days: 1 }));
   }
   const at = readTime('time', time, zone);
-  const first = tickAfter(past, at - 1) ?? Infinity;
+  const first = tickAfter(history, at - 1) ?? Infinity;
   return first <= parseEnd(time, zone) ? first : at;
 }

@@ -12,7 +12,7 @@ import type { Service } from '../service.js';
 import { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
 import { overview } from './overview.js';
-import { troublesIn } from './troubles.js';
+import { diagnose } from './diagnostics.js';
 
 export interface AlertOptions {
   /** Where alerts are posted. It is neither stored nor logged. */
@@ -93,9 +93,9 @@ export class Alerts implements Service {
   }
 
   async #conditions(): Promise<AlertTurn['conditions']> {
-    const troubles = troublesIn(await overview(this.store));
+    const diagnostics = diagnose(await overview(this.store));
     const about = (...checks: string[]): string | undefined =>
-      troubles
+      diagnostics
         .filter(({ check }) => checks.includes(check))
         .slice(0, 5)
         .map(({ message }) => message)

@@ -11,14 +11,14 @@ import { type Overview, overview } from './overview.js';
 import type { ProcessStatus } from './presence.js';
 import {
   type Finding,
-  lackOf,
+  describeMissingCapability,
   nameSome,
   ok,
   problem,
   remedyFor,
-  troublesIn,
+  diagnose,
   warning,
-} from './troubles.js';
+} from './diagnostics.js';
 
 type Worker = Extract<ProcessStatus, { role: 'worker' }>;
 
@@ -31,9 +31,9 @@ export async function doctor(store: Store): Promise<Finding[]> {
   const ownSkewMs = Date.now() - Date.parse(state.now);
   const { schedules } = await find(store, { limit: Infinity });
   const workers = state.processes.filter((one) => one.role === 'worker');
-  const troubles = troublesIn(state);
+  const diagnostics = diagnose(state);
   const checks = (check: string, found: Finding[], fine: string): Finding[] => {
-    const all = [...troubles.filter((one) => one.check === check), ...found];
+    const all = [...diagnostics.filter((one) => one.check === check), ...found];
     return all.length > 0 ? all : [ok(check, fine)];
   };
   const live = (role: string): string => {
@@ -146,7 +146,7 @@ function mixedBuilds(processes: ProcessStatus[]): Finding[] {
 
 /** Found before any run has had to wait. */
 function unhandled(schedules: StoredSchedule[], workers: Worker[]): Finding[] {
-  const lacking = new Map<string, { fix: string; first: { schedule: string }[] }>();
+  const byMissingCapability = new Map<string, { fix: string; first: { schedule: string }[] }>();
   for (const { name, definition, next, oneOff } of schedules) {
     if (definition.suspend === true || (oneOff ? oneOff.state : next === undefined)) continue;
     const { queue = DEFAULT_QUEUE } = definition;
@@ -156,14 +156,17 @@ function unhandled(schedules: StoredSchedule[], workers: Worker[]): Finding[] {
         : (['NotAllowed', kindOf(definition), 'allowed'] as const);
     if (workers.some((worker) => worker.queues.includes(queue) && worker[list].includes(needs)))
       continue;
-    const lack = lackOf(reason, needs, queue);
-    if (!lacking.get(lack)?.first.push({ schedule: name }))
-      lacking.set(lack, { fix: remedyFor(reason, needs), first: [{ schedule: name }] });
+    const missing = describeMissingCapability(reason, needs, queue);
+    if (!byMissingCapability.get(missing)?.first.push({ schedule: name }))
+      byMissingCapability.set(missing, {
+        fix: remedyFor(reason, needs),
+        first: [{ schedule: name }],
+      });
   }
-  return [...lacking]
+  return [...byMissingCapability]
     .slice(0, 20)
-    .map(([lack, { fix, first }]) =>
-      problem('handlers', `${lack}, for ${nameSome({ count: first.length, first })}`, fix),
+    .map(([missing, { fix, first }]) =>
+      problem('handlers', `${missing}, for ${nameSome({ count: first.length, first })}`, fix),
     );
 }
 

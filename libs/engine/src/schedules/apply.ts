@@ -12,7 +12,7 @@ import {
 import { type Change, changeSchedules, type Partition, readOwned, type Store } from '#redis';
 import { THIS_PROCESS } from '../caller.js';
 import { changeTo, removal } from './changes.js';
-import { BATCH, commitTo, type Decide, survey, untilUncontended } from './commit.js';
+import { BATCH, commitTo, type Decide, decideChanges, untilUncontended } from './commit.js';
 import { withCutover } from './cutover.js';
 import { forecast } from './forecast.js';
 import type { Applied, Request } from './request.js';
@@ -137,10 +137,11 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
   const pending: string[] = [];
   const concerned = new Set([...declared.keys(), ...owned, ...calendarsAndWindows.affected]);
   for (const batch of batches([...concerned], BATCH)) {
-    for (const { name } of (await survey(partition, batch, decide)).changes) pending.push(name);
+    for (const { name } of (await decideChanges(partition, batch, decide)).changes)
+      pending.push(name);
   }
   const [first = [], ...others] = dryRun ? [pending] : batches(pending, BATCH);
-  const { now, changes, stored } = await survey(partition, first, decide);
+  const { now, changes, stored } = await decideChanges(partition, first, decide);
   if (conflicts.length > 0) {
     throw new InputError(
       [...new Map(conflicts.map((one) => [one.path.join(), one])).values()],

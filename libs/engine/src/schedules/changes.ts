@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   heldThrough,
   InputError,
-  outlook,
+  nextWake,
   type Position,
   Rule,
   runTemplate,
@@ -10,7 +10,7 @@ import {
   scheduleTemplate,
   whenOf,
 } from '#core';
-import type { Change, EditEntry, Era, StoredSchedule } from '#redis';
+import type { Change, EditEntry, RuleVersion, StoredSchedule } from '#redis';
 import { planFor, timetableOf } from './rule.js';
 
 export interface OwnedSchedule {
@@ -61,7 +61,7 @@ export function changeTo(
 }
 
 /** An operator's move is an edit that keeps the definition, so it too acts only from now on. */
-export function moveOn(
+export function operatorChange(
   stored: StoredSchedule,
   move: Overrides,
   now: number,
@@ -80,7 +80,11 @@ export function moveOn(
 /** Ends a stored definition, first settling under it the ticks that no producer has reached. */
 export function removal(stored: StoredSchedule, now: number): Change {
   const { name, revision, next = Infinity, definition, anchors, createdAt } = stored;
-  const before = JSON.stringify({ rule: whenOf(definition), anchors, createdAt } satisfies Era);
+  const before = JSON.stringify({
+    rule: whenOf(definition),
+    anchors,
+    createdAt,
+  } satisfies RuleVersion);
   return {
     name,
     revision,
@@ -138,7 +142,7 @@ function successor(
       stored && (definition.oneOff ?? definition.runOnStart)
         ? scheduleTemplate(definition)
         : undefined,
-    ...outlook(definition, timetableOf(timed), { cursor: now, pause: move.pause }),
+    ...nextWake(definition, timetableOf(timed), { cursor: now, pause: move.pause }),
   };
 }
 

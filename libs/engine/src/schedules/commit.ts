@@ -19,7 +19,7 @@ export type Decide = (
 export const BATCH = 5000;
 const MAX_TRIES = 20;
 
-export async function survey(
+export async function decideChanges(
   partition: Partition,
   names: string[],
   decide: Decide,
@@ -44,7 +44,7 @@ export async function commit(
   const all = groups.flatMap(([partition, own]) =>
     batches(own, BATCH).map((batch) => ({ partition, batch })),
   );
-  for (const { partition, batch } of all.slice(1)) await survey(partition, batch, decide);
+  for (const { partition, batch } of all.slice(1)) await decideChanges(partition, batch, decide);
   return (
     await Promise.all(groups.map(([partition, own]) => commitTo(partition, own, decide, by)))
   ).flat();
@@ -59,7 +59,7 @@ export async function commitTo(
   const made: Change[] = [];
   for (const batch of batches(names, BATCH)) {
     const changes = await untilUncontended(async () => {
-      const { now, changes: decided } = await survey(partition, batch, decide);
+      const { now, changes: decided } = await decideChanges(partition, batch, decide);
       return decided.length === 0 || (await changeSchedules(partition, now, decided, { by }))
         ? decided
         : undefined;

@@ -1,6 +1,6 @@
 import { DAY, toIso } from '#core';
 import type { Change, StoredSchedule } from '#redis';
-import { comingRuns } from './coming.js';
+import { upcomingRuns } from './upcoming.js';
 
 /** What a change to one schedule would do to its runs of the next 24 hours. Times are when they are due. */
 export interface Forecast {
@@ -38,7 +38,7 @@ function forecastOne({ change, stored, now }: Decision, limit: number): Forecast
   const next = to
     ? { createdAt: now, ...stored, ...to, exceptions: stored?.exceptions, name }
     : kept;
-  const sides = [stored, next].map((timed) => comingRuns(timed, now, now + DAY, limit));
+  const sides = [stored, next].map((timed) => upcomingRuns(timed, now, now + DAY, limit));
   const until = Math.min(...sides.map((side) => side.until));
   const [before = [], after = []] = sides.map(({ runs }) =>
     runs.filter(({ dueAt }) => dueAt <= until),

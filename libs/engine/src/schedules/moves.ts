@@ -13,7 +13,7 @@ import {
   type Zone,
 } from '#core';
 import type { Change, StoredSchedule } from '#redis';
-import { moveOn } from './changes.js';
+import { operatorChange } from './changes.js';
 import { timetableOf } from './rule.js';
 
 /** What an operator's move did to one schedule. */
@@ -46,7 +46,7 @@ export function pausing({
         : readTime('until', until, timetableOf(stored).rule.zone);
     if (end !== undefined && end <= now) throw invalid(`${toIso(end)} has passed`, ['until']);
     const since = heldThrough({}, stored) >= now ? (stored.pause?.since ?? now) : now;
-    const change = moveOn(stored, { pause: { since, until: end, note } }, now, {
+    const change = operatorChange(stored, { pause: { since, until: end, note } }, now, {
       action: 'paused',
       note,
       until: end,
@@ -61,7 +61,7 @@ export function pausing({
 export const resuming: Move = (stored, now) => {
   if (heldThrough({}, stored) < now) return undefined;
   return {
-    change: moveOn(stored, { pause: undefined }, now, { action: 'resumed' }),
+    change: operatorChange(stored, { pause: undefined }, now, { action: 'resumed' }),
     moved: { schedule: stored.name, tick: null, until: null },
   };
 };
@@ -99,7 +99,7 @@ function excepting(given: Time | undefined, decide: (due: number, zone: Zone) =>
     const exception = decide(timetable.dueAt(at) ?? at, zone);
     const until = 'dueAt' in exception ? toIso(exception.dueAt) : null;
     return {
-      change: moveOn(
+      change: operatorChange(
         stored,
         { exceptions: { [at]: exception } },
         now,

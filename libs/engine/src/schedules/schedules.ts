@@ -20,7 +20,7 @@ import { removal } from './changes.js';
 import { commit, type Decide } from './commit.js';
 import { checkDefinitions } from './definitions.js';
 import { find, noSuchSchedule, select } from './find.js';
-import type { Memory } from './memory.js';
+import type { AppliedSchedules } from './applied-schedules.js';
 import { type Move, type Moved, pausing, postponing, resuming, skipping } from './moves.js';
 import {
   applyOptions,
@@ -50,13 +50,13 @@ const UPSERT_OWNER = 'api';
 
 export class Schedules {
   readonly #store: Store;
-  readonly #memory: Memory;
+  readonly #appliedSchedules: AppliedSchedules;
   readonly #caller: Caller;
 
   /** @internal */
-  constructor(store: Store, memory: Memory, caller: Caller) {
+  constructor(store: Store, appliedSchedules: AppliedSchedules, caller: Caller) {
     this.#store = store;
-    this.#memory = memory;
+    this.#appliedSchedules = appliedSchedules;
     this.#caller = caller;
   }
 
@@ -95,7 +95,7 @@ export class Schedules {
           `${id}: queueConcurrency holds in each of the ${length} partitions`,
         ];
     }
-    if (!mode.dryRun) this.#memory.remember(sets, mode.prune);
+    if (!mode.dryRun) this.#appliedSchedules.remember(sets, mode.prune);
     return applied;
   }
 
@@ -112,7 +112,7 @@ export class Schedules {
       adopt,
       caller: this.#caller,
     });
-    this.#memory.forget([name]);
+    this.#appliedSchedules.forget([name]);
     return { ...(await this.require(name)), created: created.length > 0 };
   }
 
@@ -137,7 +137,7 @@ export class Schedules {
     return schedules.map((stored) => statusOf(stored, now));
   }
 
-  /** Like `list`, with each schedule's latest runs and coming ticks. */
+  /** Like `list`, with each schedule's latest runs and upcoming ticks. */
   async timeline(query: TimelineQuery = {}): Promise<TimelineRow[]> {
     return timeline(this.#store, query);
   }
@@ -219,7 +219,7 @@ export class Schedules {
       return stored && removal(stored, now);
     };
     const changes = await commit(this.#store, [is.parse(is.name, name)], decide, this.#caller.name);
-    this.#memory.forget([name]);
+    this.#appliedSchedules.forget([name]);
     return changes.length > 0;
   }
 

@@ -24,7 +24,7 @@ export interface ScheduleStatus {
   /** Why the producer cannot work on it, such as a zone that it cannot load. */
   halted: string | null;
   pause: { since: string; until: string | null; note: string | null } | null;
-  /** The coming ticks that an operator has skipped, or has postponed to `dueAt`. */
+  /** The upcoming ticks that an operator has skipped, or has postponed to `dueAt`. */
   moves: { tick: string; dueAt: string | null }[];
   /** For a one-off job: its run, and its outcome once it has one, which outlasts history. */
   oneOff: { run: string; state: RunState | null; reason: RunReason | null } | null;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { is, toIso } from '#core';
-import { type Mark, readMarks, type Store, type StoredSchedule } from '#redis';
-import { comingRuns } from './coming.js';
+import { type RunSummary, readRunSummaries, type Store, type StoredSchedule } from '#redis';
+import { upcomingRuns } from './upcoming.js';
 import { find } from './find.js';
 import { type ScheduleQuery, scheduleQuery } from './options.js';
 import { type ScheduleStatus, statusOf } from './status.js';
@@ -10,14 +10,14 @@ export interface TimelineQuery extends ScheduleQuery {
   /** How far back and ahead of now. With neither, the latest runs whenever they were. */
   behind?: string | number;
   ahead?: string | number;
-  /** The most runs, and the most coming ticks, for each schedule. 20 by default. */
+  /** The most runs, and the most upcoming ticks, for each schedule. 20 by default. */
   marks?: number;
 }
 
 export interface TimelineRow extends ScheduleStatus {
   /** Oldest first. */
-  past: Mark[];
-  /** When its coming runs are due. */
+  past: RunSummary[];
+  /** When its upcoming runs are due. */
   coming: string[];
 }
 
@@ -33,7 +33,7 @@ export const timelineQuery = is.strict({
 export async function timeline(store: Store, query: TimelineQuery): Promise<TimelineRow[]> {
   const { behind, ahead = 0, marks = 20, limit = 50, ...filter } = is.parse(timelineQuery, query);
   const { now, schedules } = await find(store, { ...filter, limit });
-  const past = await readMarks(
+  const history = await readRunSummaries(
     store,
     schedules.map(({ name }) => name),
     behind === undefined ? 0 : Math.max(now - behind, 0),
@@ -41,13 +41,13 @@ export async function timeline(store: Store, query: TimelineQuery): Promise<Time
   );
   return schedules.map((stored, index) => ({
     ...statusOf(stored, now),
-    past: past[index] ?? [],
-    coming: comingUpTo(stored, now, now + ahead, marks),
+    past: history[index] ?? [],
+    coming: upcomingUpTo(stored, now, now + ahead, marks),
   }));
 }
 
-function comingUpTo(stored: StoredSchedule, now: number, until: number, count: number): string[] {
-  const { runs } = comingRuns(until > now ? stored : undefined, now, until, count);
+function upcomingUpTo(stored: StoredSchedule, now: number, until: number, count: number): string[] {
+  const { runs } = upcomingRuns(until > now ? stored : undefined, now, until, count);
   return runs
     .map(({ dueAt }) => dueAt)
     .filter((dueAt) => dueAt > now)

@@ -15,7 +15,7 @@ export interface Exclusions {
 export const MAX_MOVE_DAYS = 31;
 
 /** Decides which instants a schedule's `only` and `except` let through. */
-export class Gate {
+export class ExclusionFilter {
   readonly #only: Period[] | undefined;
   readonly #except: Period[];
 

@@ -4,7 +4,7 @@ import { apply } from './apply.js';
 import type { OwnedSet } from './request.js';
 
 /** What this process has applied, so that it can put it back if Redis loses the ledger. */
-export class Memory {
+export class AppliedSchedules {
   readonly #sets = new Map<string, OwnedSet>();
 
   constructor(private readonly store: Store) {

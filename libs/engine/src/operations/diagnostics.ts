@@ -38,17 +38,17 @@ export function nameSome({ count, first }: Some<{ schedule: string }>): string {
 }
 
 /** What is keeping work from being done right now. `doctor`, the alerts and the dashboard share it. */
-export function troublesIn({ schedules, overdue, halted, queues, processes }: Overview): Finding[] {
-  const lacks = (role: string): boolean =>
+export function diagnose({ schedules, overdue, halted, queues, processes }: Overview): Finding[] {
+  const hasNoLive = (role: string): boolean =>
     schedules > 0 && !processes.some((one) => one.role === role);
   return [
-    lacks('producer') &&
+    hasNoLive('producer') &&
       problem(
         'producers',
         'no producer is alive, so no tick becomes a run',
         'start "cronledger producer", or call startProducer',
       ),
-    lacks('worker') &&
+    hasNoLive('worker') &&
       problem(
         'workers',
         'no worker is alive, so nothing is executed',
@@ -58,7 +58,7 @@ export function troublesIn({ schedules, overdue, halted, queues, processes }: Ov
       problem(
         'overdue',
         `${plural(overdue.count, 'schedule')} overdue: ${nameSome(overdue)}`,
-        lacks('producer')
+        hasNoLive('producer')
           ? 'start a producer; catchUp then decides which ticks run'
           : "read the producers' logs; they are stuck or cannot keep up",
       ),
@@ -68,11 +68,11 @@ export function troublesIn({ schedules, overdue, halted, queues, processes }: Ov
         `${plural(halted.count, 'schedule')} halted: ${nameSome(halted)}, for ${halted.first[0]?.why ?? ''}`,
         "upgrade the producer's Node, or apply the schedule with another zone",
       ),
-    ...queues.flatMap(queueTroubles),
+    ...queues.flatMap(diagnoseQueue),
   ].filter((finding) => finding !== false);
 }
 
-function queueTroubles({ name, waiting, workers, paused, unserved }: QueueStatus): Finding[] {
+function diagnoseQueue({ name, waiting, workers, paused, unserved }: QueueStatus): Finding[] {
   if (waiting === 0) return [];
   const runs = `${plural(waiting, 'run')} waiting on the queue ${quote(name)}`;
   if (paused)
@@ -94,13 +94,13 @@ function queueTroubles({ name, waiting, workers, paused, unserved }: QueueStatus
   return unserved.map(({ needs, reason, count }) =>
     problem(
       'handlers',
-      `${plural(count, 'run')} waiting, as ${lackOf(reason, needs, name)}`,
+      `${plural(count, 'run')} waiting, as ${describeMissingCapability(reason, needs, name)}`,
       remedyFor(reason, needs),
     ),
   );
 }
 
-export function lackOf(reason: string, needs: string, queue: string): string {
+export function describeMissingCapability(reason: string, needs: string, queue: string): string {
   const worker = `no live worker on the queue ${quote(queue)}`;
   if (reason === 'HandlerNotFound') return `${worker} has a handler for ${quote(needs)}`;
   return reason === 'NotAllowed'

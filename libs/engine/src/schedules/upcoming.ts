@@ -4,8 +4,8 @@ import { timetableOf } from './rule.js';
 
 export type Timed = Parameters<typeof timetableOf>[0] & Pick<StoredSchedule, 'exceptions'>;
 
-/** The runs of a schedule's coming ticks that are due up to `until`, which is cut short if there are over `limit`. */
-export function comingRuns(
+/** The runs of a schedule's upcoming ticks that are due up to `until`, which is cut short if there are over `limit`. */
+export function upcomingRuns(
   timed: Timed | undefined,
   now: number,
   until: number,

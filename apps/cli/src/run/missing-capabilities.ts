@@ -2,7 +2,7 @@ import { DEFAULT_QUEUE, quote, RESOURCE_NAMES, type Schedule, toAmounts } from '
 import type { WorkerSettings } from '#engine';
 
 /** What the files ask for that this process cannot do. */
-export function lacks(
+export function missingCapabilities(
   schedules: Map<string, Schedule>,
   { handlers, allowed, queues, capacity = {} }: WorkerSettings,
 ): Set<string> {

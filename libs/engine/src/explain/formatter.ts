@@ -3,7 +3,7 @@ import { collect, loadZone, plural, quote } from '#core';
 import type { StoredEdit } from '#redis';
 
 /** Writes times as the schedule's owner thinks of them. */
-export class Voice {
+export class Formatter {
   readonly zone: string;
 
   /** UTC stands in for a zone that this host cannot load. */
@@ -20,7 +20,7 @@ export class Voice {
   }
 
   /** As in "paused by ops@host at …". */
-  deed(edit: StoredEdit): string {
+  attribution(edit: StoredEdit): string {
     return `${edit.action}${edit.by ? ` by ${edit.by}` : ''} at ${this.time(edit.at)}${edit.note ? `, with the note ${quote(edit.note)}` : ''}`;
   }
 

@@ -19,7 +19,7 @@ export type EditAction =
   | 'backfilled';
 
 /** The rule that a schedule had until an edit. */
-export interface Era {
+export interface RuleVersion {
   rule: When;
   anchors: Anchors;
   createdAt: number;
@@ -34,7 +34,7 @@ export interface EditEntry {
   until?: number;
   run?: string;
   count?: number;
-  /** An Era, as JSON. */
+  /** A RuleVersion, as JSON. */
   before?: string;
 }
 
@@ -72,9 +72,9 @@ export async function readTick(store: Store, name: string, at?: number): Promise
 }
 
 /** A run in short. */
-export type Mark = Pick<Run, 'id' | 'scheduledAt' | 'state' | 'reason' | 'count' | 'until'>;
+export type RunSummary = Pick<Run, 'id' | 'scheduledAt' | 'state' | 'reason' | 'count' | 'until'>;
 
-interface MarkRecord {
+interface RunSummaryRecord {
   id: string;
   at: number;
   dueAt?: number;
@@ -86,31 +86,31 @@ interface MarkRecord {
 }
 
 /** For each schedule, its latest runs from an instant up to now, oldest first. */
-export function readMarks(
+export function readRunSummaries(
   store: Store,
   names: string[],
   from: number,
   limit: number,
-): Promise<Mark[][]> {
+): Promise<RunSummary[][]> {
   return scatter(
     names,
     (name) => store.partitionOf(name),
     async (partition, own) => {
-      const { now, result } = await partition.call<LuaList<MarkRecord>[]>('read-marks', {
+      const { now, result } = await partition.call<LuaList<RunSummaryRecord>[]>('read-marks', {
         names: own,
         from,
         limit,
       });
-      return result.map((marks) =>
-        listOf(marks)
+      return result.map((summaries) =>
+        listOf(summaries)
           .reverse()
-          .map((mark) => ({
-            id: mark.id,
-            scheduledAt: toIso(mark.at),
-            state: stateOf(mark, mark.dueAt ?? mark.at, now),
-            reason: mark.reason ?? null,
-            count: mark.count ?? null,
-            until: timeOrNull(mark.through),
+          .map((summary) => ({
+            id: summary.id,
+            scheduledAt: toIso(summary.at),
+            state: stateOf(summary, summary.dueAt ?? summary.at, now),
+            reason: summary.reason ?? null,
+            count: summary.count ?? null,
+            until: timeOrNull(summary.through),
           })),
       );
     },

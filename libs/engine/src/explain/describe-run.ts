@@ -11,13 +11,13 @@ import {
 } from '#core';
 import type { StoredEdit } from '#redis';
 import type { QueueStatus } from '../operations/overview.js';
-import { lackOf, remedyFor } from '../operations/troubles.js';
-import type { Voice } from './voice.js';
+import { describeMissingCapability, remedyFor } from '../operations/diagnostics.js';
+import type { Formatter } from './formatter.js';
 
 /** What is known around a run. */
-export interface Setting {
+export interface ExplainContext {
   now: number;
-  voice: Voice;
+  formatter: Formatter;
   /** Its schedule's, newest first. */
   edits: StoredEdit[];
   /** Its schedule's started runs. */
@@ -29,7 +29,7 @@ export interface Setting {
   tick: number;
 }
 
-const ATTEMPTS_TOLD = 10;
+const ATTEMPTS_LISTED = 10;
 
 const FAILURES: Record<FailReason, string> = {
   DeadlineExceeded: 'it ran out of its activeDeadlineSeconds',
@@ -60,51 +60,52 @@ const between = (from: string | null, to: string | number | null): string =>
   describeSpan(new Date(to ?? 0).getTime() - Date.parse(from ?? ''));
 
 /** What became of a run, or is becoming of it. The first sentence is the answer. */
-export function tellRun(run: Run, setting: Setting): string[] {
-  const { voice } = setting;
+export function describeRun(run: Run, context: ExplainContext): string[] {
+  const { formatter } = context;
   const { scheduledAt, dueAt, startedAt, completions, attemptHistory, retryOf } = run;
-  const postponed = setting.edits.find(
-    ({ action, tick }) => action === 'postponed' && tick === setting.tick,
+  const postponed = context.edits.find(
+    ({ action, tick }) => action === 'postponed' && tick === context.tick,
   );
-  const told = attemptHistory.slice(-ATTEMPTS_TOLD);
+  const listed = attemptHistory.slice(-ATTEMPTS_LISTED);
   return [
-    ...headline(run, setting),
+    ...headline(run, context),
     retryOf !== null && `It does the work of ${retryOf} again.`,
-    dueAt !== scheduledAt && tellShift(run, setting, postponed),
+    dueAt !== scheduledAt && describeShift(run, context, postponed),
     startedAt !== null &&
-      `It started at ${voice.time(startedAt)}${retryOf ? '' : `, ${between(dueAt, startedAt)} after it was due`}.`,
+      `It started at ${formatter.time(startedAt)}${retryOf ? '' : `, ${between(dueAt, startedAt)} after it was due`}.`,
     completions !== null &&
       `${completions.succeeded} of its ${completions.needed} completions succeeded.`,
     // The dashboard has a table of attempts, and drops the sentences that begin with that word.
-    run.attempts > told.length && `Attempts before the last ${told.length} are left out.`,
-    ...told.map(tellAttempt),
+    run.attempts > listed.length && `Attempts before the last ${listed.length} are left out.`,
+    ...listed.map(describeAttempt),
   ].filter((sentence) => sentence !== false);
 }
 
-function tellShift(
+function describeShift(
   { scheduledAt, dueAt }: Run,
-  { voice, jitterMs }: Setting,
+  { formatter, jitterMs }: ExplainContext,
   postponed: StoredEdit | undefined,
 ): string {
-  if (postponed) return `It was due at ${voice.time(dueAt)}, having been ${voice.deed(postponed)}.`;
+  if (postponed)
+    return `It was due at ${formatter.time(dueAt)}, having been ${formatter.attribution(postponed)}.`;
   const shift = Date.parse(dueAt) - Date.parse(scheduledAt);
   return shift > 0 && shift <= jitterMs
     ? `Jitter delayed it by ${describeSpan(shift)}.`
-    : `Its due time was moved to ${voice.time(dueAt)}.`;
+    : `Its due time was moved to ${formatter.time(dueAt)}.`;
 }
 
-function headline(run: Run, setting: Setting): string[] {
+function headline(run: Run, context: ExplainContext): string[] {
   const { id, reason, startedAt, finishedAt } = run;
-  const { now, voice, edits } = setting;
+  const { now, formatter, edits } = context;
   switch (run.state) {
     case 'scheduled':
-      if (skipOf(edits, setting.tick))
+      if (skipOf(edits, context.tick))
         return ['It will be skipped, because an operator asked for that.'];
       return [
         `It has not run yet: it is due in ${between(new Date(now).toISOString(), run.dueAt)}.`,
       ];
     case 'waiting':
-      return tellWait(run, setting);
+      return describeWait(run, context);
     case 'running':
       return [`It is running, and has been for ${between(startedAt, now)}.`];
     case 'succeeded':
@@ -112,10 +113,10 @@ function headline(run: Run, setting: Setting): string[] {
     case 'failed':
       return [
         `It ran and failed, because ${FAILURES[reason as FailReason]}.`,
-        `It ended at ${voice.time(finishedAt)} with ${String(reason)}.`,
+        `It ended at ${formatter.time(finishedAt)} with ${String(reason)}.`,
       ];
     case 'skipped':
-      return tellSkip(run, setting);
+      return describeSkip(run, context);
     case 'cancelled': {
       const cause = edits.find(
         (edit) =>
@@ -124,16 +125,18 @@ function headline(run: Run, setting: Setting): string[] {
       );
       const who =
         reason === 'Cancelled' && cause
-          ? [`${cause.action === 'removed' ? 'Its schedule' : 'It'} was ${voice.deed(cause)}.`]
+          ? [
+              `${cause.action === 'removed' ? 'Its schedule' : 'It'} was ${formatter.attribution(cause)}.`,
+            ]
           : [];
       return [`${CANCELLATIONS[reason as CancelReason]} (${String(reason)}).`, ...who];
     }
   }
 }
 
-function tellSkip(
+function describeSkip(
   { reason, scheduledAt, until, count }: Run,
-  { voice, edits, tick }: Setting,
+  { formatter, edits, tick }: ExplainContext,
 ): string[] {
   const cause =
     reason === 'Suspended'
@@ -143,11 +146,13 @@ function tellSkip(
     `It was skipped because ${SKIPS[reason as SkipReason]} (${String(reason)}).`,
     ...(reason === 'Superseded' ? [WHAT_SUPERSEDES] : []),
     ...(cause
-      ? [`${cause.action === 'skipped' ? 'The tick' : 'The schedule'} was ${voice.deed(cause)}.`]
+      ? [
+          `${cause.action === 'skipped' ? 'The tick' : 'The schedule'} was ${formatter.attribution(cause)}.`,
+        ]
       : []),
     ...(until && count !== 1
       ? [
-          `So were all ${count === null ? 'the' : count} ticks from ${voice.time(scheduledAt)} to ${voice.time(until)}.`,
+          `So were all ${count === null ? 'the' : count} ticks from ${formatter.time(scheduledAt)} to ${formatter.time(until)}.`,
         ]
       : []),
   ];
@@ -166,7 +171,7 @@ function skipOf(edits: StoredEdit[], tick: number): StoredEdit | undefined {
   return last?.action === 'skipped' ? last : undefined;
 }
 
-function tellWait(run: Run, { now, blockers, queue }: Setting): string[] {
+function describeWait(run: Run, { now, blockers, queue }: ExplainContext): string[] {
   const { reason, job, kind } = run;
   const waiting = (what: string): string => `It is waiting ${what}${reason ? ` (${reason})` : ''}.`;
   if (reason === 'Backoff') return [waiting('out its back-off before the next attempt')];
@@ -179,7 +184,7 @@ function tellWait(run: Run, { now, blockers, queue }: Setting): string[] {
   }
   if (reason)
     return [
-      waiting(`because ${lackOf(reason, job ?? kind, run.queue)}`),
+      waiting(`because ${describeMissingCapability(reason, job ?? kind, run.queue)}`),
       `${capital(remedyFor(reason, job ?? kind))}.`,
     ];
 
@@ -196,7 +201,14 @@ function tellWait(run: Run, { now, blockers, queue }: Setting): string[] {
   ];
 }
 
-function tellAttempt({ attempt, worker, startedAt, finishedAt, cause, error }: Attempt): string {
+function describeAttempt({
+  attempt,
+  worker,
+  startedAt,
+  finishedAt,
+  cause,
+  error,
+}: Attempt): string {
   const subject = `Attempt ${attempt}, on ${worker},`;
   if (finishedAt === null)
     return `${subject} is ${cause ? `being stopped (${cause})` : 'under way'}.`;
