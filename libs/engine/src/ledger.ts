@@ -16,6 +16,7 @@ import { NO_TRACING, type Tracing } from './operations/tracing.js';
 import type { Finding } from './operations/diagnostics.js';
 import { Producer } from './producer.js';
 import { Queues } from './queues.js';
+import { removeByName } from './remove.js';
 import { type EnqueueOptions, type SizedRequest, toRequest, toRequests } from './runs/enqueue.js';
 import { Results } from './runs/results.js';
 import { Runs } from './runs/runs.js';
@@ -124,6 +125,14 @@ export class Ledger {
     const declaration = await this.#start(() => new Declaration(this.#store, owner, set, adopt));
     await declaration.start();
     return declaration;
+  }
+
+  /**
+   * Removes schedules, one-off jobs and windows (`window:NAME`), having checked that all exist.
+   * @internal
+   */
+  removeByName(names: string[]): Promise<string[]> {
+    return removeByName(this, names);
   }
 
   /** Starts turning ticks into runs. Start one in every replica: one works, the rest stand by. */

@@ -10,17 +10,7 @@ export function removeCommand(): Command {
     )
     .argument('<names...>', 'their names; window:NAME for a window')
     .action(async (given: string[], flags: StoreFlags) => {
-      const names = [...new Set(given)];
-      await withLedger(flags, async (ledger) => {
-        const windows = (await ledger.windows.list()).map(({ name }) => `window:${name}`);
-        for (const name of names) {
-          if (!windows.includes(name)) await ledger.schedules.require(name);
-        }
-        for (const name of names.filter((one) => !windows.includes(one)))
-          await ledger.schedules.remove(name);
-        for (const id of names.filter((one) => windows.includes(one)))
-          await ledger.windows.remove(id.replace('window:', ''));
-      });
+      const names = await withLedger(flags, (ledger) => ledger.removeByName(given));
       if (flags.json) printJson({ removed: names });
       else for (const name of names) print(`removed  ${name}`);
     });
