@@ -2,8 +2,13 @@
 // It runs before anything is installed, so it uses only what comes with Node.
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 
 const INSTALLED = 'node_modules/.package-lock.json';
+
+// For the programs that Debian lacks.
+const CONDA_PREFIX = resolve('node_modules/.cache/programs');
+process.env.PATH += `:${CONDA_PREFIX}/bin`;
 
 // Those after the first are installed only when they are named as arguments.
 const PROGRAMS = {
@@ -14,6 +19,9 @@ const PROGRAMS = {
     brew: 'chromium',
   },
   promtool: { apt: 'prometheus', brew: 'prometheus' },
+  luacheck: { apt: 'lua-check', brew: 'luacheck' },
+  'lua-language-server': { conda: 'lua-language-server=3.17', brew: 'lua-language-server' },
+  stylua: { conda: 'stylua=2.5', brew: 'stylua' },
   faketime: { apt: 'faketime', brew: 'libfaketime' },
 };
 
@@ -45,10 +53,14 @@ function installPackages() {
 }
 
 function install(program) {
-  const { instead = program, apt, brew } = PROGRAMS[program];
+  const { instead = program, apt, conda, brew } = PROGRAMS[program];
   const installed = () => has(program) || has(instead);
   if (installed()) return;
-  if (has('apt-get')) {
+  if (conda && has('micromamba')) {
+    say(`no ${program} found; installing it from conda-forge with micromamba`);
+    const verb = existsSync(CONDA_PREFIX) ? 'install' : 'create';
+    run('micromamba', verb, '--yes', '--quiet', '-p', CONDA_PREFIX, '-c', 'conda-forge', conda);
+  } else if (apt && has('apt-get')) {
     const sudo = process.getuid() === 0 ? [] : ['sudo'];
     const aptGet = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
     say(`no ${program} found; installing ${apt} with ${[...sudo, 'apt-get'].join(' ')}`);

@@ -85,11 +85,11 @@ test('run --once exits 0 when its jobs have succeeded, and does not run them aga
 
 test('incident 5e: a worker refuses a newer stored format by name', async () => {
   const { world, start } = await cluster();
-  await world.raw.hset(world.keys.format, 'version', '2');
+  await world.raw.hset(world.keys.format, 'version', '3');
   expect(await start('worker', '--allow-commands').ended).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(
-      /^error: this ledger has format version 2, .* upgrade cronledger\n$/,
+      /^error: this ledger has format version 3, .* upgrade cronledger\n$/,
     ),
   });
 });

@@ -1,4 +1,4 @@
-import { CronledgerError, is, type Job, type WorkKind } from '#core';
+import { CronledgerError, is, type Job, type Schedule, type WorkKind } from '#core';
 import {
   type Enqueued,
   enqueueRuns,
@@ -24,6 +24,7 @@ import type { Subscription } from './runs/subscription.js';
 import { Declaration } from './schedules/declaration.js';
 import { checkDefinitions } from './schedules/definitions.js';
 import { AppliedSchedules } from './schedules/applied-schedules.js';
+import { missingCapabilities } from './schedules/needs.js';
 import { Schedules } from './schedules/schedules.js';
 import type { Service } from './service.js';
 import { Batcher } from './support/batcher.js';
@@ -147,6 +148,11 @@ export class Ledger {
   /** @internal */
   startCheckedWorker(settings: WorkerSettings): Promise<Worker> {
     return this.#start(() => new Worker(this.#store, settings, this.#tracing));
+  }
+
+  /** @internal */
+  missingCapabilities(schedules: Iterable<Schedule>, worker: WorkerSettings): Promise<string[]> {
+    return missingCapabilities(this.#store, schedules, worker);
   }
 
   /** Posts alerts to a webhook. Start it in every process: one sends, and any that is left takes over. */

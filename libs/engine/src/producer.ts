@@ -2,7 +2,9 @@ import type { Store } from '#redis';
 import { Presence } from './operations/presence.js';
 import { PartitionProducer } from './partition-producer.js';
 import type { Service } from './service.js';
+import type { Loop } from './support/loop.js';
 import { newProcessId } from './support/process-id.js';
+import { startUpgrader } from './upgrader.js';
 
 /**
  * Turns ticks into runs. Any number may run; the holder of a partition's lease works on it and the rest stand by.
@@ -13,12 +15,14 @@ export class Producer implements Service {
   readonly id = newProcessId();
   readonly #partitionProducers: PartitionProducer[];
   readonly #presence: Presence;
+  readonly #upgrader: Loop;
   #stopping: Promise<void> | undefined;
 
   constructor(store: Store) {
     this.#partitionProducers = store.partitions.map(
       (partition) => new PartitionProducer(this.id, partition),
     );
+    this.#upgrader = startUpgrader(store);
     this.#presence = new Presence(store, this.id, () => ({
       role: 'producer',
       partitions: this.#partitionProducers.flatMap(({ token, partition }) =>
@@ -40,6 +44,8 @@ export class Producer implements Service {
   }
 
   async #stop(): Promise<void> {
-    await Promise.all([this.#presence, ...this.#partitionProducers].map((part) => part.stop()));
+    await Promise.all(
+      [this.#presence, this.#upgrader, ...this.#partitionProducers].map((part) => part.stop()),
+    );
   }
 }

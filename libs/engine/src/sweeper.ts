@@ -3,9 +3,9 @@ import { Loop } from './support/loop.js';
 
 const SWEEP_EVERY_MS = 250;
 
-/** Enforces deadlines and leases, and mends the queues, for as long as any process is alive. */
+/** Enforces deadlines and leases, and audits the queues, for as long as any process is alive. */
 export function startSweeper(partition: Partition, everyMs = SWEEP_EVERY_MS): Loop {
-  // From this process's steady clock to Redis's, so that a step of the second is noticed.
+  // Compares Redis's clock with this process's monotonic one, to detect a jump.
   let offset: number | undefined;
   return new Loop('sweeper', partition.logger, async () => {
     const askedAt = Math.round(performance.now());

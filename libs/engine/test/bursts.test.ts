@@ -5,14 +5,14 @@ import { planClaim } from '../src/schedules/plan-claim.js';
 
 const daily = { cron: '0 9 * * *', job: 'work' };
 
-/** A ledger without queues at a frozen time, and a producer that works until it has nothing to do. */
+/** A ledger at a frozen time, and a producer that works until it has nothing to do. */
 async function withSchedules(count, fields) {
   const world = await createWorld({ startAt: '2027-01-04T08:00Z' });
   const names = Array.from({ length: count }, (_, n) => `s${n}`);
   await world.ledger.schedules.apply(
     Object.fromEntries(names.map((name) => [name, { ...daily, ...fields }])),
   );
-  const { home } = await world.open((options) => Store.open({ ...options, withoutQueues: true }));
+  const { home } = await world.open((options) => Store.open(options));
   let token;
   const stagedAt = async (time) => {
     world.freeze(`2027-01-04T${time}Z`);

@@ -1,7 +1,5 @@
-import type { Failing } from './overview.js';
 import type { Partition } from './partition.js';
-
-export type Condition = 'ScheduleOverdue' | 'NoWorker';
+import type { AlertTurn, Condition, Failing } from './scripts/operations.js';
 
 export interface StoredAlert {
   status: 'firing' | 'resolved';
@@ -11,19 +9,10 @@ export interface StoredAlert {
     | { kind: Condition; since: number; message: string };
 }
 
-export interface AlertTurn {
-  sender: string;
-  leaseMs: number;
-  delivered?: string;
-  resign?: true;
-  conditions?: Partial<Record<Condition, string>>;
-  graceMs?: number;
-}
-
 /** See alerts.lua. `alert` is a StoredAlert as JSON, and is handed back as it is once delivered. */
 export async function takeAlertTurn(
   partition: Partition,
   turn: AlertTurn,
 ): Promise<{ held: boolean; alert?: string }> {
-  return (await partition.call<{ held: boolean; alert?: string }>('alerts', turn)).result;
+  return (await partition.call('alerts', turn)).result;
 }

@@ -1,6 +1,7 @@
 import type { CalendarOrWindow } from '#core';
 import type { Partition } from './partition.js';
-import { listOf, type LuaList } from './scripts.js';
+import { listOf } from './scripts/lua-list.js';
+import type { EncodedCalendarAndWindowChanges, Revisions, Tag } from './scripts/schedules.js';
 
 export interface StoredCalendarOrWindow {
   id: string;
@@ -8,20 +9,11 @@ export interface StoredCalendarOrWindow {
   definition: CalendarOrWindow;
 }
 
-/** See referent.lua. */
-export interface Revisions {
-  referents: number;
-  users: number;
-}
-
 export interface CalendarAndWindowChanges {
   revisions: Revisions;
   /** One without `to` is removed. */
   writes: { id: string; to?: Omit<StoredCalendarOrWindow, 'id'> }[];
 }
-
-/** The indexes that a calendar or window can be found by. */
-export type Tag = 'windows' | 'limits' | `owner:${string}` | `group:${string}`;
 
 export async function readCalendarsAndWindows(
   partition: Partition,
@@ -32,11 +24,11 @@ export async function readCalendarsAndWindows(
   users: string[];
   revisions: Revisions;
 }> {
-  const { now, result } = await partition.call<{
-    calendarsAndWindows: LuaList<{ id: string; owner: string; definition: string }>;
-    users: LuaList<string>;
-    revisions: Revisions;
-  }>('read-referents', { ids, tags, usersOf });
+  const { now, result } = await partition.call('read-calendars-and-windows', {
+    ids,
+    tags,
+    usersOf,
+  });
   const calendarsAndWindows = listOf(result.calendarsAndWindows).map(
     ({ id, owner, definition }) => ({
       id,
@@ -50,7 +42,7 @@ export async function readCalendarsAndWindows(
 export function encodeCalendarAndWindowChanges({
   revisions,
   writes,
-}: CalendarAndWindowChanges): object {
+}: CalendarAndWindowChanges): EncodedCalendarAndWindowChanges {
   return {
     revisions,
     writes: writes.map(({ id, to }) => ({

@@ -63,6 +63,8 @@ export function createClient(
             // It would send a command again whose node went away, though it may have been run.
             retryDelayOnFailover: 0,
             retryDelayOnClusterDown: 0,
+            // Connection tries again itself, so that nothing is sent after its caller has given up.
+            retryDelayOnTryAgain: 0,
           },
     );
     return cluster.on('+node', corkWrites);

@@ -1,4 +1,5 @@
 import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster, type Redis } from 'ioredis';
 import { CronledgerError, isUnavailable, type Logger, messageOf } from '#core';
 import type { Address } from './address.js';
@@ -9,6 +10,10 @@ const RECONNECT_WAIT_MS = 1500;
 
 // Leaves a command line time to start up within those 5 s.
 const CONNECT_WAIT_MS = 2500;
+
+// How long a command is tried again while its slot moves to another primary.
+const RESHARD_WAIT_MS = 4000;
+const RESHARD_RETRY_MS = 20;
 
 /** A connection on which a command is sent once or refused, and never saved up for later. */
 export class Connection {
@@ -88,7 +93,7 @@ export class Connection {
       await this.#nextChange(patience);
     }
     try {
-      return await command(this.client);
+      return await this.#throughReshard(command);
     } catch (error) {
       const message = messageOf(error);
       if ((error as Error).name !== 'ReplyError') throw this.unavailable(this.#fault ?? message);
@@ -99,7 +104,7 @@ export class Connection {
   }
 
   /** A connection for BullMQ's workers, which expect commands to wait through an outage. */
-  openPatient(): Client {
+  openRetrying(): Client {
     return quiet(createClient(this.address, 'retrying'));
   }
 
@@ -112,6 +117,20 @@ export class Connection {
     this.#closed = true;
     this.#logger = undefined;
     this.client.disconnect();
+  }
+
+  /** Redis has not run a command that it answers in these ways, so it is safe to send again. */
+  async #throughReshard<T>(command: (client: Client) => Promise<T>): Promise<T> {
+    const giveUpAt = performance.now() + RESHARD_WAIT_MS;
+    for (;;) {
+      try {
+        return await command(this.client);
+      } catch (error) {
+        const moving = /^(TRYAGAIN|Too many Cluster redirections)/.test(messageOf(error));
+        if (!moving || performance.now() > giveUpAt) throw error;
+        await sleep(RESHARD_RETRY_MS);
+      }
+    }
   }
 
   async #nextChange(signal: AbortSignal): Promise<void> {

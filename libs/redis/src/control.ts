@@ -1,9 +1,9 @@
 import type { Template } from '#core';
 import type { StoredSchedule } from './schedules.js';
+import { listOf } from './scripts/lua-list.js';
+import type { RetryRefusal, TickStanding } from './scripts/runs.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
-
-export type RetryRefusal = 'missing' | 'stretch' | 'removed' | 'succeeded' | 'unfinished';
 
 /** Returns the new run's id, or nothing if the schedule has changed since it was read. */
 export async function triggerRun(
@@ -14,7 +14,7 @@ export async function triggerRun(
 ): Promise<string | undefined> {
   const partition = store.partitionOf(name);
   const id = partition.newRunId();
-  const { result } = await partition.call<boolean>('trigger', {
+  const { result } = await partition.call('trigger', {
     id,
     name,
     revision,
@@ -26,7 +26,7 @@ export async function triggerRun(
 
 /** Returns whether the run was open. */
 export async function cancelRun(store: Store, id: string, by: string): Promise<boolean> {
-  return (await store.partitionOfRun(id).call<boolean>('cancel', { id, by })).result;
+  return (await store.partitionOfRun(id).call('cancel', { id, by })).result;
 }
 
 export async function retryRun(
@@ -37,13 +37,14 @@ export async function retryRun(
   const partition = store.partitionOfRun(of);
   const id = partition.newRunId();
   const input = { id, of, by, force, template: template && encodeTemplate(template) };
-  const { result: refusal } = await partition.call<RetryRefusal | undefined>('retry', input);
+  const { result: refusal } = await partition.call('retry', input);
   return refusal ? { refusal } : { id };
 }
 
-export type TickStanding = 'succeeded' | 'unfinished' | 'unknown' | 'missing';
-
-/** What is known of each tick, and the id that its run has if one was opened. Nothing if the schedule is gone. */
+/**
+ * What is known of each tick, and whether it `runs`, under `id`, or would but for `dryRun`.
+ * There are none if the schedule is gone.
+ */
 export async function backfillTicks(
   store: Store,
   request: {
@@ -51,15 +52,14 @@ export async function backfillTicks(
     by: string;
     template: Template;
     ticks: number[];
-    force?: boolean;
+    runIf: TickStanding[];
     dryRun?: boolean;
   },
-): Promise<{ at: number; id: string; standing: TickStanding }[] | undefined> {
+): Promise<{ at: number; id: string; standing: TickStanding; runs: boolean }[]> {
   const partition = store.partitionOf(request.name);
   const ticks = request.ticks.map((at) => ({ at, id: partition.newRunId() }));
   const input = { ...request, ticks, template: encodeTemplate(request.template) };
-  const { result } = await partition.call<TickStanding[] | false>('backfill', input);
-  return result
-    ? ticks.map((tick, index) => ({ ...tick, standing: result[index] ?? 'unknown' }))
-    : undefined;
+  const { result } = await partition.call('backfill', input);
+  const answers = result ? listOf(result) : [];
+  return ticks.flatMap((tick, index) => (answers[index] ? { ...tick, ...answers[index] } : []));
 }

@@ -1,6 +1,6 @@
 import { type RunEvent, type RunReason, type RunState, toIso } from '#core';
 import type { Partition } from './partition.js';
-import { listOf, type LuaList } from './scripts.js';
+import { listOf } from './scripts/lua-list.js';
 
 interface EventRecord {
   id: string;
@@ -19,10 +19,7 @@ export async function readEvents(
   partition: Partition,
   after: number | undefined,
 ): Promise<{ events: RunEvent[]; cursor: number; gap: boolean; more: boolean }> {
-  const { result } = await partition.call<{
-    entries: LuaList<{ number: number; events: string }>;
-    latest: number;
-  }>('read-events', { after, limit: ENTRIES_PER_CALL });
+  const { result } = await partition.call('read-events', { after, limit: ENTRIES_PER_CALL });
   const entries = listOf(result.entries);
   const cursor = entries.at(-1)?.number ?? result.latest;
   const events = entries

@@ -1,41 +1,15 @@
-import { type Anchors, type Run, type RunReason, type RunState, toIso, type When } from '#core';
-import { type StoredRun, stateOf, timeOrNull, toRun } from './run-record.js';
+import { type Anchors, type Run, toIso, type When } from '#core';
+import { timeOrNull, toRun } from './run-record.js';
 import { scatter } from './scatter.js';
-import { listOf, type LuaList } from './scripts.js';
+import { listOf } from './scripts/lua-list.js';
+import type { EditEntry } from './scripts/schedules.js';
 import type { Store } from './store.js';
-
-export type EditAction =
-  | 'created'
-  | 'edited'
-  | 'adopted'
-  | 'removed'
-  | 'paused'
-  | 'resumed'
-  | 'skipped'
-  | 'postponed'
-  | 'triggered'
-  | 'cancelled'
-  | 'retried'
-  | 'backfilled';
 
 /** The rule that a schedule had until an edit. */
 export interface RuleVersion {
   rule: When;
   anchors: Anchors;
   createdAt: number;
-}
-
-/** One thing that was done to a schedule. */
-export interface EditEntry {
-  action: EditAction;
-  fields?: string[];
-  note?: string;
-  tick?: number;
-  until?: number;
-  run?: string;
-  count?: number;
-  /** A RuleVersion, as JSON. */
-  before?: string;
 }
 
 export type StoredEdit = EditEntry & { at: number; by?: string };
@@ -49,41 +23,21 @@ export interface TickRecord {
   edits: StoredEdit[];
   editsCut: boolean;
   known: boolean;
-  blockers: string[];
 }
 
 export async function readTick(store: Store, name: string, at?: number): Promise<TickRecord> {
-  const { now, result } = await store.partitionOf(name).call<{
-    runs: LuaList<StoredRun>;
-    stretch?: StoredRun;
-    edits: LuaList<string>;
-    editsCut: boolean;
-    known: boolean;
-    blockers: LuaList<string>;
-  }>('read-tick', { name, at });
+  const { now, result } = await store.partitionOf(name).call('read-tick', { name, at });
   return {
     ...result,
     now,
-    runs: listOf(result.runs).map((stored) => toRun(stored, now)),
-    stretch: result.stretch && toRun(result.stretch, now),
+    runs: listOf(result.runs).map(toRun),
+    stretch: result.stretch && toRun(result.stretch),
     edits: listOf(result.edits).map((json) => JSON.parse(json) as StoredEdit),
-    blockers: [...new Set(listOf(result.blockers))],
   };
 }
 
 /** A run in short. */
 export type RunSummary = Pick<Run, 'id' | 'scheduledAt' | 'state' | 'reason' | 'count' | 'until'>;
-
-interface RunSummaryRecord {
-  id: string;
-  at: number;
-  dueAt?: number;
-  state: RunState;
-  reason?: RunReason;
-  attempts: number;
-  count?: number;
-  through?: number;
-}
 
 /** For each schedule, its latest runs from an instant up to now, oldest first. */
 export function readRunSummaries(
@@ -96,18 +50,18 @@ export function readRunSummaries(
     names,
     (name) => store.partitionOf(name),
     async (partition, own) => {
-      const { now, result } = await partition.call<LuaList<RunSummaryRecord>[]>('read-marks', {
+      const { result } = await partition.call('read-run-summaries', {
         names: own,
         from,
         limit,
       });
-      return result.map((summaries) =>
+      return listOf(result).map((summaries) =>
         listOf(summaries)
           .reverse()
           .map((summary) => ({
             id: summary.id,
             scheduledAt: toIso(summary.at),
-            state: stateOf(summary, summary.dueAt ?? summary.at, now),
+            state: summary.state,
             reason: summary.reason ?? null,
             count: summary.count ?? null,
             until: timeOrNull(summary.through),

@@ -1,13 +1,15 @@
 import { invalid, quote } from '#core';
 
 /** The version of what is stored. Raise it with any change that an older release would misread. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const DEFAULT_PREFIX = 'cronledger';
 
 export interface Keys {
-  /** Holds the format version, so it is the one key without the version in its name. */
+  /** Holds the format version. */
   format: string;
+  /** Never exists; see storage/call.lua. */
+  absent: string;
   /** What all other keys begin with. */
   base: string;
   /** BullMQ's `prefix` option. */
@@ -20,6 +22,12 @@ export function keysOf(prefix: string, partition = 0): Keys {
     const expected = 'expected 1 to 100 characters without spaces or braces';
     throw invalid(`${expected}, got ${quote(prefix)}`, ['prefix']);
   }
-  const base = `${prefix}:v${FORMAT_VERSION}:{${partition}}:`;
-  return { format: `${prefix}:{${partition}}:format`, base, queues: `${base}queue` };
+  // `v1` is for every format, as users' own BullMQ queues and dashboards have it in their prefix.
+  const base = `${prefix}:v1:{${partition}}:`;
+  return {
+    format: `${prefix}:{${partition}}:format`,
+    absent: `${base}absent`,
+    base,
+    queues: `${base}queue`,
+  };
 }

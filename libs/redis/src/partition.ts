@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { type Logger, messageOf, type RunReason, type RunState } from '#core';
+import type { Logger, RunReason, RunState } from '#core';
+import type { Queues } from './bullmq/queues.js';
 import type { Keys } from './keys.js';
-import type { Queues, Repair } from './queues.js';
-import { listOf, type LuaList, type ScriptName } from './scripts.js';
+import { listOf, type LuaList } from './scripts/lua-list.js';
+import type { RawReply } from './scripts/run.js';
+import type { InputOf, OutputOf, ScriptName } from './scripts/scripts.js';
 
 /** A run's outcome, as told to the process whose call recorded it. */
 export interface Outcome {
@@ -22,23 +24,21 @@ export interface Reply<Result> {
   result: Result;
 }
 
-/** See `reply` in prelude.lua. */
-export interface Envelope<Result> extends Reply<Result> {
+/** See storage/script.lua. */
+interface Envelope {
+  now: number;
+  version: number;
   createdAt: string;
   partitions: number;
-  repairs: LuaList<Repair>;
   outcomes: LuaList<Outcome>;
 }
 
 /** What a partition needs of its store. */
 export interface Host {
   logger: Logger;
-  run: <Result>(keys: Keys, script: ScriptName, input: object) => Promise<Envelope<Result>>;
-  /** Keeps the connection open until a call has ended. */
-  track: <T>(call: () => Promise<T>) => Promise<T>;
+  run: (keys: Keys, script: ScriptName, input: object) => Promise<RawReply>;
   onOutcome: (outcome: Outcome) => void;
   onLost: () => void;
-  withoutQueues: boolean;
 }
 
 /**
@@ -46,6 +46,8 @@ export interface Host {
  * queues. Every read and write is one script call, so each is atomic.
  */
 export class Partition {
+  /** Its format version, as of the latest call. */
+  version: number | undefined;
   #createdAt: string | undefined;
 
   constructor(
@@ -59,30 +61,18 @@ export class Partition {
     return this.host.logger;
   }
 
-  /** Runs a script, then makes the changes to BullMQ that it asks for. */
-  call<Result>(
-    script: ScriptName,
-    input: object = {},
-  ): Promise<Reply<Result> & { partitions: number }> {
-    return this.host.track(async () => {
-      const { now, result, createdAt, partitions, repairs, outcomes } = await this.host.run<Result>(
-        this.keys,
-        script,
-        input,
-      );
-      if (createdAt !== (this.#createdAt ?? createdAt)) this.host.onLost();
-      this.#createdAt = createdAt;
-      for (const outcome of listOf(outcomes)) this.host.onOutcome(outcome);
-      await this.repair(listOf(repairs), now);
-      return { now, result, partitions };
-    });
-  }
-
-  async repair(repairs: Repair[], now: number): Promise<void> {
-    if (repairs.length === 0 || this.host.withoutQueues) return;
-    const [fault] = await this.queues.repair(repairs, now);
-    if (fault)
-      this.logger.debug({ error: messageOf(fault) }, 'a change to a queue will be retried');
+  async call<Name extends ScriptName>(
+    script: Name,
+    input: InputOf<Name>,
+  ): Promise<Reply<OutputOf<Name>> & { partitions: number }> {
+    const reply = await this.host.run(this.keys, script, input);
+    const { now, version, createdAt, partitions, outcomes } = JSON.parse(reply[0]) as Envelope;
+    if (createdAt !== (this.#createdAt ?? createdAt)) this.host.onLost();
+    this.#createdAt = createdAt;
+    this.version = version;
+    for (const outcome of listOf(outcomes)) this.host.onOutcome(outcome);
+    const { 0: result } = JSON.parse(reply[1]) as { 0: OutputOf<Name> };
+    return { now, result, partitions };
   }
 
   /** The id of a run that is not a tick's own. It begins with this partition, and has no hyphen. */

@@ -1,13 +1,6 @@
-import { listOf, type LuaList } from './scripts.js';
+import { listOf } from './scripts/lua-list.js';
+import type { StoredProcess } from './scripts/operations.js';
 import type { Store } from './store.js';
-
-export interface StoredProcess {
-  id: string;
-  /** JSON. */
-  about: string;
-  skewMs: number;
-  startedAt: number;
-}
 
 export async function announce(
   store: Store,
@@ -28,6 +21,11 @@ export async function withdraw(store: Store, id: string): Promise<void> {
 }
 
 export async function readProcesses(store: Store): Promise<StoredProcess[]> {
-  const { result } = await store.home.call<LuaList<string>>('presence');
-  return listOf(result).map((json) => JSON.parse(json) as StoredProcess);
+  const { result } = await store.home.call('read-processes', {});
+  return listOf(result).map(({ id, about, skewMs, startedAt }) => ({
+    id,
+    about,
+    skewMs,
+    startedAt,
+  }));
 }

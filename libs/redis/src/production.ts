@@ -1,7 +1,6 @@
 import type { Plan, Template } from '#core';
 import type { Partition } from './partition.js';
-import { decodeSchedules, type EncodedSchedule, type StoredSchedule } from './schedules.js';
-import type { LuaList } from './scripts.js';
+import { decodeSchedules, type StoredSchedule } from './schedules.js';
 import { encodeTemplate } from './template.js';
 
 /** What the holder of the producer's lease has to work on. */
@@ -26,11 +25,10 @@ export async function claim(
   partition: Partition,
   request: { producer: string; token?: string; leaseMs: number; limit: number },
 ): Promise<{ work?: Claim; sweep: boolean }> {
-  const { now, result } = await partition.call<
-    Omit<Claim, 'now' | 'schedules'> & { schedules?: LuaList<EncodedSchedule>; sweep: boolean }
-  >('claim', { ...request, partition: partition.index });
+  const { now, result } = await partition.call('claim', { ...request, partition: partition.index });
+  if (!('token' in result)) return result;
   const { sweep, schedules, ...held } = result;
-  return { sweep, work: schedules && { ...held, now, schedules: decodeSchedules(schedules) } };
+  return { sweep, work: { ...held, now, schedules: decodeSchedules(schedules) } };
 }
 
 /** Returns false, having written nothing, if `token` no longer holds the lease. */
@@ -42,7 +40,7 @@ export async function produce(
   const encoded = plans.map((entry) =>
     'plan' in entry ? { ...entry, template: encodeTemplate(entry.template) } : entry,
   );
-  return (await partition.call<boolean>('produce', { token, plans: encoded })).result;
+  return (await partition.call('produce', { token, plans: encoded })).result;
 }
 
 export async function resign(
@@ -58,6 +56,6 @@ export async function sweep(
   partition: Partition,
   expectedAt?: number,
 ): Promise<{ now: number; more: boolean }> {
-  const { now, result } = await partition.call<boolean>('sweep', { expectedAt });
+  const { now, result } = await partition.call('sweep', { expectedAt });
   return { now, more: result };
 }

@@ -1,15 +1,10 @@
 import type { Partition } from './partition.js';
-import { listOf, type LuaList } from './scripts.js';
-
-/** The version of an owner's set of live replicas on which a change was decided. See declare.lua. */
-export interface ReplicasVersion {
-  owner: string;
-  version: string;
-}
+import { listOf } from './scripts/lua-list.js';
+import type { InputOf } from './scripts/scripts.js';
 
 export interface Replicas {
   version: string;
-  startedAt: number | undefined;
+  startedAt?: number;
   joined: boolean;
   /** Those of the live replicas, the earliest started first. Absent if the version is the known one. */
   declarations: string[] | undefined;
@@ -17,19 +12,9 @@ export interface Replicas {
 
 export async function declare(
   partition: Partition,
-  request: {
-    owner: string;
-    replica: string;
-    leaseMs: number;
-    startedAt?: number;
-    known?: string;
-    declaration?: string;
-    leave?: true;
-  },
+  request: InputOf<'declare'>,
 ): Promise<Replicas> {
-  const { result } = await partition.call<
-    Omit<Replicas, 'declarations'> & { replicas?: LuaList<string> }
-  >('declare', request);
+  const { result } = await partition.call('declare', request);
   const { replicas, ...state } = result;
   const declarations =
     replicas &&

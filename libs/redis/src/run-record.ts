@@ -4,11 +4,11 @@ import {
   type JobWork,
   type Run,
   type RunReason,
-  type RunState,
   toIso,
   type WorkKind,
 } from '#core';
-import { listOf, type LuaList } from './scripts.js';
+import { listOf } from './scripts/lua-list.js';
+import type { RunView } from './scripts/runs.js';
 
 /** A run as the scripts store it: times in milliseconds, and no nulls. */
 interface RunRecord {
@@ -20,7 +20,6 @@ interface RunRecord {
   labels?: Record<string, string>;
   scheduledAt: number;
   dueAt?: number;
-  state: Exclude<RunState, 'scheduled'>;
   reason?: RunReason;
   attempts: number;
   startedAt?: number;
@@ -33,7 +32,7 @@ interface RunRecord {
   work?: string;
   /** The first attempt. Later ones come apart. */
   first?: AttemptRecord;
-  /** The first run of the family, if there has been a retry. */
+  /** The first run of its retry chain, if there has been a retry. */
   origin?: string;
   retryOf?: string;
   completions?: { succeeded: number; needed: number };
@@ -52,14 +51,7 @@ interface AttemptRecord {
   result?: string;
 }
 
-/** A run's parts as the scripts return them, each still JSON. */
-export interface StoredRun {
-  record: string;
-  work?: string;
-  attempts: LuaList<string>;
-}
-
-export function toRun(stored: StoredRun, now: number): Run {
+export function toRun(stored: RunView): Run {
   const record = JSON.parse(stored.record) as RunRecord;
   const attemptHistory = [
     record.first ?? [],
@@ -76,7 +68,7 @@ export function toRun(stored: StoredRun, now: number): Run {
     job: record.job ?? null,
     scheduledAt: toIso(scheduledAt),
     dueAt: toIso(dueAt),
-    state: stateOf(record, dueAt, now),
+    state: stored.state,
     reason: record.reason ?? null,
     attempts,
     startedAt: timeOrNull(record.startedAt),
@@ -94,15 +86,6 @@ export function toRun(stored: StoredRun, now: number): Run {
     progress: valueOrNull(record.progress),
     attemptHistory,
   };
-}
-
-/** Nothing is written when a run falls due, so the clock tells `scheduled` from `waiting`. */
-export function stateOf(
-  { state, attempts }: Pick<Run, 'state' | 'attempts'>,
-  dueAt: number,
-  now: number,
-): RunState {
-  return state === 'waiting' && attempts === 0 && dueAt > now ? 'scheduled' : state;
 }
 
 function toAttempt(attempt: AttemptRecord): Attempt {

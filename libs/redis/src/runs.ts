@@ -1,16 +1,9 @@
-import {
-  type JobWork,
-  type LogLine,
-  type Run,
-  type RunReason,
-  type RunState,
-  type Template,
-  toIso,
-} from '#core';
+import { type JobWork, type LogLine, type Run, type Template, toIso } from '#core';
 import type { Partition } from './partition.js';
-import { type StoredRun, toRun } from './run-record.js';
+import { toRun } from './run-record.js';
 import { compareBytes, scatter } from './scatter.js';
-import { listOf, type LuaList } from './scripts.js';
+import { listOf } from './scripts/lua-list.js';
+import type { Ending, RunFilter, Timing } from './scripts/runs.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 
@@ -22,36 +15,19 @@ export interface Enqueued {
 
 export type StoredLine = [line: number, at: number, source: LogLine['source'], text: string];
 
-export interface RunQuery {
-  schedule?: string;
-  state?: RunState;
-  matches: (run: Run) => boolean;
+export interface RunQuery extends RunFilter {
+  /** For what the script cannot filter by. */
+  matches?: (run: Run) => boolean;
   limit: number;
   /** The last run of the previous page. */
   after?: Pick<Run, 'id' | 'scheduledAt'>;
 }
 
-const BUCKETS: Record<RunState, string> = {
-  scheduled: 'open',
-  waiting: 'open',
-  running: 'open',
-  succeeded: 'succeeded',
-  failed: 'failed',
-  skipped: 'other',
-  cancelled: 'other',
-};
+export interface RunRequest extends Timing {
+  template: Template;
+}
 
 const PAGE = 200;
-
-/** See enqueue.lua. */
-export interface RunRequest {
-  template: Template;
-  at?: number;
-  delayMs?: number;
-  key?: string;
-  keyTtlMs?: number;
-  debounce?: { key: string; maxWaitMs?: number };
-}
 
 /** One step for each partition. Those without a key all go to the same one. */
 export function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enqueued[]> {
@@ -59,40 +35,35 @@ export function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enque
   const partitionOf = ({ template, debounce, key = debounce?.key }: RunRequest): Partition =>
     key === undefined ? any : store.partitionOf(`${(template.work as JobWork).job}:${key}`);
   return scatter(requests, partitionOf, async (partition, own) => {
-    const runs = own.map(({ template, at, delayMs, key, keyTtlMs, debounce }) => ({
-      id: partition.newRunId(),
-      template: encodeTemplate(template),
-      at,
-      delayMs,
-      key,
-      keyTtlMs,
-      debounce,
-    }));
-    const { result } = await partition.call<LuaList<Enqueued>>('enqueue', { runs });
-    return listOf(result).map(({ id, created }) => ({ id, created }));
+    const runs = own.map(({ template, at, delayMs, key, keyTtlMs, debounce }) => {
+      const id = partition.newRunId();
+      return Object.assign(encodeTemplate(template), { id, at, delayMs, key, keyTtlMs, debounce });
+    });
+    const answers = listOf((await partition.call('enqueue', { runs })).result);
+    return runs.map(({ id }, index) => {
+      const answer = answers[index];
+      return typeof answer === 'string' ? { id: answer, created: false } : { id, created: true };
+    });
   });
 }
-
-/** `result` is JSON. */
-export type Ending =
-  | 'open'
-  | 'missing'
-  | { state: RunState; reason?: RunReason; result?: string; resultDropped?: true; error?: string };
 
 export function awaitRuns(store: Store, ids: string[]): Promise<Ending[]> {
   return scatter(
     ids,
     (id) => store.partitionOfRun(id),
-    async (partition, own) =>
-      listOf((await partition.call<LuaList<Ending>>('await', { ids: own })).result),
+    async (partition, own) => listOf((await partition.call('await', { ids: own })).result),
   );
 }
 
 export async function readRun(store: Store, id: string): Promise<Run | undefined> {
-  const { now, result } = await store
-    .partitionOfRun(id)
-    .call<StoredRun | undefined>('read-run', { id });
-  return result && toRun(result, now);
+  const { result } = await store.partitionOfRun(id).call('read-run', { id });
+  return result && toRun(result);
+}
+
+/** The runs that a gate makes this one wait for. */
+export async function readBlockers(store: Store, id: string): Promise<string[]> {
+  const { result } = await store.partitionOfRun(id).call('read-blockers', { id });
+  return [...new Set(listOf(result))];
 }
 
 /** The lines after those in `after`, by attempt. Nothing if there is no such run. */
@@ -101,11 +72,7 @@ export async function readOutput(
   id: string,
   after: Record<number, number>,
 ): Promise<{ lines: LogLine[]; ended: boolean } | undefined> {
-  const { result } = await store
-    .partitionOfRun(id)
-    .call<
-      { ended: boolean; attempts: LuaList<{ attempt: number; lines: LuaList<string> }> } | undefined
-    >('read-output', { id, after });
+  const { result } = await store.partitionOfRun(id).call('read-output', { id, after });
   if (!result) return undefined;
   const lines = listOf(result.attempts)
     .sort((a, b) => a.attempt - b.attempt)
@@ -132,18 +99,14 @@ export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
 
 /** Reads a page at a time, so a long search never holds Redis up. */
 async function findIn(partition: Partition, query: RunQuery): Promise<Run[]> {
-  const { schedule, state, matches, limit, after } = query;
-  const buckets = state ? [BUCKETS[state]] : [...new Set(Object.values(BUCKETS))];
+  const { matches = (): boolean => true, limit, after, ...filter } = query;
   const found: Run[] = [];
   let before = after && { at: Date.parse(after.scheduledAt), id: after.id };
-  while (found.length < limit) {
-    const input = { buckets, schedule, before, limit: Math.min(PAGE, Math.max(limit, 50)) };
-    const { now, result } = await partition.call<LuaList<StoredRun>>('scan-runs', input);
-    const page = listOf(result).map((stored) => toRun(stored, now));
-    const last = page.at(-1);
-    if (!last) break;
-    found.push(...page.filter((run) => run.state === (state ?? run.state) && matches(run)));
-    before = { at: Date.parse(last.scheduledAt), id: last.id };
-  }
-  return found.slice(0, limit);
+  do {
+    const input = { ...filter, before, limit: Math.min(PAGE, limit - found.length) };
+    const { result } = await partition.call('scan-runs', input);
+    found.push(...listOf(result.runs).map(toRun).filter(matches));
+    before = result.last;
+  } while (before && found.length < limit);
+  return found;
 }

@@ -9,14 +9,13 @@ import type {
   Template,
 } from '#core';
 import type { Partition, Reply } from './partition.js';
-import type { EditEntry } from './history.js';
 import {
   encodeCalendarAndWindowChanges,
   type CalendarAndWindowChanges,
 } from './calendars-and-windows.js';
-import type { ReplicasVersion } from './replicas.js';
 import { compareBytes } from './scatter.js';
-import { listOf, type LuaList } from './scripts.js';
+import { listOf, type LuaList } from './scripts/lua-list.js';
+import type { EditEntry, EncodedSchedule, ReplicasVersion } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 
@@ -40,13 +39,6 @@ export interface StoredSchedule extends Position {
   /** Why no producer can work on it. */
   halted?: string;
 }
-
-export type EncodedSchedule = [
-  name: string,
-  state: string,
-  definition: string,
-  lastSuccess?: number,
-];
 
 /** See change.lua. */
 export interface Change {
@@ -88,7 +80,7 @@ export async function readSchedules(
   partition: Partition,
   names: string[],
 ): Promise<Reply<StoredSchedule[]>> {
-  const { now, result } = await partition.call<LuaList<EncodedSchedule>>('read-schedules', {
+  const { now, result } = await partition.call('read-schedules', {
     names,
   });
   return { now, result: decodeSchedules(result) };
@@ -111,12 +103,7 @@ export async function scanSchedules(
     ),
   };
   const replies = await Promise.all(
-    store.partitions.map((partition) =>
-      partition.call<{ schedules: LuaList<EncodedSchedule>; last?: string }>(
-        'scan-schedules',
-        input,
-      ),
-    ),
+    store.partitions.map((partition) => partition.call('scan-schedules', input)),
   );
   // What lies beyond the least that any partition has looked at is left for the next page.
   const [last] = replies.flatMap(({ result }) => result.last ?? []).sort(compareBytes);
@@ -132,11 +119,17 @@ export async function readOwned(
   owners: string[],
   withNames?: boolean,
 ): Promise<{ names: string[]; cutovers: string[] }> {
-  const { result } = await partition.call<{ names: LuaList<string>; cutovers: LuaList<string> }>(
-    'read-owned',
-    { owners, withNames },
-  );
-  return { names: listOf(result.names), cutovers: listOf(result.cutovers) };
+  const [names, cutovers] = [new Set<string>(), new Set<string>()];
+  for (const owner of owners) {
+    let cursor = withNames ? '0' : undefined;
+    do {
+      const { result } = await partition.call('read-owned', { owner, cursor });
+      for (const name of listOf(result.names)) names.add(name);
+      if (result.cutover !== undefined) cutovers.add(result.cutover);
+      ({ cursor } = result);
+    } while (cursor !== undefined);
+  }
+  return { names: [...names], cutovers: [...cutovers] };
 }
 
 /** Returns false, having changed nothing, if a schedule is no longer as it was read at `at`. */
@@ -171,14 +164,15 @@ export async function changeSchedules(
       },
     },
   }));
-  return (
-    await partition.call<boolean>('change', {
-      at,
-      by,
-      replicas,
-      changes: encoded,
-      calendarsAndWindows:
-        calendarsAndWindows && encodeCalendarAndWindowChanges(calendarsAndWindows),
-    })
-  ).result;
+  const { result } = await partition.call('change', {
+    at,
+    by,
+    replicas,
+    changes: encoded,
+    calendarsAndWindows: calendarsAndWindows && encodeCalendarAndWindowChanges(calendarsAndWindows),
+  });
+  // If this process dies here, the sweep goes on with it.
+  for (let more = result.removing; more;)
+    ({ result: more } = await partition.call('continue-removals', {}));
+  return result.made;
 }

@@ -3,11 +3,12 @@ import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CronledgerError, isUnavailable, type Logger, messageOf } from '#core';
 import { parseAddress } from './address.js';
+import { Queues } from './bullmq/queues.js';
 import { Connection } from './connection.js';
 import { DEFAULT_PREFIX, FORMAT_VERSION, type Keys, keysOf } from './keys.js';
-import { type Envelope, type Outcome, Partition } from './partition.js';
-import { Queues } from './queues.js';
-import { encodeInput, runScript, type ScriptName } from './scripts.js';
+import { type Outcome, Partition } from './partition.js';
+import { encodeInput, type RawReply, runScript } from './scripts/run.js';
+import type { ScriptName } from './scripts/scripts.js';
 
 export interface StoreOptions {
   redis: string;
@@ -21,8 +22,6 @@ export interface StoreOptions {
   signal?: AbortSignal;
   /** What the scripts take for the time, in place of Redis's clock. */
   clock?: () => number;
-  /** For a caller that delivers tickets itself: BullMQ gets no jobs. */
-  withoutQueues?: boolean;
 }
 
 /** What this process has seen happen. */
@@ -125,10 +124,8 @@ export class Store extends EventEmitter<StoreEvents> {
     return new Partition(index, keys, new Queues(this.connection, keys.queues), {
       logger: this.logger,
       run: (...call) => this.#run(...call),
-      track: (call) => this.#track(call),
       onOutcome: (outcome) => this.emit('outcome', outcome),
       onLost: () => this.#noteLoss(),
-      withoutQueues: this.options.withoutQueues ?? false,
     });
   }
 
@@ -149,32 +146,20 @@ export class Store extends EventEmitter<StoreEvents> {
     }
   }
 
-  async #run<Result>(
-    { format, base }: Keys,
-    script: ScriptName,
-    input: object,
-  ): Promise<Envelope<Result>> {
-    const encoded = encodeInput(input);
-    const json = await this.connection
-      .send((client) =>
-        runScript(client, script, [
-          format,
-          base,
-          String(this.options.clock?.() ?? ''),
-          encoded,
-          String(this.#count ?? ''),
-        ]),
-      )
-      .catch((error: unknown) => this.#explainFormat(error));
-    return JSON.parse(json) as Envelope<Result>;
-  }
-
-  async #track<T>(start: () => Promise<T>): Promise<T> {
+  async #run(keys: Keys, script: ScriptName, given: object): Promise<RawReply> {
     if (this.#closed) throw new CronledgerError('Closed', 'this ledger has been closed');
-    const call = start();
+    const input = encodeInput(given);
+    // A partition that is used for the first time takes the format of the rest.
+    const { version = FORMAT_VERSION } = this.home;
+    const call = this.connection.send((client) => {
+      const now = this.options.clock?.();
+      return runScript(client, script, { keys, input, now, partitions: this.#count, version });
+    });
     this.#calls.add(call);
     try {
       return await call;
+    } catch (error) {
+      return this.#explainFormat(error);
     } finally {
       this.#calls.delete(call);
     }
@@ -195,9 +180,9 @@ export class Store extends EventEmitter<StoreEvents> {
     if (version === undefined) throw error;
     throw new CronledgerError(
       'UnsupportedFormat',
-      version === String(FORMAT_VERSION)
+      Number(version) <= FORMAT_VERSION
         ? `this ledger was created with partitions: ${partitions}, not ${String(this.#count)}, and that cannot change; use another prefix`
-        : `this ledger has format version ${version}, but this release reads format version ${FORMAT_VERSION}; upgrade cronledger`,
+        : `this ledger has format version ${version}, but this release reads format versions up to ${FORMAT_VERSION}; upgrade cronledger`,
     );
   }
 }

@@ -1,8 +1,26 @@
-import { kindOf, type Template } from '#core';
+import { describeWork, kindOf, type Template, type WorkKind } from '#core';
 
-/** Scripts never look inside the work: Lua's JSON would round its numbers and lose empty lists. */
-export function encodeTemplate(template: Template): object {
+const MAX_SUMMARY = 200;
+
+/** See Template in model/run.lua. */
+export interface EncodedTemplate extends Omit<Template, 'work'> {
+  job?: string;
+  kind?: WorkKind;
+  summary?: string;
+  work: string;
+}
+
+/** Scripts never decode the work: Lua's JSON would round its numbers and lose empty lists. */
+export function encodeTemplate(template: Template): EncodedTemplate {
   const { work } = template;
-  const need = 'job' in work ? { job: work.job } : { kind: kindOf(work) };
-  return Object.assign(need, template, { work: JSON.stringify(work) });
+  if (!('job' in work))
+    return {
+      ...template,
+      kind: kindOf(work),
+      summary: describeWork(work).slice(0, MAX_SUMMARY),
+      work: JSON.stringify(work),
+    };
+  // In this order, for the script to find the payload that the BullMQ job shows.
+  const { job, payload } = work;
+  return { ...template, job, work: JSON.stringify({ job, payload }) };
 }

@@ -16,11 +16,11 @@ const messages = (world, level) =>
 
 test('a newer stored format is refused by name, at start and by processes already running', async () => {
   const world = await createWorld();
-  expect(await world.raw.hget(world.keys.format, 'version')).toBe('1');
-  await world.raw.hset(world.keys.format, 'version', '2');
+  expect(await world.raw.hget(world.keys.format, 'version')).toBe('2');
+  await world.raw.hset(world.keys.format, 'version', '3');
   const refusal = {
     code: 'UnsupportedFormat',
-    message: expect.stringContaining('format version 2'),
+    message: expect.stringContaining('format version 3'),
   };
   await expect(world.open()).rejects.toMatchObject(refusal);
   await expect(world.ledger.enqueue('work')).rejects.toMatchObject(refusal);

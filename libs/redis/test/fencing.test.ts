@@ -1,13 +1,13 @@
 // Calls the scripts one at a time, to put a freeze or a crash exactly between two of them.
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { HOUR } from '#core';
-import { admit, claim, finish, heartbeat, produce, Store, sweep } from '#redis';
+import { claim, finishAndFetch, heartbeat, produce, Store, sweep } from '#redis';
 import { createWorld, tickId } from '../../../test/support/world.js';
 import { planFor } from '../../engine/src/schedules/rule.js';
 
 const hourly = { cron: '@hourly', job: 'work', backoff: { seconds: 0 } };
 const id = tickId('a', '2025-01-01T01:00Z');
-const ticket = `default:${id}`;
+const task = `default:${id}`;
 const worker = {
   id: 'w',
   leaseMs: 60_000,
@@ -15,6 +15,11 @@ const worker = {
   queues: ['default'],
   allowed: [],
 };
+
+const turn = (home, fields, as = worker) =>
+  finishAndFetch(home, as, { queue: 'default', token: 'other', reports: [], slots: 0, ...fields });
+const fetch = (home, token, as) => turn(home, { token, slots: 1 }, as);
+const finish = (home, reports) => turn(home, { reports });
 
 async function withTickDue() {
   const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
@@ -53,8 +58,8 @@ test('a plan written twice, or after an edit, changes nothing', async () => {
   const { world, home, prepare } = await withTickDue();
   const write = await prepare('first');
   await world.ledger.schedules.apply({ a: { ...hourly, payload: 'new' } });
-  await admit(home, worker, [{ ticket, token: 't' }]);
-  await finish(home, [{ ticket, token: 't' }]);
+  await fetch(home, 't');
+  await finish(home, [{ task, token: 't' }]);
   await world.raw.hdel(`${world.keys.base}runs`, id);
 
   await write();
@@ -62,12 +67,11 @@ test('a plan written twice, or after an edit, changes nothing', async () => {
   expect(await world.ledger.runs.get(id)).toBeNull();
 });
 
-test('a producer that dies before its BullMQ add loses nothing', async () => {
-  const { world, home, prepare } = await withTickDue();
+test('a producer that dies right after writing its plan loses nothing', async () => {
+  const { world, prepare } = await withTickDue();
   const write = await prepare('first');
-  vi.spyOn(home, 'repair').mockResolvedValueOnce();
   await write();
-  expect(await world.queue().count()).toBe(0);
+  expect(await world.queue().count()).toBe(1);
 
   await world.startWorker();
   await world.reaches(id, { state: 'succeeded', attempts: 1 });
@@ -78,11 +82,16 @@ test('an admission whose reply was lost is granted again, and to nobody else', a
   await (
     await prepare('first')
   )();
-  const asking = ['mine', 'mine', 'theirs'].map((token) => ({ ticket, token }));
-  expect(await admit(home, worker, asking)).toMatchObject([
-    { verdict: 'start', attempt: 1 },
-    { verdict: 'start', attempt: 1 },
-    { verdict: 'wait' },
+  expect([
+    await fetch(home, 'mine'),
+    await turn(home, { token: 'mine', recovering: true }),
+    await fetch(home, 'theirs'),
+    await turn(home, { token: 'theirs', recovering: true }),
+  ]).toMatchObject([
+    { grants: [{ id, attempt: 1 }] },
+    { grants: [{ id, attempt: 1 }] },
+    { grants: [] },
+    { grants: [] },
   ]);
 });
 
@@ -91,14 +100,14 @@ test('a worker that has lost its lease is told so, and cannot write its result',
   await (
     await prepare('first')
   )();
-  const [stale, fresh] = ['stale', 'fresh'].map((token) => ({ ticket, token }));
-  await admit(home, worker, [stale]);
+  const [stale, fresh] = ['stale', 'fresh'].map((token) => ({ task, token }));
+  await fetch(home, 'stale');
   world.travel(worker.leaseMs);
   await sweep(home);
-  await admit(home, worker, [fresh]);
+  await fetch(home, 'fresh');
 
   expect(await heartbeat(home, worker, [stale, fresh])).toMatchObject({
-    standings: ['WorkerLost', 'held'],
+    statuses: ['WorkerLost', 'held'],
   });
   await finish(home, [{ ...stale, result: '"stale"' }]);
   await finish(home, [{ ...fresh, result: '"fresh"' }]);
@@ -113,8 +122,8 @@ test('a worker killed while handing a run back costs it no failure', async () =>
   await (
     await prepare('first')
   )();
-  await admit(home, worker, [{ ticket, token: 't' }]);
-  await heartbeat(home, worker, [{ ticket, token: 't', stopping: 'Shutdown' }]);
+  await fetch(home, 't');
+  await heartbeat(home, worker, [{ task, token: 't', stopping: 'Shutdown' }]);
   world.travel(worker.leaseMs);
   await sweep(home);
   await world.reaches(id, {
@@ -128,22 +137,20 @@ test('a parked run that is woken after the clock was set back does not start ear
   const world = await createWorld({ startAt: '2027-01-04T00:00Z' });
   const { home } = await world.open((options) => Store.open(options));
   const { id } = await world.ledger.enqueue('work');
-  const delivery = [{ ticket: `default:${id}`, token: 't' }];
-  await admit(home, { ...worker, jobs: new Map() }, delivery);
+  await fetch(home, 't', { ...worker, jobs: new Map() });
+  await world.reaches(id, { reason: 'HandlerNotFound' });
   world.travel(-60_000);
-  const { called } = await heartbeat(home, worker, [], {
-    room: [{ queue: 'default', slots: 1 }],
-    free: {},
+  expect(await heartbeat(home, worker, [], { idleQueues: ['default'] })).toMatchObject({
+    readyIn: [0],
   });
-  expect(called).toHaveLength(1);
-  expect(await admit(home, worker, delivery)).toMatchObject([{ verdict: 'wait' }]);
+  expect(await fetch(home, 't')).toMatchObject({ grants: [] });
 });
 
 test('a forward step of the clock does not age a lease, however many processes report it', async () => {
   const world = await createWorld({ startAt: '2027-01-04T00:00Z' });
   const { home } = await world.open((options) => Store.open(options));
   const { id } = await world.ledger.enqueue('work');
-  await admit(home, worker, [{ ticket: `default:${id}`, token: 't' }]);
+  await fetch(home, 't');
   const expectedAt = world.now();
   world.travel(HOUR);
   await Promise.all([sweep(home, expectedAt), sweep(home, expectedAt)]);

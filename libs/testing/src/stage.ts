@@ -1,16 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { invalid, MAX_DURATION, policyOf } from '#core';
+import { groupBy, invalid, MAX_DURATION, policyOf } from '#core';
 import { type Handler, planClaim } from '#engine';
 import {
-  admit,
   awaitRuns,
   claim,
-  finish,
   heartbeat,
   produce,
-  readAgenda,
+  readDue,
   type Store,
   sweep,
+  type Turn,
+  finishAndFetch,
   type WorkerProfile,
 } from '#redis';
 import { StagedAttempt } from './staged-attempt.js';
@@ -18,8 +17,11 @@ import { StagedAttempt } from './staged-attempt.js';
 // Retries without a back-off or a limit would otherwise go round for ever at one instant.
 const MAX_ROUNDS = 10_000;
 
+// Nothing waits for a slot or a process here.
+const UNLIMITED = 2 ** 30;
+
 /**
- * Makes the calls that a producer, a queue and a worker would, one instant at a time. It decides
+ * Makes the calls that a producer and a worker would, one instant at a time. It decides
  * nothing: every policy is in the scripts that it calls.
  */
 export class Stage {
@@ -50,14 +52,14 @@ export class Stage {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       await this.#supervise();
       const {
-        ready,
+        queues,
         produceAt = Infinity,
         sweepAt = Infinity,
         readyAt = Infinity,
-      } = await readAgenda(this.store.home);
+      } = await readDue(this.store.home);
       if (produceAt <= now) await this.#produce();
       else if (sweepAt <= now) await sweep(this.store.home);
-      else if (ready.length > 0) await this.#start(ready);
+      else if (queues.length > 0) await this.#start(queues);
       else if (!(await this.#passResults()))
         return Math.min(
           produceAt,
@@ -106,16 +108,16 @@ export class Stage {
     if (work) await produce(this.store.home, work.token, planClaim(work, this.store.logger));
   }
 
-  async #start(tickets: string[]): Promise<void> {
-    const holds = tickets.map((ticket) => ({ ticket, token: randomUUID(), warmed: true }));
-    const verdicts = await admit(this.store.home, this.#worker, holds);
-    for (const [index, hold] of holds.entries()) {
-      const grant = verdicts[index];
-      if (grant?.verdict !== 'start') continue;
-      this.#attempts.add(
-        new StagedAttempt(hold, grant, this.handlers, this.store.logger, this.time.now),
-      );
-    }
+  async #start(queues: string[]): Promise<void> {
+    for (const queue of queues) await this.#takeTurn(queue, { reports: [], slots: UNLIMITED });
+  }
+
+  async #takeTurn(queue: string, turn: Pick<Turn, 'reports' | 'slots'>): Promise<void> {
+    const { home, logger } = this.store;
+    const offer = { token: home.newRunId(), processes: UNLIMITED, ignoreLimits: true };
+    const { grants } = await finishAndFetch(home, this.#worker, { queue, ...turn, ...offer });
+    for (const grant of grants)
+      this.#attempts.add(new StagedAttempt(grant, this.handlers, logger, this.time.now));
   }
 
   /** Wakes and stops the attempts whose time has come, and reports those that have ended. */
@@ -129,22 +131,21 @@ export class Stage {
 
     const running = attempts.filter(({ report }) => !report);
     if (running.length > 0) {
-      const { standings } = await heartbeat(
+      const { statuses } = await heartbeat(
         this.store.home,
         this.#worker,
-        running.map(({ pulse }) => pulse),
+        running.map(({ renewal }) => renewal),
       );
-      for (const [index, standing] of standings.entries())
-        if (standing !== 'held') running[index]?.stop(standing);
+      for (const [index, status] of statuses.entries())
+        if (status !== 'held') running[index]?.stop(status);
       await rest();
     }
 
     const ended = attempts.filter(({ report }) => report);
     for (const attempt of ended) this.#attempts.delete(attempt);
-    if (ended.length > 0)
-      await finish(
-        this.store.home,
-        ended.map(({ pulse, report }) => ({ ...pulse, ...report })),
-      );
+    for (const [queue, own] of groupBy(ended, ({ grant }) => grant.queue)) {
+      const reports = own.map(({ renewal, report }) => ({ ...renewal, ...report }));
+      await this.#takeTurn(queue, { reports, slots: 0 });
+    }
   }
 }

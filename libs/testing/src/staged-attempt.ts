@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { JobWork, Logger, StopCause } from '#core';
 import { AttemptOutput, callHandler, type Handler, STOP_MESSAGES, Stop } from '#engine';
-import type { Grant, Hold, Pulse, Report } from '#redis';
+import type { Grant, Renewal, Report } from '#redis';
 
 const current = new AsyncLocalStorage<StagedAttempt>();
 
@@ -11,7 +11,6 @@ export class StagedAttempt {
   report: Report | undefined;
   /** The runs whose results the handler is waiting for. */
   readonly awaited = new Set<string>();
-  readonly #id: string;
   readonly #stop = new Stop();
   readonly #output: AttemptOutput;
   readonly #limits: [at: number, cause: StopCause][];
@@ -22,13 +21,11 @@ export class StagedAttempt {
   #onRest: (() => void) | undefined;
 
   constructor(
-    private readonly hold: Hold,
-    grant: Grant,
+    readonly grant: Grant,
     handlers: Map<string, Handler>,
     logger: Logger,
     now: number,
   ) {
-    this.#id = grant.id;
     this.#output = new AttemptOutput(logger, grant);
     this.#limits = [
       [now + (grant.deadlineMs ?? Infinity), 'DeadlineExceeded'],
@@ -50,8 +47,9 @@ export class StagedAttempt {
     return current.getStore();
   }
 
-  get pulse(): Pulse {
-    return { ...this.hold, progress: this.#progress, output: this.#output.update };
+  get renewal(): Renewal {
+    const { task, token } = this.grant;
+    return { task, token, progress: this.#progress, output: this.#output.update };
   }
 
   get wakeAt(): number {
@@ -107,7 +105,7 @@ export class StagedAttempt {
       if (this.#stop.cause) this.#end({});
       else
         process.emitWarning(
-          `${this.#id} has outlasted "patience", so the test's clock moves on without it`,
+          `${this.grant.id} has outlasted "patience", so the test's clock moves on without it`,
         );
       this.#idle();
     }, patienceMs);

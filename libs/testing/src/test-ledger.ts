@@ -46,7 +46,6 @@ export async function createTestLedger(options: TestLedgerOptions = {}): Promise
     prefix: `cronledger-test-${randomUUID()}`,
     logger: logger ?? SILENT,
     clock: () => time.now,
-    withoutQueues: true,
   });
   const ledger = new Ledger(store);
   const result = ledger.runs.result.bind(ledger.runs);

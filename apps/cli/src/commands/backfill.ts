@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { CronledgerError, plural } from '#core';
-import type { BackfillTick, Ledger } from '#engine';
+import { type BackfillTick, type Ledger, standingsToRun } from '#engine';
 import { storeCommand, tell } from '#runtime';
 import { selectionOf, type SelectionFlags, withLedger, withSelection } from '../ledger.js';
 import { print, printJson, printTable } from '../output.js';
@@ -63,7 +63,7 @@ function report(ticks: BackfillTick[], { json, dryRun, force }: BackfillFlags): 
     run ?? '',
   ]);
   if (rows.length > 0) printTable(['SCHEDULE', 'TICK', 'STANDING', 'RUN'], rows);
-  const running = count('missing') + (force ? count('unknown') : 0);
+  const running = ticks.filter(({ standing }) => standingsToRun(force).includes(standing)).length;
   print(
     `${plural(ticks.length, 'tick')}: ${count('succeeded')} succeeded, ${count('unfinished')} unfinished, ` +
       `${running} ${dryRun ? 'would be run' : 'to run'}`,

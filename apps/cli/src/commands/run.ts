@@ -6,7 +6,6 @@ import { serviceCommand } from '#runtime';
 import { settingsFrom, withWorkerFlags, type WorkerFlags } from '../../../worker/src/command.js';
 import { applyFiles, countChanges } from '../applying.js';
 import { type FileFlags, readOptions, withFiles } from '../files.js';
-import { missingCapabilities } from '../run/missing-capabilities.js';
 import { awaitJobs } from '../run/once.js';
 import { Watcher } from '../run/watch.js';
 
@@ -47,12 +46,14 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
     for (const { queue = DEFAULT_QUEUE } of schedulesIn(files).values()) settings.queues.add(queue);
   };
   takeQueues(first);
-  if (flags.once) {
-    if (oneOffs.size === 0) throw invalid('the files have no one-off jobs to wait for', ['--once']);
-    // No other worker is likely to come to a private Redis, so the wait would never end.
-    const [missing] = flags.redis ? [] : missingCapabilities(oneOffs, settings);
+  if (flags.once && oneOffs.size === 0)
+    throw invalid('the files have no one-off jobs to wait for', ['--once']);
+
+  // No other worker is likely to come to a private Redis, so the wait would never end.
+  const requireWorker = async (ledger: Ledger): Promise<void> => {
+    const [missing] = await ledger.missingCapabilities(oneOffs.values(), settings);
     if (missing) throw invalid(`the jobs need ${missing}`, ['--once']);
-  }
+  };
 
   const apply = async (ledger: Ledger, logger: Logger, files: ScheduleFiles): Promise<void> => {
     const mode = { prune: true, adopt: flags.adopt };
@@ -61,7 +62,7 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
     if (paths.length > 0) logger.info({}, `applied the schedules: ${countChanges(applied)}`);
     for (const notice of files.notices.map(describeProblem).concat(applied.notices ?? []))
       logger.warn({}, notice);
-    for (const missing of missingCapabilities(schedulesIn(files), settings))
+    for (const missing of await ledger.missingCapabilities(schedulesIn(files).values(), settings))
       logger.warn({}, `some runs will wait for ${missing}`);
   };
   const watcher = flags.watch ? new Watcher(paths, read, first) : undefined;
@@ -79,7 +80,10 @@ async function run(paths: string[], flags: RunFlags): Promise<void> {
     role: 'host',
     modules: [ProducerModule, WorkerModule.register(settings), ...api],
     onHangUp: watcher?.reload,
-    prepare: (ledger, logger) => apply(ledger, logger, first),
+    prepare: async (ledger, logger) => {
+      if (flags.once && !flags.redis) await requireWorker(ledger);
+      await apply(ledger, logger, first);
+    },
     task: (ledger, logger, stop) =>
       flags.once
         ? awaitJobs(ledger, [...oneOffs.keys()], logger, stop)

@@ -20,7 +20,7 @@ export interface ExplainContext {
   formatter: Formatter;
   /** Its schedule's, newest first. */
   edits: StoredEdit[];
-  /** Its schedule's started runs. */
+  /** The runs that it waits for. */
   blockers: string[];
   queue: QueueStatus | undefined;
   /** The most by which its schedule delays a tick. */
@@ -176,7 +176,7 @@ function describeWait(run: Run, { now, blockers, queue }: ExplainContext): strin
   const waiting = (what: string): string => `It is waiting ${what}${reason ? ` (${reason})` : ''}.`;
   if (reason === 'Backoff') return [waiting('out its back-off before the next attempt')];
   if (reason === 'AlreadyActive') {
-    const others = blockers.filter((id) => id !== run.id).join(', ');
+    const others = blockers.join(', ');
     return [
       waiting(`for ${others || 'an earlier run'} to end`),
       'If that run has hung, cancel it, and give the work a deadline.',

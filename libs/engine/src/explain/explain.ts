@@ -16,6 +16,7 @@ import {
 } from '#core';
 import {
   findRuns,
+  readBlockers,
   readSchedule,
   readSchedules,
   readTick,
@@ -106,7 +107,6 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
       ? {
           now: (await readSchedules(store.home, [])).now,
           edits: [],
-          blockers: [],
           stored: undefined,
           formatter: new Formatter(),
         }
@@ -145,12 +145,12 @@ async function sentencesFor(
   {
     now,
     edits,
-    blockers,
     formatter,
     stored,
-  }: Pick<ScheduleHistory & TickRecord, 'now' | 'edits' | 'blockers' | 'formatter' | 'stored'>,
+  }: Pick<ScheduleHistory & TickRecord, 'now' | 'edits' | 'formatter' | 'stored'>,
 ): Promise<string[]> {
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
+  const blockers = run.state === 'waiting' ? await readBlockers(store, run.id) : [];
   return describeRun(run, {
     now,
     formatter,

@@ -1,11 +1,13 @@
-import { DEFAULT_QUEUE, kindOf, plural, SECOND } from '#core';
+import { describeJob, plural, SECOND } from '#core';
 import {
+  checkPlacement,
   evictionRisk,
   readSettings,
   type ServerSettings,
   type Store,
   type StoredSchedule,
 } from '#redis';
+import { needOf } from '../schedules/needs.js';
 import { find } from '../schedules/find.js';
 import { type Overview, overview } from './overview.js';
 import type { ProcessStatus } from './presence.js';
@@ -54,7 +56,7 @@ export async function doctor(store: Store): Promise<Finding[]> {
     ...checks('queues', [], 'no waiting run is in a paused queue'),
     ...checks(
       'handlers',
-      workers.length > 0 ? unhandled(schedules, workers) : [],
+      workers.length > 0 ? await unhandled(store, schedules) : [],
       workers.length > 0 ? 'all work has a worker' : 'no run is waiting',
     ),
     ...checks(
@@ -145,17 +147,21 @@ function mixedBuilds(processes: ProcessStatus[]): Finding[] {
 }
 
 /** Found before any run has had to wait. */
-function unhandled(schedules: StoredSchedule[], workers: Worker[]): Finding[] {
+async function unhandled(store: Store, all: StoredSchedule[]): Promise<Finding[]> {
+  const schedules = all.filter(
+    ({ definition, next, oneOff }) =>
+      definition.suspend !== true && (oneOff ? !oneOff.state : next !== undefined),
+  );
+  const refusals = await checkPlacement(
+    store.home,
+    schedules.map(({ definition }) => needOf(definition)),
+  );
   const byMissingCapability = new Map<string, { fix: string; first: { schedule: string }[] }>();
-  for (const { name, definition, next, oneOff } of schedules) {
-    if (definition.suspend === true || (oneOff ? oneOff.state : next === undefined)) continue;
-    const { queue = DEFAULT_QUEUE } = definition;
-    const [reason, needs, list] =
-      'job' in definition
-        ? (['HandlerNotFound', definition.job, 'jobs'] as const)
-        : (['NotAllowed', kindOf(definition), 'allowed'] as const);
-    if (workers.some((worker) => worker.queues.includes(queue) && worker[list].includes(needs)))
-      continue;
+  for (const [index, { name, definition }] of schedules.entries()) {
+    const refusal = refusals[index];
+    if (!refusal) continue;
+    const { reason } = refusal;
+    const [needs, { queue }] = [describeJob(definition), needOf(definition)];
     const missing = describeMissingCapability(reason, needs, queue);
     if (!byMissingCapability.get(missing)?.first.push({ schedule: name }))
       byMissingCapability.set(missing, {

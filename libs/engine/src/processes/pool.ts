@@ -25,8 +25,8 @@ export class ProcessPool {
     return this.#idle.size;
   }
 
-  /** Adds one idle process. If it fails to start, the next attempt finds out why. */
-  async warm(): Promise<void> {
+  /** Adds one idle process, and resolves to whether it has started. */
+  async warm(): Promise<boolean> {
     const host = this.#start();
     const timer = setTimeout(() => this.#kill(host), WARMING_MS);
     this.#warming.add(host);
@@ -34,6 +34,7 @@ export class ProcessPool {
     this.#warming.delete(host);
     clearTimeout(timer);
     this.#keep(host);
+    return this.#idle.has(host);
   }
 
   async run(execution: Execution): Promise<Report> {

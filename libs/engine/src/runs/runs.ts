@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import {
   CronledgerError,
-  hasLabels,
   invalid,
   is,
   labels,
@@ -88,10 +87,8 @@ export class Runs {
 
   /** Newest first, by `scheduledAt`. */
   async list(query: RunQuery = {}): Promise<Run[]> {
-    const { labels: wanted, job, limit = 100, ...filter } = is.parse(runQuery, query);
-    const matches = (run: Run): boolean =>
-      run.job === (job ?? run.job) && hasLabels(run.labels, wanted);
-    return findRuns(this.#store, { ...filter, matches, limit });
+    const { limit = 100, ...filter } = is.parse(runQuery, query);
+    return findRuns(this.#store, { ...filter, limit });
   }
 
   /**

@@ -34,7 +34,12 @@ export interface BackfillTick {
 }
 
 const MAX_TICKS = 10_000;
-const TICKS_PER_CALL = 1000;
+const TICKS_PER_CALL = 200;
+
+/** The standings of the ticks that a backfill runs. */
+export function standingsToRun(force: boolean | undefined): TickStanding[] {
+  return force ? ['missing', 'unknown'] : ['missing'];
+}
 
 /** Looks at every schedule before it runs anything, so a refusal starts nothing. */
 export async function backfill(
@@ -53,18 +58,19 @@ export async function backfill(
         name: stored.name,
         by,
         template: scheduleTemplate(stored.definition),
-        force,
+        runIf: standingsToRun(force),
         dryRun: looking,
       };
       for (const ticks of batches(all, TICKS_PER_CALL)) {
-        for (const { at, id, standing } of (await backfillTicks(store, { ...request, ticks })) ??
-          []) {
-          const opened = !looking && (standing === 'missing' || (standing === 'unknown' && force));
+        for (const { at, id, standing, runs } of await backfillTicks(store, {
+          ...request,
+          ticks,
+        })) {
           report.push({
             schedule: stored.name,
             scheduledAt: toIso(at),
             standing,
-            run: opened ? id : null,
+            run: runs && !looking ? id : null,
           });
         }
       }

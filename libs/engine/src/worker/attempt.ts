@@ -1,5 +1,5 @@
 import { failureAction, type Logger, messageOf, type StopCause } from '#core';
-import type { Grant, Hold, Pulse, Report } from '#redis';
+import type { Grant, Lease, Renewal, Report } from '#redis';
 import { type Execution, failure } from '../executors/executor.js';
 import { Stop, STOP_MESSAGES } from '../executors/stop.js';
 import { signalGroup } from '../processes/group.js';
@@ -33,7 +33,6 @@ export class LiveAttempt {
   #ended = false;
 
   constructor(
-    private readonly hold: Hold,
     private readonly grant: Grant,
     private readonly supervision: Supervision,
   ) {
@@ -43,9 +42,10 @@ export class LiveAttempt {
     if (grant.timeoutMs !== undefined) this.#stopAt(monotonic() + grant.timeoutMs, 'Timeout');
   }
 
-  get pulse(): Pulse {
+  get renewal(): Renewal {
     return {
-      ...this.hold,
+      task: this.grant.task,
+      token: this.grant.token,
       stopping: this.#stopped?.cause,
       progress: this.#progress,
       output: this.output.update,
@@ -58,7 +58,7 @@ export class LiveAttempt {
     this.#instructWatchdog();
   }
 
-  async run(execute: (execution: Execution) => Promise<Report>): Promise<Hold & Report> {
+  async run(execute: (execution: Execution) => Promise<Report>): Promise<Lease & Report> {
     const executed = this.#stopped
       ? {}
       : await execute(this.#execution()).catch((error: unknown) =>
@@ -68,8 +68,8 @@ export class LiveAttempt {
     this.#stopped?.cancelKill();
     for (const { cancel } of this.#limits.values()) cancel();
     const report = this.#judge(executed);
-    const { ticket, token } = this.hold;
-    return { ticket, token, progress: this.#progress, output: this.output.update, ...report };
+    const { task, token } = this.grant;
+    return { task, token, progress: this.#progress, output: this.output.update, ...report };
   }
 
   stop(cause: StopCause): void {

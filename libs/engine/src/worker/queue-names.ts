@@ -7,12 +7,12 @@ export class QueueNames {
     this.#names = new Set(names);
   }
 
-  has(name: string): boolean {
-    return this.#names.has(name);
+  get all(): string[] {
+    return [...this.#names];
   }
 
   add(name: string): void {
-    if (this.has(name)) return;
+    if (this.#names.has(name)) return;
     this.#names.add(name);
     this.#follower?.(name);
   }

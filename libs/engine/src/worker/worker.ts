@@ -1,42 +1,49 @@
-import { policyOf } from '#core';
-import { Slots, type Store } from '#redis';
+import type { Store } from '#redis';
 import { Presence } from '../operations/presence.js';
 import type { Tracing } from '../operations/tracing.js';
 import type { Service } from '../service.js';
+import type { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
 import { after } from '../support/timer.js';
-import { Admissions } from './admissions.js';
+import { startUpgrader } from '../upgrader.js';
+import type { WorkerContext } from './context.js';
 import { Executors } from './executors.js';
 import type { WorkerSettings } from './options.js';
-import { type Crew, Post } from './post.js';
+import { PartitionWorker } from './partition-worker.js';
+import { profileOf } from './profile.js';
+import { Resources } from './resources.js';
+import { Slots } from './slots.js';
 
 /** Executes runs, from every partition of its queues. */
 export class Worker implements Service {
   readonly id = newProcessId();
   readonly #settings: WorkerSettings;
-  readonly #crew: Crew;
-  readonly #posts: Post[];
+  readonly #context: WorkerContext;
+  readonly #parts: PartitionWorker[];
   readonly #presence: Presence;
+  readonly #upgrader: Loop;
   #stopping: Promise<void> | undefined;
 
   constructor(store: Store, settings: WorkerSettings, tracing: Tracing) {
-    const { handlers, module, allowed, concurrency, capacity, leaseMs } = settings;
-    const jobs = new Map([...handlers].map(([name, { job }]) => [name, policyOf(job.options)]));
-    const queues: string[] = [];
-    const profile = {
-      id: this.id,
-      leaseMs,
-      queues,
-      jobs,
-      allowed,
-      capacity,
-      isolates: module !== undefined,
-    };
+    const { allowed, concurrency, capacity } = settings;
+    const profile = profileOf(this.id, settings);
+    const { queues, jobs } = profile;
     const executors = new Executors(store, settings);
-    const admissions = new Admissions(profile, executors.pool);
+    const resources = new Resources(capacity, executors.pool, () => {
+      for (const part of this.#parts) part.wake();
+    });
     this.#settings = settings;
-    this.#crew = { store, profile, concurrency, executors, admissions, tracing, phase: 'working' };
-    this.#posts = store.partitions.map((partition) => new Post(this.#crew, partition));
+    this.#context = {
+      store,
+      profile,
+      concurrency,
+      executors,
+      resources,
+      tracing,
+      phase: 'working',
+    };
+    this.#parts = store.partitions.map((one) => new PartitionWorker(this.#context, one));
+    this.#upgrader = startUpgrader(store);
     settings.queues.follow((queue) => this.#take(queue));
 
     const abilities = { queues, jobs: [...jobs.keys()], concurrency };
@@ -44,7 +51,7 @@ export class Worker implements Service {
       ([, policy]) => policy.activeDeadlineSeconds ?? policy.attemptTimeoutSeconds,
     );
     this.#presence = new Presence(store, this.id, () => {
-      const state = { running: this.#running, draining: this.#crew.phase !== 'working' };
+      const state = { running: this.#running, draining: this.#context.phase !== 'working' };
       return {
         role: 'worker',
         ...abilities,
@@ -57,15 +64,15 @@ export class Worker implements Service {
   }
 
   get healthy(): boolean {
-    return this.#crew.phase === 'working' && this.#posts.every(({ healthy }) => healthy);
+    return this.#context.phase === 'working' && this.#parts.every(({ healthy }) => healthy);
   }
 
   get alive(): boolean {
-    return this.#posts.every(({ heartbeat }) => heartbeat.turning);
+    return this.#parts.every(({ heartbeat }) => heartbeat.turning);
   }
 
   get #running(): number {
-    return this.#posts.reduce((count, { attempts }) => count + attempts.length, 0);
+    return this.#parts.reduce((count, { attempts }) => count + attempts.length, 0);
   }
 
   stop(): Promise<void> {
@@ -74,28 +81,28 @@ export class Worker implements Service {
 
   /** Cuts a drain short: stops the attempts that are left, and hands their runs back. */
   handBack(): void {
-    this.#crew.phase = 'handing back';
-    for (const { attempts } of this.#posts)
+    this.#context.phase = 'handing back';
+    for (const { attempts } of this.#parts)
       for (const attempt of attempts) attempt.stop('Shutdown');
   }
 
   async #stop(): Promise<void> {
-    const crew = this.#crew;
-    if (crew.phase === 'working') crew.phase = 'draining';
+    const context = this.#context;
+    if (context.phase === 'working') context.phase = 'draining';
     if (this.#running > 0)
-      crew.store.logger.info({ worker: this.id, running: this.#running }, 'draining');
+      context.store.logger.info({ worker: this.id, running: this.#running }, 'draining');
     const cancel = after(this.#settings.shutdownTimeoutMs, () => this.handBack());
-    crew.executors.pool?.shed();
-    await Promise.all(this.#posts.map((post) => post.drain()));
+    context.executors.pool?.shed();
+    await Promise.all(this.#parts.map((part) => part.drain()));
     cancel();
-    await Promise.all([this.#presence.stop(), crew.executors.close()]);
+    await Promise.all([this.#presence.stop(), this.#upgrader.stop(), context.executors.close()]);
   }
 
   #take(queue: string): void {
-    const { phase, profile, concurrency } = this.#crew;
+    const { phase, profile, concurrency } = this.#context;
     if (phase !== 'working') return;
-    const slots = new Slots(concurrency, this.#posts.length > 1);
+    const slots = new Slots(concurrency);
     profile.queues.push(queue);
-    for (const post of this.#posts) post.take(queue, slots);
+    for (const part of this.#parts) part.take(queue, slots);
   }
 }

@@ -1,0 +1,69 @@
+-- Jobs that a plain BullMQ Queue, FlowProducer or Job Scheduler added. Such a job may have a parent
+-- to release, or options of its own, so BullMQ's own script finishes it: it is handed over to the
+-- worker under an ordinary BullMQ lock. If that worker dies, the job stalls and is handed over again.
+
+local Text = require('storage.text')
+local Writes = require('storage.writes')
+
+---@class ForeignJob
+---@field name string
+---@field data string JSON.
+---@field run? string The run that was made of it.
+---@field failing boolean Whether BullMQ has decided to fail it, as for a child's failure.
+
+local Foreign = {}
+
+-- Nothing for a job of ours, or one that is gone.
+---@param queue Queue
+---@param id string
+---@return ForeignJob?
+function Foreign.read(queue, id)
+  local name, data, options, run, failure =
+    unpack(redis.call('HMGET', queue.prefix .. id, 'name', 'data', 'opts', 'cronledger', 'defa'))
+  if not name or options and options:find('"cronledger":true', 1, true) then
+    return nil
+  end
+  return { name = name, data = data or '{}', run = run or nil, failing = failure ~= false }
+end
+
+-- The mark is on the job, so that it outlasts the run's history.
+---@param queue Queue
+---@param id string
+---@param run string
+function Foreign.markAdopted(queue, id, run)
+  Writes.add('HSET', queue.prefix .. id, { 'cronledger', run })
+end
+
+-- Whether more than the job's own keys must change when it goes.
+---@param queue Queue
+---@param id string
+---@return boolean
+function Foreign.isLinked(queue, id)
+  local links = redis.call('HMGET', queue.prefix .. id, 'parentKey', 'deid', 'rjk')
+  return (links[1] or links[2] or links[3]) ~= false
+end
+
+-- The job's fields and values, for BullMQ's Worker.
+---@param queue Queue
+---@param id string
+---@return string[]
+function Foreign.fields(queue, id)
+  return redis.call('HGETALL', queue.prefix .. id)
+end
+
+---@param queue Queue
+---@param id string
+---@param token string
+---@param ms number
+function Foreign.lock(queue, id, token, ms)
+  Text.set(queue.prefix .. id .. ':lock', token, ms)
+end
+
+---@param queue Queue
+---@param id string
+---@return boolean
+function Foreign.isLocked(queue, id)
+  return Text.get(queue.prefix .. id .. ':lock') ~= nil
+end
+
+return Foreign

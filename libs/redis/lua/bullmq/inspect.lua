@@ -1,0 +1,61 @@
+-- Reads what a queue holds, for the overview and the audit.
+
+local Queue = require('bullmq.queue')
+local List = require('storage.list')
+local SortedSet = require('storage.sorted-set')
+
+-- About 10 ms of Redis's time.
+local MAX_WALKED = 500000
+
+local Inspect = {}
+
+---@param queue Queue
+---@return { ready: integer, delayed: integer, active: integer }
+function Inspect.counts(queue)
+  -- With no worker to promote them, due jobs stay among the delayed.
+  local due = SortedSet.count(queue.delayed, Queue.dueScore())
+  local listed = List.length(queue.wait) + (queue.otherWait and List.length(queue.otherWait) or 0)
+  return {
+    ready = listed + SortedSet.count(queue.prioritized) + due,
+    delayed = SortedSet.count(queue.delayed) - due,
+    active = List.length(queue.active),
+  }
+end
+
+-- The next job without a priority, and the next with one.
+---@param queue Queue
+---@return string[]
+function Inspect.heads(queue)
+  local ids = List.peek(queue.wait, 1)
+  ids[#ids + 1] = SortedSet.first(queue.prioritized)
+  return ids
+end
+
+---@param queue Queue
+---@return string[]
+function Inspect.activeJobs(queue)
+  return List.peek(queue.active, List.length(queue.active))
+end
+
+-- Whether this call has spent as long on searching lists as one step should.
+---@return boolean
+function Inspect.isOverBudget()
+  return List.walked > MAX_WALKED
+end
+
+-- Whether a job that is in no other state is missing from the wait list too. Searching the list is
+-- slow, so that waits until the queue has moved on to jobs that were added after `readyAt`.
+---@param queue Queue
+---@param id string
+---@param readyAt number
+---@return boolean
+function Inspect.isLost(queue, id, readyAt)
+  local head = List.peek(queue.wait, 1)[1]
+  local headAt = head and tonumber(redis.call('HGET', queue.prefix .. head, 'timestamp'))
+  if headAt and headAt <= readyAt or Inspect.isOverBudget() then
+    return false
+  end
+  return not List.has(queue.wait, id) and not (queue.otherWait and List.has(queue.otherWait, id))
+end
+
+return Inspect

@@ -1,0 +1,228 @@
+-- Moves BullMQ's jobs between their states. Each function does what the BullMQ script named beside
+-- it does, and differential.test.ts holds it to that.
+
+local Queue = require('bullmq.queue')
+local Call = require('storage.call')
+local List = require('storage.list')
+local SortedSet = require('storage.sorted-set')
+local Text = require('storage.text')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local digits, emit, now = Values.digits, Queue.emit, Call.now
+
+local PROMOTED_A_CALL = 1000
+local SCORES_A_PRIORITY = 2 ^ 32
+
+---@class NewJob
+---@field id string
+---@field name string
+---@field data string JSON.
+---@field priority? integer
+---@field timestamp number
+---@field delay number
+
+local Jobs = {}
+
+---@param queue Queue
+---@param id string
+---@return JobState|false
+local function locate(queue, id)
+  if List.isNearFront(queue.active, id) then
+    return 'active'
+  elseif redis.call('EXISTS', queue.prefix .. id) == 0 then
+    return false
+  end
+  for _, state in ipairs({ 'delayed', 'prioritized', 'completed', 'failed', 'waiting-children' }) do
+    if SortedSet.score(queue.prefix .. state, id) then
+      return state
+    end
+  end
+  -- To look through the wait list would take too long.
+  return List.has(queue.active, id) and 'active' or 'wait'
+end
+
+---@param queue Queue
+---@param id string
+---@return JobState|false # False if there is no such job.
+function Jobs.stateOf(queue, id)
+  local state = queue.states[id]
+  if state == nil then
+    state = locate(queue, id)
+    queue.states[id] = state
+  end
+  return state
+end
+
+-- Takes a job out of the list or set of its present state, for the caller to put in its next.
+---@param queue Queue
+---@param id string
+---@param state JobState|false
+---@return JobState|false # The state that it had.
+function Jobs.transfer(queue, id, state)
+  local previous = Jobs.stateOf(queue, id)
+  if previous == 'active' then
+    List.remove(queue.active, id)
+  elseif previous == 'wait' then
+    List.remove(queue.wait, id)
+    if queue.otherWait then
+      List.remove(queue.otherWait, id)
+    end
+  elseif previous then
+    SortedSet.remove(queue.prefix .. previous, id)
+  end
+  queue.states[id] = state
+  return previous
+end
+
+---@param queue Queue
+---@param id string
+---@return number
+local function priorityOf(queue, id)
+  return queue.priorities[id] or tonumber(redis.call('HGET', queue.prefix .. id, 'priority')) or 0
+end
+
+---@param queue Queue
+---@param id string
+---@param priority number
+---@param atFront? boolean
+local function pushReady(queue, id, priority, atFront)
+  if priority == 0 then
+    queue.states[id] = 'wait'
+    List.push(queue.wait, id, atFront)
+  else
+    queue.states[id] = 'prioritized'
+    local counter = atFront and 0 or Text.increment(queue.prefix .. 'pc') % SCORES_A_PRIORITY
+    SortedSet.add(queue.prioritized, id, priority * SCORES_A_PRIORITY + counter)
+  end
+  queue.markReady = true
+end
+
+-- By queue and time, the last score given out.
+---@type table<string, number>
+local lastScores = {}
+
+---@param queue Queue
+---@param id string
+---@param at number
+local function pushDelayed(queue, id, at)
+  local lowest, slot = at * Queue.SCORES_A_MILLISECOND, queue.delayed .. digits(at)
+  local highest = lowest + Queue.SCORES_A_MILLISECOND - 1
+  local last = lastScores[slot]
+    or tonumber(
+      Writes.read('ZREVRANGEBYSCORE', queue.delayed, digits(highest), digits(lowest), 'WITHSCORES', 'LIMIT', '0', '1')[2]
+    )
+  lastScores[slot] = last and math.min(last + 1, highest) or lowest
+  queue.states[id], queue.markDelayed = 'delayed', true
+  SortedSet.add(queue.delayed, id, lastScores[slot])
+  emit(queue, { '*', 'event', 'delayed', 'jobId', id, 'delay', digits(at) })
+end
+
+-- addStandardJob, addPrioritizedJob and addDelayedJob. No job may have the id.
+---@param queue Queue
+---@param job NewJob
+function Jobs.add(queue, job)
+  local id, priority, delay = job.id, job.priority or 0, job.delay
+  -- The first option marks the job as ours. Past 64 bytes, Redis would triple the hash's size.
+  local options = '{"cronledger":true'
+    .. (priority > 0 and ',"priority":' .. digits(priority) or '')
+    .. (delay > 0 and ',"delay":' .. digits(delay) or '')
+    .. '}'
+  Writes.add('HSET', queue.prefix .. id, {
+    'name',
+    job.name,
+    'data',
+    job.data,
+    'opts',
+    options,
+    'timestamp',
+    digits(job.timestamp),
+    'delay',
+    digits(delay),
+    'priority',
+    digits(priority),
+  })
+  queue.added, queue.priorities[id] = queue.added + 1, priority
+  emit(queue, { '*', 'event', 'added', 'jobId', id, 'name', job.name })
+  if delay > 0 then
+    pushDelayed(queue, id, job.timestamp + delay)
+  else
+    pushReady(queue, id, priority)
+    emit(queue, { '*', 'event', 'waiting', 'jobId', id })
+  end
+end
+
+-- promote, for a delayed job, and moveJobFromActiveToWait, which goes to the front.
+---@param queue Queue
+---@param id string
+---@param atFront? boolean Puts a delayed job that has no priority at the front too.
+function Jobs.makeReady(queue, id, atFront)
+  local previous, priority = Jobs.transfer(queue, id, false), priorityOf(queue, id)
+  pushReady(queue, id, priority, previous == 'active' or atFront and priority == 0)
+  emit(queue, { '*', 'event', 'waiting', 'jobId', id, 'prev', previous or 'unknown' })
+  if previous == 'delayed' then
+    Writes.add('HSET', queue.prefix .. id, { 'delay', '0' })
+  end
+end
+
+-- moveToDelayed and changeDelay.
+---@param queue Queue
+---@param id string
+---@param at number
+function Jobs.delay(queue, id, at)
+  Jobs.transfer(queue, id, false)
+  Writes.add('HSET', queue.prefix .. id, { 'delay', digits(at - now) })
+  pushDelayed(queue, id, at)
+end
+
+---@param queue Queue
+---@param id string
+---@return integer?
+function Jobs.delayedUntil(queue, id)
+  local score = SortedSet.score(queue.delayed, id)
+  return score and math.floor(score / Queue.SCORES_A_MILLISECOND)
+end
+
+-- The first part of moveToActive, though by Redis's clock and not the worker's.
+---@param queue Queue
+function Jobs.promoteDue(queue)
+  for _, id in ipairs(SortedSet.upTo(queue.delayed, Queue.dueScore(), PROMOTED_A_CALL)) do
+    queue.states[id] = 'delayed'
+    Jobs.makeReady(queue, id)
+  end
+end
+
+-- Up to `count` of the jobs that are next. Those with no priority go first.
+---@param queue Queue
+---@param count integer
+---@return string[]
+function Jobs.peek(queue, count)
+  local ids = List.peek(queue.wait, count)
+  for index = 1, #ids do
+    queue.states[ids[index]] = 'wait'
+  end
+  local prioritized = SortedSet.upTo(queue.prioritized, math.huge, count - #ids)
+  for _, id in ipairs(prioritized) do
+    ids[#ids + 1], queue.states[id] = id, 'prioritized'
+  end
+  if not ids[1] and Text.get(queue.prefix .. 'pc') then
+    Text.delete(queue.prefix .. 'pc')
+  end
+  return ids
+end
+
+-- The rest of moveToActive, without the lock: the ledger's lease takes its place.
+---@param queue Queue
+---@param id string
+---@param starts? integer How often the job has now been started, if the caller knows.
+function Jobs.activate(queue, id, starts)
+  local key = queue.prefix .. id
+  Jobs.transfer(queue, id, 'active')
+  List.push(queue.active, id)
+  queue.started, queue.markReady = queue.started + 1, true
+  emit(queue, { '*', 'event', 'active', 'jobId', id, 'prev', 'waiting' })
+  starts = starts or (redis.call('HGET', key, 'ats') or 0) + 1
+  Writes.add('HSET', key, { 'processedOn', digits(now), 'ats', digits(starts) })
+end
+
+return Jobs

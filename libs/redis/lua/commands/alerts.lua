@@ -1,0 +1,62 @@
+-- Gives one process at a time the oldest alert to deliver, and takes its word on lasting conditions.
+--
+--   out  { held, alert? }
+
+local Alerts = require('model.alerts')
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+local Script = require('storage.script')
+local Text = require('storage.text')
+local Values = require('storage.values')
+
+local SENDER, CONDITIONS = Call.key('alerts', 'sender'), Call.key('conditions')
+
+---@class AlertsInput
+---@field sender string
+---@field leaseMs number
+---@field delivered? string The alert that it has dealt with.
+---@field resign? true
+---@field conditions? table<string, string> A message for each kind that holds now.
+---@field graceMs? number How long one must hold before there is an alert.
+
+---@param holding table<string, string>
+---@param graceMs number
+local function noteConditions(holding, graceMs)
+  local known = Hash.all(CONDITIONS)
+  for kind, json in pairs(known) do
+    if not holding[kind] then
+      Hash.set(CONDITIONS, kind, nil)
+      local incident = cjson.decode(json)
+      if incident.told then
+        Alerts.add('resolved', incident)
+      end
+    end
+  end
+  for kind, message in pairs(holding) do
+    local incident = Values.decode(known[kind]) or { kind = kind, since = Call.now }
+    if not incident.told then
+      incident.message = message
+      incident.told = Call.now - incident.since >= graceMs and Alerts.add('firing', incident)
+      Hash.set(CONDITIONS, kind, cjson.encode(incident))
+    end
+  end
+end
+
+---@param input AlertsInput
+return Script.run(function(input)
+  Alerts.want()
+  if input.delivered then
+    Alerts.noteDelivered(input.delivered)
+  end
+  if (Text.get(SENDER) or input.sender) ~= input.sender then
+    return { held = false }
+  elseif input.resign then
+    Text.delete(SENDER)
+    return { held = false }
+  end
+  Text.set(SENDER, input.sender, input.leaseMs)
+  if input.conditions then
+    noteConditions(input.conditions, input.graceMs)
+  end
+  return { held = true, alert = Alerts.oldest() }
+end)

@@ -1,0 +1,144 @@
+-- Creates, edits and removes schedules: all of the changes, or none if any was decided on a state
+-- that is no longer current.
+--
+--   out  made      whether the changes were made
+--        removing  whether removed schedules still have runs, for continue-removals.lua to cancel
+
+local Definitions = require('lifecycle.definitions')
+local Removal = require('lifecycle.removal')
+local CalendarsAndWindows = require('model.calendars-and-windows')
+local Edits = require('model.edits')
+local Incidents = require('model.incidents')
+local Removals = require('model.removals')
+local Schedule = require('model.schedule')
+local Watermarks = require('model.watermarks')
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+local Script = require('storage.script')
+local Set = require('storage.set')
+local SortedSet = require('storage.sorted-set')
+local Text = require('storage.text')
+
+local key = Call.key
+
+---@class Change
+---@field name string
+---@field revision? integer Absent for a new schedule.
+---@field overdueTicks? { plan: Plan, template: Template } The old definition's, if no producer has reached them.
+---@field owner? string Absent to remove the schedule.
+---@field to? NewDefinition Absent to keep the definition.
+---@field entry Edit
+
+---@class ChangeInput
+---@field at number When the caller read the state that it decided on.
+---@field by string The caller's name, for the record of edits.
+---@field changes Change[]
+---@field calendarsAndWindows? { revisions: Revisions, writes: { id: string, to?: CalendarOrWindow }[] }
+---@field replicas? { owner: string, version: string } If the changes follow from which were live.
+
+---@param schedule Schedule
+---@param change Change
+---@param at number
+---@return boolean
+local function leavesTicksBehind(schedule, change, at)
+  return (change.to ~= nil or not change.owner) and schedule.next ~= nil and schedule.next <= at
+end
+
+---@param input ChangeInput
+---@return boolean
+local function isCurrent(input)
+  local replicas, read = input.replicas, input.calendarsAndWindows
+  if replicas and Hash.get(key('roster', 'versions'), replicas.owner) ~= replicas.version then
+    return false
+  end
+  local present = read and CalendarsAndWindows.revisions()
+  if
+    read
+    and present
+    and (present.definitions ~= read.revisions.definitions or read.writes[1] and present.users ~= read.revisions.users)
+  then
+    return false
+  end
+  for _, change in ipairs(input.changes) do
+    local schedule, overdue = Schedule.get(change.name), change.overdueTicks
+    if
+      (schedule and schedule.revision) ~= change.revision
+      or Removals.isPending(change.name)
+      or schedule
+        and leavesTicksBehind(schedule, change, input.at)
+        and not (overdue and overdue.plan.from == schedule.cursor)
+    then
+      return false
+    end
+  end
+  return true
+end
+
+---@param name string
+---@param at number
+---@return Schedule
+local function create(name, at)
+  SortedSet.add(Schedule.NAMES, name, 0)
+  Watermarks.create(name, at)
+  return { name = name, createdAt = at, cursor = at }
+end
+
+---@param schedule Schedule
+local function remove(schedule)
+  local name = schedule.name
+  CalendarsAndWindows.setUses(schedule, nil)
+  Removal.begin(name)
+  Schedule.halt(schedule, nil)
+  Incidents.resolve({ schedule = name })
+  Schedule.wakeAt(name, nil)
+  Schedule.delete(name)
+  Watermarks.delete(name)
+  Hash.set(Schedule.DEFINITIONS, name, nil)
+  SortedSet.remove(Schedule.NAMES, name)
+end
+
+---@param change Change
+---@param input ChangeInput
+---@param revision integer
+local function make(change, input, revision)
+  local schedule = Schedule.get(change.name)
+  if schedule then
+    Set.remove(key('owned', schedule.owner), change.name)
+    if change.to or not change.owner then
+      Definitions.close(schedule, leavesTicksBehind(schedule, change, input.at) and change.overdueTicks or nil)
+    end
+  end
+  schedule = schedule or create(change.name, input.at)
+
+  Edits.note(change.name, input.by, change.entry)
+  if not change.owner then
+    return remove(schedule)
+  end
+  schedule.owner, schedule.revision = change.owner, revision
+  Set.add(key('owned', change.owner), change.name)
+  if change.to then
+    Definitions.open(schedule, change.to, input.at)
+  end
+  Schedule.save(schedule)
+end
+
+---@param input ChangeInput
+return Script.run(function(input)
+  local names = {}
+  for index, change in ipairs(input.changes) do
+    names[index] = change.name
+  end
+  Schedule.prefetch(names)
+
+  local made = isCurrent(input)
+  if made then
+    for _, write in ipairs(input.calendarsAndWindows and input.calendarsAndWindows.writes or {}) do
+      CalendarsAndWindows.set(write.id, write.to)
+    end
+    local revision = Text.increment(key('revision'))
+    for _, change in ipairs(input.changes) do
+      make(change, input, revision)
+    end
+  end
+  return { made = made, removing = SortedSet.sizeBound(Removals.KEY) > 0 }
+end)

@@ -1,0 +1,83 @@
+-- Opens runs and adds their jobs, but for those whose key is taken.
+--
+--   out  for each: true for a new run with the id given, or the id of the run that stands for it
+
+local Runs = require('lifecycle.runs')
+local DebounceKey = require('model.debounce-key')
+local Run = require('model.run')
+local Call = require('storage.call')
+local Script = require('storage.script')
+local Text = require('storage.text')
+
+local now = Call.now
+
+---@class RunRequest: Template
+---@field id string
+---@field job string
+---@field work string
+---@field at? number
+---@field delayMs? number
+---@field key? string
+---@field keyTtlMs? number
+---@field debounce? { key: string, maxWaitMs?: number }
+
+-- The length keeps job "a" with key "b:c" apart from job "a:b" with key "c".
+---@param job string
+---@param name string
+---@return string
+local function scoped(job, name)
+  return #job .. ':' .. job .. ':' .. name
+end
+
+-- Returns the run that has the key already, if there is one.
+---@param request RunRequest
+---@return string?
+local function claimKey(request)
+  local claim = Call.key('key', scoped(request.job, request.key))
+  local id, expiresAt = (Text.get(claim) or ''):match('^(%S+) (%d+)$')
+  if id and tonumber(expiresAt) > now then
+    return id
+  end
+  Text.set(claim, string.format('%s %.0f', request.id, now + request.keyTtlMs), request.keyTtlMs)
+end
+
+-- Opens the run under the id of the unstarted one that it replaces, if there is one.
+---@param request RunRequest
+---@return string?
+local function debounce(request)
+  local name = scoped(request.job, request.debounce.key)
+  local entry = DebounceKey.get(name)
+  local replaced = entry.waiting
+  if replaced then
+    Runs.takeBack(Run.require(replaced))
+  else
+    entry.waiting, entry.since = request.id, now
+    DebounceKey.set(name, entry)
+  end
+  local at = math.min(now + request.delayMs, entry.since + (request.debounce.maxWaitMs or math.huge))
+  local run = Run.new(entry.waiting, math.max(at, now), request)
+  run.debounce = name
+  Runs.open(run, request.work)
+  return replaced
+end
+
+---@param request RunRequest
+---@return string?
+local function enqueue(request)
+  local holder = request.key and claimKey(request)
+  if holder then
+    return holder
+  elseif request.debounce then
+    return debounce(request)
+  end
+  Runs.open(Run.new(request.id, request.at or now + (request.delayMs or 0), request), request.work)
+end
+
+---@param input { runs: RunRequest[] }
+return Script.run(function(input)
+  local answers = {}
+  for index = 1, #input.runs do
+    answers[index] = enqueue(input.runs[index]) or true
+  end
+  return answers
+end)

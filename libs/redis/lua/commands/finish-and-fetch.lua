@@ -1,0 +1,93 @@
+-- A worker's whole turn on one queue: records how its attempts ended, finishes their jobs, takes the
+-- next jobs, and starts attempts for them. It is safe to repeat with `recovering`.
+--
+--   out  grants     the attempts to start; see grant.lua
+--        handovers  [{ jobId, fields, run? }]: foreign jobs to finish through BullMQ
+--        processes  how many to start, for runs that wait for one
+--        readyIn?   in how many milliseconds to ask again
+
+local Jobs = require('bullmq.jobs')
+local Queue = require('bullmq.queue')
+local Attempts = require('lifecycle.attempts')
+local Dispatch = require('lifecycle.dispatch')
+local Offer = require('model.offer')
+local Task = require('model.task')
+local Script = require('storage.script')
+
+---@class TaskReport: Report
+---@field task string
+---@field token string
+
+---@class Turn
+---@field worker Worker
+---@field queue string
+---@field token string A new run id, never used for another turn.
+---@field reports TaskReport[] One from a worker that has lost the lease is dropped.
+---@field slots integer How many attempts to start at most.
+---@field free? Amounts
+---@field processes? integer
+---@field warming? integer
+---@field recovering? true The reply to this turn was lost: give its grants again, and no others.
+---@field ignoreLimits? true For the test clock, as BullMQ's limits go by real time.
+
+---@param dispatch Dispatch
+---@param task Task
+---@param report Report
+local function finish(dispatch, task, report)
+  local id, runId, _, jobId = task.id, task.run, Task.split(task.id)
+  local foreign = Task.isForeign(task, jobId)
+  Attempts.finish(task, report)
+  if foreign and not Task.get(id) and Jobs.stateOf(dispatch.queue, jobId) == 'active' then
+    Dispatch.handOver(dispatch, jobId, runId)
+  end
+end
+
+---@param dispatch Dispatch
+local function grantAgain(dispatch)
+  for _, task in ipairs(Attempts.leasedTasks()) do
+    if task.lease and task.lease.token == dispatch.token then
+      local stopped, run = Attempts.check(task)
+      if run and not stopped then
+        Attempts.renew(task)
+        Dispatch.grant(dispatch, run, task, select(2, Task.split(task.id)))
+      else
+        finish(dispatch, task, {})
+      end
+    end
+  end
+end
+
+---@param input Turn
+return Script.run(function(input)
+  local queue, offer, reports = Queue.get(input.queue), Offer.new(input), input.reports
+  ---@type Dispatch
+  local dispatch = { queue = queue, offer = offer, token = input.token, grants = {}, handovers = {} }
+
+  local ids = {}
+  for index = 1, #reports do
+    ids[index] = reports[index].task
+  end
+  Dispatch.prefetch(ids)
+  for index = 1, #reports do
+    local task = Attempts.held(ids[index], reports[index].token)
+    if task then
+      finish(dispatch, task, reports[index])
+    end
+  end
+
+  if input.recovering then
+    grantAgain(dispatch)
+  elseif input.slots > 0 then
+    Dispatch.fetch(dispatch, input.slots, input.ignoreLimits)
+  end
+
+  local readyIn = Dispatch.readyIn(queue, offer)
+  -- This worker may have been woken for jobs that it has no room for.
+  queue.markReady = queue.markReady or readyIn == 0 and Queue.hasReadyJobs(queue)
+  return {
+    grants = dispatch.grants,
+    handovers = dispatch.handovers,
+    processes = Offer.processesWanted(offer),
+    readyIn = readyIn,
+  }
+end)

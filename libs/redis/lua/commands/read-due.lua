@@ -1,0 +1,34 @@
+-- Says when there is next something to do, for a caller that moves the clock itself.
+--
+--   in   nothing
+--   out  { queues (those with a job that is ready), produceAt?, sweepAt?, readyAt? }
+
+local Queue = require('bullmq.queue')
+local DueWork = require('lifecycle.due-work')
+local Runs = require('lifecycle.runs')
+local Schedule = require('model.schedule')
+local Task = require('model.task')
+local Call = require('storage.call')
+local Script = require('storage.script')
+local SortedSet = require('storage.sorted-set')
+
+return Script.run(function()
+  local queues, readyAt = {}, nil
+  -- Not from the delayed jobs, among which a parked one would seem to be due each hour.
+  for _, id in ipairs(redis.call('HKEYS', Task.key)) do
+    local at = Task.require(id).readyAt
+    readyAt = at and at > Call.now and math.min(readyAt or at, at) or readyAt
+  end
+  for _, name in ipairs(SortedSet.upTo(Runs.QUEUES, math.huge, SortedSet.ALL)) do
+    local queue = Queue.get(name)
+    if Queue.hasReadyJobs(queue) or (Queue.nextDelayedAt(queue) or math.huge) <= Call.now then
+      queues[#queues + 1] = name
+    end
+  end
+  return {
+    queues = queues,
+    readyAt = readyAt,
+    produceAt = SortedSet.lowestScore(Schedule.DUE),
+    sweepAt = DueWork.nextAt(),
+  }
+end)

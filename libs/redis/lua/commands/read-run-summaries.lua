@@ -1,0 +1,51 @@
+-- Reads the latest runs of several schedules, in short.
+--
+--   in   names, from, limit
+--   out  for each name, newest first: [{ id, at, state, reason?, count?, through? }]
+
+local Indexes = require('model.indexes')
+local Run = require('model.run')
+local Call = require('storage.call')
+local Script = require('storage.script')
+local Values = require('storage.values')
+
+---@param name string
+---@param from number
+---@param limit integer
+---@return table[]
+local function summariesOf(name, from, limit)
+  local found = {}
+  for _, bucket in ipairs(Indexes.BUCKETS) do
+    local index = Indexes.ofSchedule(bucket, name)
+    local flat = redis.call('ZREVRANGEBYSCORE', index, Values.digits(Call.now), from, 'WITHSCORES', 'LIMIT', 0, limit)
+    for position = 1, #flat, 2 do
+      found[#found + 1] = { id = flat[position], at = tonumber(flat[position + 1]) }
+    end
+  end
+  table.sort(found, function(a, b)
+    return a.at > b.at
+  end)
+
+  local summaries = {}
+  for position = 1, math.min(#found, limit) do
+    local run = Run.require(found[position].id)
+    summaries[position] = {
+      id = run.id,
+      at = run.scheduledAt,
+      state = Run.shownState(run),
+      reason = run.reason,
+      count = run.count,
+      through = run.through,
+    }
+  end
+  return summaries
+end
+
+---@param input { names: string[], from: number, limit: integer }
+return Script.run(function(input)
+  local all = {}
+  for position, name in ipairs(input.names) do
+    all[position] = summariesOf(name, input.from, input.limit)
+  end
+  return all
+end)

@@ -1,0 +1,33 @@
+-- Reads one page of the runs that match a query, newest first. One call looks at a bounded number.
+--
+--   in   a Query, with limit
+--   out  { runs: [RunView], last? (the position last looked at, unless there are no more) }
+
+local Search = require('lifecycle.search')
+local viewOf = require('model.run-view')
+local Script = require('storage.script')
+
+local PAGE_BYTES = 4 * 1024 * 1024
+local MAX_LOOKED_AT = 1000
+
+---@class PageQuery: Query
+---@field limit integer
+
+---@param query PageQuery
+return Script.run(function(query)
+  local page, bytes, looked = {}, 0, 0
+  for position, run in Search.candidates(query) do
+    looked = looked + 1
+    if run then
+      local view = viewOf(run)
+      page[#page + 1], bytes = view, bytes + #view.record + #(view.work or '')
+      for _, attempt in ipairs(view.attempts) do
+        bytes = bytes + #attempt
+      end
+    end
+    if #page == query.limit or bytes > PAGE_BYTES or looked == MAX_LOOKED_AT then
+      return { runs = page, last = position }
+    end
+  end
+  return { runs = page }
+end)

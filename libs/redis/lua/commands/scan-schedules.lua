@@ -1,0 +1,47 @@
+-- Reads schedules in the order of their names. One call looks at a bounded number of them.
+--
+--   out  { schedules, last? (the last name looked at, unless there are no more) }
+
+local Schedule = require('model.schedule')
+local Hash = require('storage.hash')
+local Script = require('storage.script')
+
+local MAX_LOOKED_AT = 5000
+
+---@class ScheduleQuery
+---@field limit integer
+---@field after? string
+---@field search? string Part of the name, in lower case.
+---@field needles string[] Texts that the definition has.
+
+---@param name string
+---@param query ScheduleQuery
+---@return boolean
+local function matches(name, query)
+  if query.search and not name:lower():find(query.search, 1, true) then
+    return false
+  end
+  local definition = query.needles[1] and Hash.get(Schedule.DEFINITIONS, name) or ''
+  for _, needle in ipairs(query.needles) do
+    if not definition:find(needle, 1, true) then
+      return false
+    end
+  end
+  return true
+end
+
+---@param query ScheduleQuery
+return Script.run(function(query)
+  local span = (query.search or query.needles[1]) and MAX_LOOKED_AT or query.limit
+  local names =
+    redis.call('ZRANGEBYLEX', Schedule.NAMES, query.after and '(' .. query.after or '-', '+', 'LIMIT', 0, span)
+  local found, last = {}, names[span]
+  for _, name in ipairs(names) do
+    found[#found + 1] = matches(name, query) and name or nil
+    if #found == query.limit then
+      last = name
+      break
+    end
+  end
+  return { schedules = Schedule.withDefinitions(found), last = last }
+end)

@@ -1,0 +1,62 @@
+-- Does what falls due with time alone. Every producer and worker calls it; none has to lead.
+--
+--   in   expectedAt?  the time by the caller's monotonic clock, to detect a jump of Redis's
+--   out  whether there is more to do at once
+
+local Inspect = require('bullmq.inspect')
+local Attempts = require('lifecycle.attempts')
+local Audit = require('lifecycle.audit')
+local CatchUp = require('lifecycle.catch-up')
+local DueWork = require('lifecycle.due-work')
+local Overlap = require('lifecycle.overlap')
+local Removal = require('lifecycle.removal')
+local Runs = require('lifecycle.runs')
+local Upgrade = require('lifecycle.upgrade')
+local History = require('model.history')
+local Run = require('model.run')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Workers = require('model.workers')
+local Call = require('storage.call')
+local Script = require('storage.script')
+local SortedSet = require('storage.sorted-set')
+
+local now = Call.now
+
+local BATCH = 100
+local CLOCK_STEP_MS = 1000
+
+---@param id string
+local function onTimer(id)
+  local run = Run.get(id)
+  if run and run.schedule then
+    -- First, so that a tick past its starting deadline gives up its place in the queue.
+    CatchUp.apply(run.schedule)
+  end
+  if run and Runs.enforce(run) and (not run.schedule or Run.due(run) > now or Overlap.resolve(run)) then
+    Runs.setTimer(run, true)
+  end
+end
+
+---@param input { expectedAt?: number }
+return Script.run(function(input)
+  if now - (input.expectedAt or now) > CLOCK_STEP_MS then
+    Attempts.shiftLeases(now - input.expectedAt)
+  end
+  for _, id in ipairs(SortedSet.upTo(Transitions.LEASES, now, BATCH)) do
+    Attempts.expire(Task.require(id))
+  end
+  for _, id in ipairs(SortedSet.upTo(Runs.TIMERS, now, BATCH)) do
+    if not Inspect.isOverBudget() then
+      onTimer(id)
+    end
+  end
+  for _, id in ipairs(SortedSet.upTo(Workers.EXPIRY, now, BATCH)) do
+    Workers.unregister(id)
+  end
+  Removal.continue()
+  History.expire(2 * BATCH)
+  Upgrade.drainOutbox(BATCH)
+  Audit.step()
+  return DueWork.exists()
+end)

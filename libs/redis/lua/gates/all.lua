@@ -1,0 +1,128 @@
+-- A gate is one reason for a due run to wait. Every task passes them all, in this order, before an
+-- attempt starts. To add one, write its file and list it here; docs/architecture.md has an example.
+
+local Capacity = require('gates.capacity')
+local Debounce = require('gates.debounce')
+local Placement = require('gates.placement')
+local RetryChain = require('gates.retry-chain')
+local ScheduleLock = require('gates.schedule-lock')
+local Events = require('model.events')
+local Run = require('model.run')
+local Transitions = require('model.transitions')
+local Call = require('storage.call')
+
+---@class Gate
+---@field name? string What its wait keys begin with, before a colon. Absent if it uses another's.
+---
+--- Nothing if the task may pass. Otherwise the key to wait under, and the reason to show.
+---@field check fun(run: Run, task: Task, offer: Offer): string?, string?
+---
+--- Takes what a task holds while it works. It may be called again for the same task.
+---@field hold? fun(run: Run, task: Task)
+---
+--- Called when a task's lease has ended, the task is gone, or another gate has parked it. Gives up
+--- what it should no longer hold, and wakes whoever is next. The run may have left history.
+---@field release? fun(task: Task)
+---
+--- Called now and then for a task that is parked here, in case its wake-up went to a run that
+--- never started. Returns whether to wake it, and if not, the reason to show now.
+---@field review? fun(run: Run, task: Task): boolean, string?
+---
+--- The ids of the runs that a run is waiting for, for `explain`.
+---@field blockers? fun(run: Run): string[]
+
+---@type Gate[]
+local GATES = { Placement, ScheduleLock, Debounce, RetryChain, Capacity }
+
+local Gates = {}
+
+---@param task Task
+---@return Gate?
+local function gateOf(task)
+  local name = task.parked and task.parked:match('^[^:]*')
+  for index = 1, name and #GATES or 0 do
+    if GATES[index].name == name then
+      return GATES[index]
+    end
+  end
+end
+
+-- A run with an attempt under way is running, whatever its other completions wait for.
+---@param run Run
+---@param reason? string
+local function showReason(run, reason)
+  if run.state == 'waiting' and run.reason ~= reason then
+    run.reason = reason
+    Run.save(run)
+    Events.note(run)
+  end
+end
+
+---@param run Run
+---@param task Task
+function Gates.hold(run, task)
+  for index = 1, #GATES do
+    local hold = GATES[index].hold
+    if hold then
+      hold(run, task)
+    end
+  end
+end
+
+---@param task Task
+function Gates.release(task)
+  local own = task.parked and gateOf(task)
+  for index = 1, #GATES do
+    local gate = GATES[index]
+    if gate.release and gate ~= own then
+      gate.release(task)
+    end
+  end
+end
+
+-- Whether the task may start an attempt now. One that may not is parked.
+---@param run Run
+---@param task Task
+---@param offer Offer
+---@return boolean
+function Gates.pass(run, task, offer)
+  for index = 1, #GATES do
+    local waitKey, reason = GATES[index].check(run, task, offer)
+    if waitKey then
+      Transitions.park(task, waitKey, run.scheduledAt)
+      showReason(run, reason)
+      Gates.release(task)
+      return false
+    end
+  end
+  return true
+end
+
+---@param task Task
+function Gates.review(task)
+  local gate = gateOf(task)
+  if gate and gate.review then
+    local run = Run.require(task.run)
+    local open, reason = gate.review(run, task)
+    if open then
+      Transitions.makeReady(task, Call.now)
+    else
+      showReason(run, reason)
+    end
+  end
+end
+
+-- Asks every gate, as a run that has been woken shows its reason until a worker looks at it again.
+---@param run Run
+---@return string[]
+function Gates.blockers(run)
+  local ids = {}
+  for _, gate in ipairs(GATES) do
+    for _, id in ipairs(gate.blockers and gate.blockers(run) or {}) do
+      ids[#ids + 1] = id
+    end
+  end
+  return ids
+end
+
+return Gates

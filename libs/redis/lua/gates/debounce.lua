@@ -1,0 +1,57 @@
+-- A debounce key's follow-up waits for the key's started run, until that run is closed and its
+-- last lease has ended.
+
+local Holders = require('gates.holders')
+local DebounceKey = require('model.debounce-key')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Call = require('storage.call')
+local Set = require('storage.set')
+local Values = require('storage.values')
+
+---@param name string
+---@return string
+local function holdersKey(name)
+  return Call.key('holders', 'debounce', name)
+end
+
+---@param run Run
+---@return string[]
+local function blockers(run)
+  if not run.debounce then
+    return Values.NONE
+  end
+  local started = DebounceKey.get(run.debounce).started
+  return started and started ~= run.id and { started } or Holders.runIds(Holders.others(holdersKey(run.debounce), run))
+end
+
+---@type Gate
+return {
+  name = 'debounce',
+  blockers = blockers,
+
+  check = function(run)
+    if run.debounce and blockers(run)[1] then
+      return 'debounce:' .. run.debounce, 'AlreadyActive'
+    end
+  end,
+
+  hold = function(run, task)
+    if run.debounce then
+      task.debounce = run.debounce
+      Task.save(task)
+      Set.add(holdersKey(run.debounce), task.id)
+    end
+  end,
+
+  release = function(task)
+    if task.debounce and not Task.get(task.id) then
+      Set.remove(holdersKey(task.debounce), task.id)
+      Transitions.wake('debounce:' .. task.debounce, 1)
+    end
+  end,
+
+  review = function(run)
+    return not blockers(run)[1], 'AlreadyActive'
+  end,
+}

@@ -1,0 +1,139 @@
+-- A run waits for a worker that has its handler, may do its kind of work, and is large enough.
+-- It waits with the runs that suit exactly the same workers, so that one look tells for them all.
+-- No release wakes them: a worker that asks for work first wakes those that it can take.
+
+local Offer = require('model.offer')
+local Run = require('model.run')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Workers = require('model.workers')
+local Call = require('storage.call')
+local Set = require('storage.set')
+local SortedSet = require('storage.sorted-set')
+
+local key = Call.key
+
+---@class Placement: Gate
+local Placement = { name = 'worker' }
+
+-- The key under which a run waits for a worker, which its queue then lists.
+---@param run Run
+---@return string
+function Placement.enlist(run)
+  local resources = run.policy.resources or { requests = {}, limits = {} }
+  local shape = { run.attempts > 0 and 'fixed' or 'open', run.policy.isolation or '', run.priority or 0 }
+  for _, name in ipairs(Workers.RESOURCES) do
+    table.insert(shape, (resources.requests[name] or '') .. '/' .. (resources.limits[name] or ''))
+  end
+  local waitKey = table.concat({ Placement.name, table.concat(shape, ','), run.queue, Workers.needOf(run) }, ':')
+  Set.add(key('unplaced', run.queue), waitKey)
+  return waitKey
+end
+
+function Placement.check(run, _, offer)
+  local refusal = Workers.refusal(run, offer.worker)
+  if refusal then
+    return Placement.enlist(run), Workers.refusalOfAll(run, refusal)
+  end
+end
+
+-- Keeps the reason true as workers come and go.
+function Placement.review(run)
+  return false, Workers.refusalOfAll(run)
+end
+
+-- Each wait key of a queue, with its first run.
+---@param queue string
+---@return table<string, Run>
+function Placement.groups(queue)
+  local groups = {}
+  for _, waitKey in ipairs(Set.members(key('unplaced', queue))) do
+    local id = Transitions.parkedUnder(waitKey, 1)[1]
+    if id then
+      groups[waitKey] = Run.require(Task.require(id).run)
+    else
+      Set.remove(key('unplaced', queue), waitKey)
+    end
+  end
+  return groups
+end
+
+-- The first few parked tasks of each group that fits the worker now, most urgent first.
+---@param queue string
+---@param offer Offer
+---@param limit integer
+---@return { id: string, priority: number, at: number, rank: integer }[]
+local function candidates(queue, offer, limit)
+  local found = {}
+  for waitKey, run in pairs(Placement.groups(queue)) do
+    if
+      not Workers.refusal(run, offer.worker) and not Workers.shortage(Workers.policyFor(run, offer.worker), offer.free)
+    then
+      local ids = Transitions.parkedUnder(waitKey, limit)
+      local times = SortedSet.scores(key('parked', waitKey), ids)
+      for _, id in ipairs(ids) do
+        found[#found + 1] = { id = id, priority = run.priority or 0, at = times[id], rank = #found }
+      end
+    end
+  end
+  table.sort(found, function(a, b)
+    if a.priority ~= b.priority then
+      return a.priority < b.priority
+    end
+    return a.at < b.at or a.at == b.at and a.rank < b.rank
+  end)
+  return found
+end
+
+-- Whether the worker could take a parked task now, or start a process for one.
+---@param queue string
+---@param offer Offer
+---@return boolean
+function Placement.hasWorkFor(queue, offer)
+  for _, candidate in ipairs(candidates(queue, offer, 1)) do
+    if
+      offer.warming == 0 and not next(offer.cold)
+      or not Offer.shortage(offer, Run.require(Task.require(candidate.id).run))
+    then
+      return true
+    end
+  end
+  return false
+end
+
+-- Puts up to `limit` parked tasks that the worker can take at the front of the queue.
+---@param queue string
+---@param offer Offer
+---@param limit integer
+function Placement.wakeFor(queue, offer, limit)
+  local left, chosen, count = Offer.new(offer), {}, -offer.warming
+  for _, candidate in ipairs(candidates(queue, offer, limit + offer.warming)) do
+    if count >= limit or #chosen >= limit then
+      break
+    end
+    local task = Task.require(candidate.id)
+    local run = Run.require(task.run)
+    local shortage = Offer.shortage(left, run)
+    if shortage == 'process' then
+      offer.cold[task.id] = true
+    elseif not shortage then
+      chosen[#chosen + 1] = { task = task, prioritized = candidate.priority > 0 }
+    end
+    if not shortage or shortage == 'process' then
+      Offer.spend(left, run)
+      count = count + 1
+    end
+  end
+  -- A job with a priority goes behind its equals, and one without goes ahead of them.
+  for index, one in ipairs(chosen) do
+    local mirrored = chosen[#chosen + 1 - index]
+    if one.prioritized then
+      Transitions.makeReady(one.task, Call.now)
+    end
+    if not mirrored.prioritized then
+      Transitions.makeReady(mirrored.task, Call.now, true)
+    end
+  end
+end
+
+return Placement

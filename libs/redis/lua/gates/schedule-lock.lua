@@ -1,0 +1,122 @@
+-- Unless its `concurrencyPolicy` is Allow, a run waits for the started and the older runs of its
+-- schedule. The lock is the set of the tasks of started runs. A task holds it through its back-offs,
+-- and leaves when its run is closed and its lease is over.
+
+local Holders = require('gates.holders')
+local Backlog = require('model.backlog')
+local Indexes = require('model.indexes')
+local Run = require('model.run')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Workers = require('model.workers')
+local Call = require('storage.call')
+local Set = require('storage.set')
+local SortedSet = require('storage.sorted-set')
+
+---@class ScheduleLock: Gate
+local ScheduleLock = { name = 'lock' }
+
+---@param name string
+---@return string
+function ScheduleLock.keyOf(name)
+  return Call.key('active', name)
+end
+
+---@param a Run
+---@param b Run
+---@return boolean
+local function needSameWorkers(a, b)
+  return a.queue == b.queue and a.job == b.job and a.kind == b.kind
+end
+
+-- Whether `other` is left from an earlier definition, and no live worker can take it.
+---@param other Run
+---@param run Run
+---@return boolean
+local function isStranded(other, run)
+  return Workers.refusalOfAll(other) ~= nil and not (needSameWorkers(other, run) and Workers.refusalOfAll(run))
+end
+
+-- An older run holds this one back only if the same workers can take both. Otherwise one left
+-- from before an edit, for a job or queue that nobody serves now, would block the schedule for ever.
+---@param run Run
+---@return Run?
+local function runAhead(run)
+  if run.attempts == 0 and SortedSet.sizeBound(Indexes.ofOwner('open', run)) > 1 then
+    for _, ahead in ipairs(Backlog.before(run, 1)) do
+      if needSameWorkers(ahead, run) and not isStranded(ahead, run) then
+        return ahead
+      end
+    end
+  end
+end
+
+-- The tasks of other runs that hold the lock. A stranded one is put out of it, and must wait its
+-- turn if a worker for it comes back.
+---@param run Run
+---@return Task[]
+function ScheduleLock.holdersAgainst(run)
+  local lock, tasks = ScheduleLock.keyOf(run.schedule), {}
+  for _, task in ipairs(Holders.others(lock, run)) do
+    local holder = not task.lease and Run.require(task.run)
+    if holder and holder.running == 0 and isStranded(holder, run) then
+      Set.remove(lock, task.id)
+    else
+      tasks[#tasks + 1] = task
+    end
+  end
+  return tasks
+end
+
+---@param run Run
+---@return boolean
+local function applies(run)
+  return run.schedule ~= nil and run.concurrencyPolicy ~= 'Allow'
+end
+
+---@param run Run
+---@return boolean
+local function isBlocked(run)
+  return (runAhead(run) or ScheduleLock.holdersAgainst(run)[1]) ~= nil
+end
+
+function ScheduleLock.check(run, task)
+  if
+    applies(run)
+    and not (run.attempts > 0 and Set.has(ScheduleLock.keyOf(run.schedule), task.id))
+    and isBlocked(run)
+  then
+    return 'lock:' .. run.schedule, 'AlreadyActive'
+  end
+end
+
+function ScheduleLock.hold(_, task)
+  if task.schedule then
+    Set.add(ScheduleLock.keyOf(task.schedule), task.id)
+  end
+end
+
+function ScheduleLock.release(task)
+  local name = task.schedule
+  if not name then
+    return
+  elseif not Task.get(task.id) then
+    Set.remove(ScheduleLock.keyOf(name), task.id)
+  end
+  local first = Transitions.parkedUnder('lock:' .. name, 1)[1]
+  if first and not Set.members(ScheduleLock.keyOf(name))[1] then
+    Transitions.makeReady(Task.require(first), Call.now)
+  end
+end
+
+function ScheduleLock.review(run)
+  return not isBlocked(run), 'AlreadyActive'
+end
+
+function ScheduleLock.blockers(run)
+  local ids = applies(run) and Holders.runIds(Holders.others(ScheduleLock.keyOf(run.schedule), run)) or {}
+  local ahead = applies(run) and not ids[1] and runAhead(run)
+  return ahead and { ahead.id } or ids
+end
+
+return ScheduleLock

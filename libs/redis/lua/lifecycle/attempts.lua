@@ -1,0 +1,238 @@
+-- Starts and ends attempts. An attempt lasts as long as its lease, and only the holder of the
+-- lease's token can report on it.
+
+local constants = require('constants')
+local Gates = require('gates.all')
+local Runs = require('lifecycle.runs')
+local AttemptLog = require('model.attempt-log')
+local Backlog = require('model.backlog')
+local DebounceKey = require('model.debounce-key')
+local Events = require('model.events')
+local Removals = require('model.removals')
+local Run = require('model.run')
+local Schedule = require('model.schedule')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Watermarks = require('model.watermarks')
+local Workers = require('model.workers')
+local Call = require('storage.call')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+
+local millis, now = Values.millis, Call.now
+
+---@class Report: Ending
+---@field action? 'FailJob'|'Ignore'|'Count' What the run's failure policy makes of it.
+---@field progress? string
+---@field output? OutputUpdate
+
+local Attempts = {}
+
+-- The task, if `token` still holds its lease.
+---@param id string
+---@param token string
+---@return Task?
+function Attempts.held(id, token)
+  local task = Task.get(id)
+  return task and task.lease and task.lease.token == token and task or nil
+end
+
+---@param task Task
+function Attempts.renew(task)
+  Transitions.extendLease(task, task.lease.ms)
+end
+
+-- The completion that an attempt is told that it works on.
+---@param run Run
+---@param task Task
+---@return integer?
+function Attempts.indexOf(run, task)
+  return run.policy.completionMode == 'Indexed' and task.index or nil
+end
+
+---@param run Run
+---@param task Task
+---@param worker Worker
+local function beginRun(run, task, worker)
+  local policy = Workers.policyFor(run, worker)
+  if policy ~= run.policy then
+    run.givenPolicy, run.policy = run.policy, policy
+  end
+  if policy.activeDeadlineSeconds then
+    run.deadlineAt = now + millis(policy.activeDeadlineSeconds)
+  end
+  run.startedAt, run.running, run.failures, run.streak, task.index = now, 0, 0, 0, 0
+  Schedule.settle(run)
+  DebounceKey.noteStarted(run)
+  if run.schedule then
+    Backlog.remove(run)
+  end
+
+  local needed = Run.option(run, 'completions')
+  if needed > 1 then
+    run.width = math.min(Run.option(run, 'parallelism'), needed)
+    run.completions = { needed = needed, succeeded = 0 }
+    for index = 1, run.width - 1 do
+      Gates.hold(run, Transitions.create(run, Task.idFor(run, index), now, index))
+    end
+  end
+end
+
+---@param run Run
+---@param task Task
+---@param worker Worker
+---@param token string
+function Attempts.start(run, task, worker, token)
+  if run.attempts == 0 then
+    beginRun(run, task, worker)
+  end
+  run.state, run.attempts, run.running = 'running', run.attempts + 1, run.running + 1
+  if run.reason then
+    run.reason = nil
+  end
+  AttemptLog.begin(run, worker.id, Attempts.indexOf(run, task))
+  Runs.setTimer(run)
+  Events.note(run)
+  Transitions.lease(task, { token = token, attempt = run.attempts, ms = worker.leaseMs })
+  Gates.hold(run, task)
+end
+
+---@param task Task
+---@param at number
+local function goOnAt(task, at)
+  Transitions.makeReady(task, at)
+  Gates.release(task)
+end
+
+-- Doubles with each failure since the last success.
+---@param run Run
+---@return integer
+local function backoffMs(run)
+  local given, defaults = run.policy.backoff or Values.NONE, constants.DEFAULTS.backoff
+  local first = given.seconds or defaults.seconds
+  local longest = given.maxSeconds or math.max(first, defaults.maxSeconds)
+  return millis(math.min(first * 2 ^ math.min(run.streak - 1, 60), longest))
+end
+
+---@param run Run
+---@param task Task
+local function succeed(run, task)
+  local completions = run.completions
+  if completions then
+    completions.succeeded, run.streak = completions.succeeded + 1, 0
+  end
+  if not completions or completions.succeeded == completions.needed then
+    Watermarks.noteSuccess(run)
+    return Runs.close(run, 'succeeded')
+  end
+  -- The first `width` indexes were handed out at the start, and each success hands out one more.
+  task.index = run.width + completions.succeeded - 1
+  if task.index < completions.needed then
+    goOnAt(task, now)
+  else
+    Runs.deleteTask(task, run)
+  end
+end
+
+---@param run Run
+---@param task Task
+---@param report Report
+local function fail(run, task, report)
+  if report.cause == 'InvalidPayload' or report.cause == 'DeadlineExceeded' then
+    return Runs.close(run, 'failed', report.cause)
+  elseif report.action == 'FailJob' then
+    return Runs.close(run, 'failed', 'FailurePolicy')
+  elseif report.action ~= 'Ignore' then
+    run.failures = run.failures + 1
+  end
+  if run.failures > Run.option(run, 'backoffLimit') then
+    return Runs.close(run, 'failed', 'BackoffLimitExceeded')
+  end
+  run.streak, run.reason = run.streak + 1, 'Backoff'
+  goOnAt(task, now + backoffMs(run))
+end
+
+---@param run Run
+---@param task Task
+---@param report Report
+local function conclude(run, task, report)
+  run.running = run.running - 1
+  if report.progress then
+    run.progress = report.progress
+  end
+  -- The lease ends first, so that closing the run does not ask this attempt to stop.
+  Transitions.endLease(task)
+  if not report.cause then
+    succeed(run, task)
+  elseif report.cause == 'Shutdown' then
+    goOnAt(task, now)
+  else
+    fail(run, task, report)
+  end
+  if run.finishedAt then
+    return
+  elseif run.lastAttempt or Removals.isPending(run.schedule) then
+    return Runs.close(run, 'cancelled', 'Cancelled')
+  end
+  run.state = run.running > 0 and 'running' or 'waiting'
+  run.reason = run.running == 0 and run.reason or nil
+  Run.save(run)
+  Events.note(run)
+end
+
+-- Why a leased attempt must stop, if its run is over; and the run, if history still holds it.
+---@param task Task
+---@return string?, Run?
+function Attempts.check(task)
+  local run = Run.get(task.run)
+  if not task.lease.stop and not Runs.enforce(run) then
+    task.lease.stop = task.lease.stop or 'DeadlineExceeded'
+  end
+  return task.lease.stop, run
+end
+
+-- Ends the lease. A report for a run that is already closed decides nothing.
+---@param task Task
+---@param report Report
+function Attempts.finish(task, report)
+  local stopped, run = Attempts.check(task)
+  if run then
+    AttemptLog.append(run, task.lease.attempt, report.output)
+    AttemptLog.close(run, task.lease.attempt, report, stopped)
+  end
+  if run and not stopped then
+    conclude(run, task, report)
+  else
+    Runs.deleteTask(task, run)
+  end
+end
+
+---@param task Task
+function Attempts.expire(task)
+  Attempts.finish(task, task.lease.handingBack and { cause = 'Shutdown' } or {
+    cause = 'WorkerLost',
+    error = 'the worker stopped renewing its lease',
+  })
+end
+
+-- Every task that has a lease.
+---@return Task[]
+function Attempts.leasedTasks()
+  local ids, tasks = SortedSet.upTo(Transitions.LEASES, math.huge, SortedSet.ALL), {}
+  Task.prefetch(ids)
+  for index, id in ipairs(ids) do
+    tasks[index] = Task.require(id)
+  end
+  return tasks
+end
+
+-- When Redis's clock has stepped forward, leases have not really aged. To end one for that would
+-- start the next attempt beside a live one. Each process that sees the step says so, hence the limit.
+---@param stepMs number
+function Attempts.shiftLeases(stepMs)
+  for _, task in ipairs(Attempts.leasedTasks()) do
+    Transitions.extendLease(task, math.min(SortedSet.score(Transitions.LEASES, task.id) + stepMs - now, task.lease.ms))
+  end
+end
+
+return Attempts

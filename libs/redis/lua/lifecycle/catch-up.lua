@@ -1,0 +1,61 @@
+-- Drops the due ticks that a schedule's `catchUp` does not keep.
+
+local Runs = require('lifecycle.runs')
+local Backlog = require('model.backlog')
+local Run = require('model.run')
+local Task = require('model.task')
+local Call = require('storage.call')
+local SortedSet = require('storage.sorted-set')
+
+local CatchUp = {}
+
+-- Closes an unstarted run, and gives its place in the queue to a later one by swapping their tasks.
+-- Without this, a queue that lags by more than the interval would only ever deliver dropped ticks.
+---@param dropped Run
+---@param successor Run
+---@param state Outcome
+---@param reason string
+function CatchUp.dropFor(dropped, successor, state, reason)
+  local task = Task.require(dropped.task)
+  if not task.parked and successor.queue == dropped.queue then
+    dropped.task, successor.task = successor.task, dropped.task
+    task.run, successor.reason = successor.id, nil
+    Task.save(task)
+    Run.save(successor)
+  end
+  Runs.close(dropped, state, reason)
+end
+
+---@param name string
+function CatchUp.apply(name)
+  local backlog = Backlog.ticks(name)
+  if SortedSet.sizeBound(backlog) <= 1 then
+    return
+  end
+  local due = SortedSet.upTo(backlog, Call.now, SortedSet.ALL)
+
+  -- Drops a tick if it is too late, or too many newer ones are due.
+  ---@param position integer
+  ---@return boolean
+  local function drop(position)
+    local run = Run.require(due[position])
+    local reason = Runs.missedStart(run) and 'StartingDeadlineExceeded'
+      or #due - position >= run.catchUpLimit and 'Superseded'
+    if reason then
+      CatchUp.dropFor(run, Run.require(due[position + 1]), 'skipped', reason)
+    end
+    return reason ~= false
+  end
+
+  local first = 1
+  while first < #due and drop(first) do
+    first = first + 1
+  end
+  -- After an edit, the oldest ticks may keep more of their successors than the newest does.
+  local kept = #due - first > 1 and Run.require(due[#due]).catchUpLimit or #due
+  while #due - first > kept and drop(#due - kept) do
+    table.remove(due, #due - kept)
+  end
+end
+
+return CatchUp

@@ -1,0 +1,181 @@
+-- Takes the next jobs of a queue for a worker, and decides for each whether an attempt starts.
+
+local Foreign = require('bullmq.foreign')
+local Jobs = require('bullmq.jobs')
+local Queue = require('bullmq.queue')
+local Gates = require('gates.all')
+local Placement = require('gates.placement')
+local Adoption = require('lifecycle.adoption')
+local Attempts = require('lifecycle.attempts')
+local CatchUp = require('lifecycle.catch-up')
+local grantOf = require('lifecycle.grant')
+local Overlap = require('lifecycle.overlap')
+local Runs = require('lifecycle.runs')
+local Offer = require('model.offer')
+local Receipts = require('model.receipts')
+local Run = require('model.run')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Watermarks = require('model.watermarks')
+local Call = require('storage.call')
+
+local now = Call.now
+
+-- How many jobs that start nothing one call may deal with.
+local MAX_PASSED_OVER = 100
+
+---@class Dispatch One call's work for one worker on one queue.
+---@field queue Queue
+---@field offer Offer
+---@field token string For its leases and locks. It has the form of a new run id.
+---@field grants table[]
+---@field handovers table[] The foreign jobs that the worker is to finish through BullMQ.
+
+local Dispatch = {}
+
+---@param dispatch Dispatch
+---@param run Run
+---@param task Task
+---@param jobId string
+function Dispatch.grant(dispatch, run, task, jobId)
+  local grant = grantOf(run, task, dispatch.offer.worker)
+  if Task.isForeign(task, jobId) then
+    grant.fields = Foreign.fields(dispatch.queue, jobId)
+  end
+  Offer.spend(dispatch.offer, run)
+  dispatch.grants[#dispatch.grants + 1] = grant
+end
+
+---@param dispatch Dispatch
+---@param jobId string An active job's.
+---@param runId? string
+function Dispatch.handOver(dispatch, jobId, runId)
+  local ending = runId and (Run.get(runId) or Receipts.get(runId))
+  Foreign.lock(dispatch.queue, jobId, dispatch.token, dispatch.offer.worker.leaseMs)
+  table.insert(dispatch.handovers, {
+    jobId = jobId,
+    fields = Foreign.fields(dispatch.queue, jobId),
+    run = ending and { id = runId, state = ending.state, reason = ending.reason },
+  })
+end
+
+-- A job without a task is a new foreign job, or one whose run is over.
+---@param dispatch Dispatch
+---@param jobId string
+---@return Task?
+local function adoptOrFinish(dispatch, jobId)
+  local queue = dispatch.queue
+  local job = Foreign.read(queue, jobId)
+  local task = job and Adoption.adopt(queue, jobId, job, dispatch.token)
+  if task then
+    return task
+  end
+  Jobs.activate(queue, jobId)
+  if job then
+    Dispatch.handOver(dispatch, jobId, job.run)
+  else
+    Transitions.finishJob(queue, jobId, Run.get(Task.runIdOf(jobId)))
+  end
+end
+
+-- Whatever it decides, the job leaves the front of the queue, or is looked at again with another run.
+---@param dispatch Dispatch
+---@param jobId string
+---@param task Task
+local function admit(dispatch, jobId, task)
+  if task.lease then
+    -- Someone has moved the job of a running attempt.
+    return Jobs.activate(dispatch.queue, jobId, task.lease.attempt)
+  elseif task.schedule then
+    CatchUp.apply(task.schedule)
+  end
+  local run = Task.get(task.id) and Run.require(task.run)
+  if not run or not Runs.enforce(run) then
+    return
+  end
+  -- The job may have been promoted by hand, or woken after the clock was set back.
+  local readyAt = math.max(task.readyAt or now, run.attempts == 0 and Run.due(run) or now)
+  if readyAt > now then
+    return Transitions.makeReady(task, readyAt)
+  end
+  if run.schedule and not (Overlap.resolve(run) and Task.get(task.id)) or not Gates.pass(run, task, dispatch.offer) then
+    return
+  end
+  Attempts.start(run, task, dispatch.offer.worker, dispatch.token)
+  Dispatch.grant(dispatch, run, task, jobId)
+end
+
+-- Reads the tasks, and what admitting or finishing them needs, with one command for each kind.
+---@param ids string[]
+function Dispatch.prefetch(ids)
+  local runIds, schedules = {}, {}
+  Task.prefetch(ids)
+  for index = 1, #ids do
+    local task = Task.get(ids[index])
+    if task then
+      runIds[#runIds + 1], schedules[#schedules + 1] = task.run, task.schedule
+    end
+  end
+  Run.prefetch(runIds)
+  Watermarks.prefetch(schedules)
+end
+
+---@param dispatch Dispatch
+---@param jobIds string[]
+local function admitAll(dispatch, jobIds)
+  local queue, ids = dispatch.queue, {}
+  for index = 1, #jobIds do
+    ids[index] = queue.name .. ':' .. jobIds[index]
+  end
+  Dispatch.prefetch(ids)
+  for index = 1, #jobIds do
+    -- Deciding one run can drop another.
+    local state = queue.states[jobIds[index]]
+    local task = (state == 'wait' or state == 'prioritized')
+      and (Task.get(ids[index]) or adoptOrFinish(dispatch, jobIds[index]))
+    if task then
+      admit(dispatch, jobIds[index], task)
+    end
+  end
+end
+
+-- Starts up to `slots` attempts. A run for which the worker must first start a process uses one too.
+---@param dispatch Dispatch
+---@param slots integer
+---@param ignoreLimits? boolean
+function Dispatch.fetch(dispatch, slots, ignoreLimits)
+  local queue, offer = dispatch.queue, dispatch.offer
+
+  ---@return integer
+  local function room()
+    local free = slots - #dispatch.grants - Offer.processesWanted(offer)
+    return ignoreLimits and free or math.min(free, (Queue.room(queue)))
+  end
+
+  Jobs.promoteDue(queue)
+  Placement.wakeFor(queue.name, offer, room())
+  local budget = slots + MAX_PASSED_OVER
+  repeat
+    local wanted = math.min(room(), budget)
+    local jobIds = wanted > 0 and Jobs.peek(queue, wanted) or {}
+    admitAll(dispatch, jobIds)
+    budget = budget - #jobIds
+  until not jobIds[1]
+end
+
+-- In how many milliseconds the worker should next ask for work, unless it is woken first.
+---@param queue Queue
+---@param offer Offer
+---@return number?
+function Dispatch.readyIn(queue, offer)
+  local room, limitedMs = Queue.room(queue)
+  if room == 0 then
+    return not queue.paused and limitedMs or nil
+  elseif Queue.hasReadyJobs(queue) or Placement.hasWorkFor(queue.name, offer) then
+    return 0
+  end
+  local at = Queue.nextDelayedAt(queue)
+  return at and math.max(at - now, 0)
+end
+
+return Dispatch

@@ -1,0 +1,183 @@
+-- Opens and closes runs.
+
+local Gates = require('gates.all')
+local AttemptLog = require('model.attempt-log')
+local Backlog = require('model.backlog')
+local DebounceKey = require('model.debounce-key')
+local Events = require('model.events')
+local History = require('model.history')
+local Indexes = require('model.indexes')
+local Removals = require('model.removals')
+local RetryChain = require('model.retry-chain')
+local Run = require('model.run')
+local Schedule = require('model.schedule')
+local Task = require('model.task')
+local Transitions = require('model.transitions')
+local Call = require('storage.call')
+local SortedSet = require('storage.sorted-set')
+
+local now = Call.now
+
+local Runs = { TIMERS = Call.key('timers'), QUEUES = Call.key('queues') }
+
+-- Whether the run's falling due can settle it or another, with no worker free to take it.
+---@param run Run
+---@return boolean
+local function actsWhenDue(run)
+  return run.concurrencyPolicy == 'Skip'
+    or run.concurrencyPolicy == 'Replace'
+    or run.pendingSkip ~= nil
+    or Run.isTick(run) and SortedSet.sizeBound(Backlog.keyOf(run)) > 1
+end
+
+-- Asks for a sweep at the next moment when the run can change with no worker's help.
+---@param run Run
+---@param swept? boolean Whether the sweep for its falling due is the present one.
+function Runs.setTimer(run, swept)
+  local at = run.deadlineAt
+  if run.attempts == 0 then
+    local dueAhead = not swept or Run.due(run) > now
+    at = dueAhead and actsWhenDue(run) and Run.due(run) or run.startBy and run.startBy + 1
+  end
+  if at then
+    run.timed = true
+    SortedSet.add(Runs.TIMERS, run.id, at)
+  elseif run.timed then
+    run.timed = nil
+    SortedSet.remove(Runs.TIMERS, run.id)
+  end
+  Run.save(run)
+end
+
+---@param run Run
+---@param work string
+---@param adopted? string The task id of a job that someone else put in the queue.
+function Runs.open(run, work, adopted)
+  SortedSet.add(Runs.QUEUES, run.queue, now)
+  Run.setWork(run, work)
+  Indexes.add(run, 'open')
+  run.task = adopted or Task.idFor(run)
+  Transitions.create(run, run.task, Run.due(run))
+  if run.schedule then
+    Backlog.add(run)
+    Runs.setTimer(run)
+  end
+  Run.save(run)
+  Events.note(run)
+end
+
+-- Opens `run` to do again the work of another run, or of a tick that has no record.
+---@param run Run
+---@param work string
+---@param of string
+---@param old? Run
+function Runs.openRetry(run, work, of, old)
+  if old and not old.origin then
+    RetryChain.join(old, old.id)
+    Run.save(old)
+    for _, task in ipairs(Task.allOf(old)) do
+      if task.lease then
+        Gates.hold(old, task)
+      end
+    end
+  end
+  RetryChain.join(run, old and old.origin or of)
+  run.retryOf, run.oneOff, run.openedAt = of, old and old.oneOff, now
+  -- Work from the past waits its turn; it neither replaces the present run nor is dropped for it.
+  run.concurrencyPolicy = run.concurrencyPolicy == 'Allow' and 'Allow' or nil
+  Runs.open(run, work)
+end
+
+---@param task Task
+---@param run? Run
+function Runs.deleteTask(task, run)
+  Transitions.delete(task, run)
+  Gates.release(task)
+end
+
+-- Undoes `open`, but for the record and its indexes. A leased task stays until its process is gone,
+-- with all that it holds, and carries the cause for which its worker must stop that process.
+---@param run Run
+---@param cause string
+local function withdraw(run, cause)
+  if run.schedule and run.attempts == 0 then
+    Backlog.remove(run)
+  end
+  if run.timed then
+    SortedSet.remove(Runs.TIMERS, run.id)
+  end
+  local tasks = Task.allOf(run)
+  for index = 1, #tasks do
+    local task = tasks[index]
+    if task.lease then
+      task.lease.stop = cause
+      Task.save(task)
+      Gates.hold(run, task)
+      AttemptLog.noteStop(run, task.lease.attempt, cause)
+    else
+      Runs.deleteTask(task, run)
+    end
+  end
+end
+
+-- Removes an unstarted run as if it had never been opened.
+---@param run Run
+function Runs.takeBack(run)
+  withdraw(run, 'Cancelled')
+  RetryChain.noteClosed(run)
+  History.erase(run)
+end
+
+---@param run Run
+---@param state Outcome
+---@param reason? string
+function Runs.close(run, state, reason)
+  if run.attempts == 0 then
+    Schedule.settle(run)
+  end
+  -- First, for the jobs of its tasks to show.
+  run.state, run.reason = state, reason
+  withdraw(run, (state == 'cancelled' or reason == 'DeadlineExceeded') and reason or 'RunFailed')
+  DebounceKey.noteClosed(run)
+  Indexes.remove(run, 'open')
+  History.record(run, state, reason)
+end
+
+---@param run Run
+---@return boolean
+function Runs.missedStart(run)
+  return run.attempts == 0 and run.startBy ~= nil and now > run.startBy
+end
+
+-- Why an unstarted run that was staged ahead is not to run, now that it is due.
+---@param run Run
+---@return string?
+local function skipReason(run)
+  if run.attempts > 0 or not run.schedule or Run.due(run) > now then
+    return nil
+  end
+  return run.pendingSkip
+    or (run.dueAt or run.awaitsStart) and Schedule.isPausedAt(run.schedule, Run.due(run)) and 'Suspended'
+    or Runs.missedStart(run) and 'StartingDeadlineExceeded'
+    or nil
+end
+
+-- Closes the run if time, or the removal of its schedule, has decided it.
+---@param run? Run
+---@return boolean # Whether it is still open.
+function Runs.enforce(run)
+  if not run or run.finishedAt then
+    return false
+  end
+  local skip = skipReason(run)
+  if run.deadlineAt and now >= run.deadlineAt then
+    Runs.close(run, 'failed', 'DeadlineExceeded')
+  elseif skip then
+    Runs.close(run, 'skipped', skip)
+  elseif run.state == 'waiting' and Removals.isPending(run.schedule) then
+    Runs.close(run, 'cancelled', 'Cancelled')
+  end
+  return not run.finishedAt
+end
+
+return Runs

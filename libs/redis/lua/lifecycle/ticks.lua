@@ -1,0 +1,79 @@
+-- Enters a schedule's ticks in the ledger, as planTicks in plan.ts has decided them.
+
+local Runs = require('lifecycle.runs')
+local History = require('model.history')
+local Run = require('model.run')
+local Schedule = require('model.schedule')
+local Watermarks = require('model.watermarks')
+local Call = require('storage.call')
+local Values = require('storage.values')
+
+---@class Step A run, or with `skip`, a stretch of ticks that get none.
+---@field at number
+---@field dueAt? number
+---@field exemptFromCatchUp? true
+---@field pendingSkip? string
+---@field skip? string
+---@field through? number
+---@field count? integer
+
+---@class Plan
+---@field from number The cursor that it continues from.
+---@field cursor number
+---@field next? number
+---@field wakeAt? number
+---@field wallClocks? table<string, number>
+---@field steps Step[]
+
+local Ticks = {}
+
+-- Drops the exceptions for ticks that are past and in the ledger. The floor takes over from them.
+---@param schedule Schedule
+local function forgetExceptions(schedule)
+  for text in pairs(schedule.exceptions or Values.NONE) do
+    local at = tonumber(text) --[[@as number]]
+    if at <= math.min(Call.now, schedule.cursor) then
+      schedule.exceptions[text] = nil
+      Watermarks.raiseFloor(schedule.name, at)
+    end
+  end
+end
+
+---@param schedule Schedule
+---@param step Step
+---@param template Template
+local function enter(schedule, step, template)
+  local id = Schedule.tickId(schedule.name, step.at)
+  local exception = not step.skip and schedule.exceptions and schedule.exceptions[tostring(step.at)]
+  -- The id can be taken if the schedule was removed and made anew.
+  if exception and exception.settled or Run.get(id) then
+    return
+  end
+  local run = Run.new(id, step.at, template, schedule.name)
+  run.catchUpLimit, run.previous = template.catchUpLimit, schedule.lastTick
+  if step.skip then
+    run.through, run.count, run.summary = step.through, step.count, nil
+    Watermarks.raiseFloor(schedule.name, step.through)
+    History.record(run, 'skipped', step.skip)
+  else
+    local deadline = template.startingDeadlineSeconds
+    run.dueAt, run.exemptFromCatchUp, run.pendingSkip = step.dueAt, step.exemptFromCatchUp, step.pendingSkip
+    run.startBy = deadline and Run.due(run) + Values.millis(deadline)
+    Runs.open(run, template.work)
+  end
+end
+
+-- Moves the cursor and enters each tick that it passes, as one step. The caller saves the schedule.
+---@param schedule Schedule
+---@param plan Plan
+---@param template Template
+function Ticks.follow(schedule, plan, template)
+  for _, step in ipairs(plan.steps) do
+    enter(schedule, step, template)
+    schedule.lastTick = step.through or step.at
+  end
+  schedule.cursor, schedule.next, schedule.wallClocks = plan.cursor, plan.next, plan.wallClocks
+  forgetExceptions(schedule)
+end
+
+return Ticks

@@ -1,0 +1,85 @@
+-- When finished runs' time in history ends. An entry in `expiry` costs as much as the run itself, so
+-- a success with the default time to live has none. Its schedule or job has one in `expiry:groups`.
+
+local constants = require('constants')
+local Call = require('storage.call')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local now = Call.now
+
+local TTL_MS = constants.DEFAULTS.ttlSecondsAfterFinished * 1000
+
+local Expiry = { RUNS = Call.key('expiry'), GROUPS = Call.key('expiry', 'groups') }
+
+---@type table<string, true>
+local grown = {}
+
+---@param run Run
+---@param group string The sorted set that holds the run by when it ended.
+---@param ttlMs number
+function Expiry.set(run, group, ttlMs)
+  if run.state == 'succeeded' and ttlMs == TTL_MS then
+    grown[group] = true
+  else
+    SortedSet.add(Expiry.RUNS, run.id, now + ttlMs)
+  end
+end
+
+---@param run Run
+function Expiry.clear(run)
+  if SortedSet.sizeBound(Expiry.RUNS) > 0 then
+    SortedSet.remove(Expiry.RUNS, run.id)
+  end
+end
+
+-- Adds about `limit` of a group's runs whose time is over to `ids`, from where it last left off.
+---@param name string
+---@param ids string[]
+---@param limit integer
+local function collect(name, ids, limit)
+  local group, from = Call.key(name), SortedSet.score(Expiry.GROUPS, name) - TTL_MS
+  -- Runs that ended in one millisecond go together, as the place is kept as a time.
+  local last = SortedSet.range(group, from, now - TTL_MS, limit)[limit]
+  local through = last and SortedSet.score(group, last) or now - TTL_MS
+  local over = SortedSet.range(group, from, through, SortedSet.ALL)
+  local ownTimes = SortedSet.scores(Expiry.RUNS, over)
+  for _, id in ipairs(over) do
+    ids[#ids + 1] = not ownTimes[id] and id or nil
+  end
+  local following = SortedSet.range(group, through + 1, math.huge, 1)[1]
+  if following then
+    SortedSet.add(Expiry.GROUPS, name, SortedSet.score(group, following) + TTL_MS)
+  else
+    SortedSet.remove(Expiry.GROUPS, name)
+  end
+end
+
+-- About `limit` runs whose time is over, which the caller must erase.
+---@param limit integer
+---@return string[]
+function Expiry.takeDue(limit)
+  local ids = SortedSet.upTo(Expiry.RUNS, now, limit)
+  for _, name in ipairs(SortedSet.upTo(Expiry.GROUPS, now, limit)) do
+    if #ids < limit then
+      collect(name, ids, limit - #ids)
+    end
+  end
+  return ids
+end
+
+Writes.beforeCommit(function()
+  local names = Values.keys(grown)
+  for index, group in ipairs(names) do
+    names[index] = group:sub(#Call.prefix + 1)
+  end
+  local known = SortedSet.scores(Expiry.GROUPS, names)
+  for _, name in ipairs(names) do
+    if (known[name] or math.huge) > now + TTL_MS then
+      SortedSet.add(Expiry.GROUPS, name, now + TTL_MS)
+    end
+  end
+end)
+
+return Expiry

@@ -1,0 +1,211 @@
+-- Records outcomes, and keeps finished runs within their limits. Nothing that decides whether a run
+-- may start reads history, so trimming it is always safe.
+
+local constants = require('constants')
+local AttemptLog = require('model.attempt-log')
+local Events = require('model.events')
+local Expiry = require('model.expiry')
+local Incidents = require('model.incidents')
+local Indexes = require('model.indexes')
+local Receipts = require('model.receipts')
+local RetryChain = require('model.retry-chain')
+local Run = require('model.run')
+local Schedule = require('model.schedule')
+local Watermarks = require('model.watermarks')
+local Call = require('storage.call')
+local Script = require('storage.script')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local now, outcomes = Call.now, Script.outcomes
+
+-- A limit that has been lowered is reached in steps of this many, beyond the runs just added.
+local EXTRA_TRIMMED = 100
+
+local LIMIT_OPTIONS = { succeeded = 'successfulJobsHistoryLimit', failed = 'failedJobsHistoryLimit' }
+
+-- Trimming goes by when runs ended, or a retry of old work would be the first to go.
+local BY_END = { succeeded = 'ended-succeeded', failed = 'ended-failed', other = 'ended-other' }
+
+-- Only an open run needs these.
+local OPEN_FIELDS = {
+  'task',
+  'width',
+  'catchUpLimit',
+  'startBy',
+  'deadlineAt',
+  'running',
+  'failures',
+  'streak',
+  'lastAttempt',
+  'exemptFromCatchUp',
+  'pendingSkip',
+  'awaitsStart',
+  'timed',
+  'openedAt',
+  'debounce',
+  'givenPolicy',
+}
+
+local History = {}
+
+-- The limit of each group that has grown in this call.
+---@type table<string, integer>
+local limits = {}
+
+-- Removes all trace of a run.
+---@param run Run
+function History.erase(run)
+  local bucket = Run.bucket(run)
+  Indexes.remove(run, bucket)
+  if run.finishedAt then
+    SortedSet.remove(Indexes.ofOwner(BY_END[bucket], run), run.id)
+    Expiry.clear(run)
+  end
+  Run.dropWork(run)
+  Run.delete(run.id)
+  AttemptLog.erase(run)
+  RetryChain.leave(run)
+  Watermarks.noteTrimmed(run)
+end
+
+---@param run Run
+local function forget(run)
+  Receipts.leave(run)
+  History.erase(run)
+end
+
+---@param group string
+local function trim(group)
+  local ids = SortedSet.surplus(group, limits[group], #outcomes + EXTRA_TRIMMED)
+  Run.prefetch(ids)
+  for index = 1, #ids do
+    forget(Run.require(ids[index]))
+  end
+end
+
+-- Erases about `limit` runs whose time to live is over.
+---@param limit integer
+function History.expire(limit)
+  local ids = Expiry.takeDue(limit)
+  Run.prefetch(ids)
+  for _, id in ipairs(ids) do
+    local run = Run.require(id)
+    Incidents.expired(run)
+    forget(run)
+  end
+end
+
+-- Makes one stretch of two, if they are neighbours. A tick that has been retried keeps an entry of
+-- its own, for the retry to point at.
+---@param earlier? Run
+---@param later? Run
+---@return Run?
+local function merge(earlier, later)
+  if
+    earlier
+    and later
+    and earlier.through
+    and earlier.through == later.previous
+    and earlier.reason == later.reason
+    and not (earlier.origin or later.origin)
+  then
+    earlier.through = later.through
+    earlier.count = earlier.count and later.count and earlier.count + later.count
+    earlier.finishedAt = now
+    forget(later)
+    return earlier
+  end
+end
+
+-- Joins skipped ticks to the stretches on either side, and returns the entry that holds them.
+---@param entry Run
+---@return Run
+local function joinStretches(entry)
+  local index = Indexes.ofOwner('other', entry)
+  local before = SortedSet.latest(index, entry.scheduledAt - 1, 1)[1]
+  local after = SortedSet.range(index, entry.scheduledAt + 1, math.huge, 1)[1]
+  entry = merge(before and Run.get(before), entry) or entry
+  return merge(entry, after and Run.get(after)) or entry
+end
+
+---@param run Run
+local function announce(run)
+  outcomes[#outcomes + 1] = {
+    id = run.id,
+    job = run.job,
+    kind = run.kind,
+    queue = run.queue,
+    state = run.state,
+    reason = run.reason,
+    count = run.count,
+    attempts = run.attempts,
+    durationMs = run.startedAt and now - run.startedAt,
+  }
+  Events.note(run)
+  RetryChain.noteClosed(run)
+  if run.state == 'failed' then
+    Incidents.failed(run)
+  elseif run.state == 'succeeded' then
+    Incidents.resolve(run)
+  end
+  if run.oneOff then
+    Schedule.noteOutcome(run)
+  end
+end
+
+-- The policy that it was given stays, for a retry.
+---@param run Run
+local function shrink(run)
+  run.policy = run.givenPolicy or run.policy
+  if not next(run.policy) then
+    run.policy = nil
+  end
+  for index = 1, #OPEN_FIELDS do
+    if run[OPEN_FIELDS[index]] then
+      run[OPEN_FIELDS[index]] = nil
+    end
+  end
+end
+
+-- Gives a run, or a stretch of ticks that never became runs, its one outcome.
+---@param run Run
+---@param state Outcome
+---@param reason? string
+function History.record(run, state, reason)
+  run.state, run.reason, run.finishedAt = state, reason, now
+  local bucket = Run.bucket(run)
+  local limit = run.policy[LIMIT_OPTIONS[bucket]]
+    or constants.DEFAULTS.history[run.schedule and 'schedule' or 'job'][bucket]
+  local ttlMs = Values.millis(Run.option(run, 'ttlSecondsAfterFinished'))
+  local group = Indexes.ofOwner(BY_END[bucket], run)
+  if limits[group] and limits[group] ~= limit then
+    trim(group)
+  end
+
+  if state == 'skipped' and Run.isTick(run) and not run.through then
+    run.through, run.count = run.scheduledAt, 1
+  end
+  announce(run)
+  shrink(run)
+  if run.through then
+    Run.dropWork(run)
+    run = joinStretches(run)
+  elseif run.previous then
+    run.previous = nil
+  end
+  Run.save(run)
+  Indexes.add(run, bucket)
+  SortedSet.add(group, run.id, now)
+  Expiry.set(run, group, ttlMs)
+  limits[group] = limit
+end
+
+Writes.beforeCommit(function()
+  for group in pairs(limits) do
+    trim(group)
+  end
+end)
+
+return History

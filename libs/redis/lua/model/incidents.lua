@@ -1,0 +1,95 @@
+-- A schedule or job has an incident from a failed run until its next success. There is one alert
+-- when it opens, and one when it ends.
+
+local Alerts = require('model.alerts')
+local Schedule = require('model.schedule')
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+
+local QUIET_MS = 24 * 3600 * 1000
+
+local FAILING, ORDER = Call.key('failing'), Call.key('failing', 'order')
+
+---@class Incident
+---@field kind 'RunFailed'
+---@field schedule? string
+---@field job? string
+---@field since number
+---@field count integer
+---@field run? string The latest that failed.
+---@field reason? string
+---@field told? boolean Whether there has been an alert.
+---@field endedBy? string
+
+---@alias IncidentSubject { schedule?: string, job?: string, id?: string }
+
+local Incidents = {}
+
+---@type boolean?
+local anyOpen
+
+---@param subject IncidentSubject
+---@return string
+local function fieldOf(subject)
+  return subject.schedule and 'schedule:' .. subject.schedule or 'job:' .. subject.job
+end
+
+---@param field string
+---@return Incident?
+local function get(field)
+  return Values.decode(Hash.get(FAILING, field))
+end
+
+---@param run Run
+function Incidents.failed(run)
+  if run.schedule and not Schedule.exists(run.schedule) then
+    return
+  end
+  local field = fieldOf(run)
+  local incident = get(field)
+    or { kind = 'RunFailed', schedule = run.schedule, job = run.job, since = Call.now, count = 0 }
+  incident.run, incident.reason, incident.count = run.id, run.reason, incident.count + 1
+  incident.told = incident.told or Alerts.add('firing', incident)
+  Hash.set(FAILING, field, cjson.encode(incident))
+  SortedSet.add(ORDER, field, Call.now)
+  anyOpen = true
+end
+
+---@param subject IncidentSubject A run that has succeeded, or a schedule that was removed.
+function Incidents.resolve(subject)
+  if anyOpen == nil then
+    anyOpen = redis.call('EXISTS', FAILING) == 1
+  end
+  local incident = anyOpen and get(fieldOf(subject))
+  if incident then
+    Hash.set(FAILING, fieldOf(subject), nil)
+    SortedSet.remove(ORDER, fieldOf(subject))
+    incident.endedBy = subject.id
+    if incident.told then
+      Alerts.add('resolved', incident)
+    end
+  end
+end
+
+-- A job is never removed, so its incident ends when its latest failure has left history.
+---@param run Run
+function Incidents.expired(run)
+  local incident = run.state == 'failed' and not run.schedule and get(fieldOf(run))
+  if incident and incident.run == run.id and Call.now - run.finishedAt >= QUIET_MS then
+    Incidents.resolve({ job = run.job })
+  end
+end
+
+---@param limit integer
+---@return { count: integer, first: Incident[] }
+function Incidents.latest(limit)
+  local first = {}
+  for index, field in ipairs(SortedSet.latest(ORDER, math.huge, limit)) do
+    first[index] = get(field)
+  end
+  return { count = SortedSet.count(ORDER), first = first }
+end
+
+return Incidents

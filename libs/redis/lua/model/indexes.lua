@@ -1,0 +1,122 @@
+-- The sorted sets that list runs by `scheduledAt`, one family for each bucket.
+--
+-- Format 2 adds what lets a search pass over a backlog. Open runs are also listed by job and by
+-- label, and those with a `dueAt` by themselves. To list every finished tick by its job would make
+-- history a quarter larger, so for those a job has only the set of the schedules to look in.
+
+local Run = require('model.run')
+local Call = require('storage.call')
+local Format = require('storage.format')
+local Set = require('storage.set')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+
+local key = Call.key
+
+local MAX_SEARCHED = 1000
+
+local Indexes = {
+  ---@type Bucket[]
+  BUCKETS = { 'open', 'succeeded', 'failed', 'other' },
+  SHIFTED = key('runs', 'open', 'shifted'),
+}
+
+---@type table<Bucket, string>
+Indexes.all = {}
+for _, bucket in ipairs(Indexes.BUCKETS) do
+  Indexes.all[bucket] = key('runs', bucket)
+end
+
+---@param bucket string
+---@param name string
+---@return string
+function Indexes.ofSchedule(bucket, name)
+  return key('runs', bucket, 'schedule', name)
+end
+
+---@param bucket string
+---@param job string
+---@return string
+function Indexes.ofJob(bucket, job)
+  return key('runs', bucket, 'job', job)
+end
+
+-- A schedule's runs count together; enqueued runs count by job.
+---@param bucket string
+---@param run Run
+---@return string
+function Indexes.ofOwner(bucket, run)
+  return run.schedule and key('runs', bucket, 'schedule', run.schedule) or key('runs', bucket, 'job', run.job)
+end
+
+---@param label string
+---@param value string
+---@return string
+function Indexes.ofLabel(label, value)
+  return key('runs:open:label', #label, label, value)
+end
+
+---@param bucket Bucket
+---@param job string
+---@return string
+function Indexes.schedulesOf(bucket, job)
+  return key('runs', bucket, 'schedules-of', job)
+end
+
+---@param change fun(key: string, id: string, score: number)
+---@param run Run
+---@param bucket Bucket
+local function apply(change, run, bucket)
+  local id, at = run.id, run.scheduledAt
+  change(Indexes.all[bucket], id, at)
+  change(Indexes.ofOwner(bucket, run), id, at)
+  if bucket ~= 'open' or Format.version < 2 then
+    return
+  end
+  if run.schedule and run.job then
+    change(Indexes.ofJob(bucket, run.job), id, at)
+  end
+  if run.dueAt then
+    change(Indexes.SHIFTED, id, at)
+  end
+  for label, value in pairs(run.labels or Values.NONE) do
+    change(Indexes.ofLabel(label, value), id, at)
+  end
+end
+
+---@param run Run
+---@param bucket Bucket
+function Indexes.add(run, bucket)
+  apply(SortedSet.add, run, bucket)
+  if bucket ~= 'open' and run.schedule and run.job and Format.version >= 2 then
+    Set.add(Indexes.schedulesOf(bucket, run.job), run.schedule)
+  end
+end
+
+-- Whether the schedule may still have a run of this one's job in the bucket. The oldest is nearly
+-- always one. Among very many runs, it is cheaper to say yes than to make sure.
+---@param run Run
+---@param bucket Bucket
+---@return boolean
+local function hasMoreOfJob(run, bucket)
+  local index = Indexes.ofOwner(bucket, run)
+  for _, limit in ipairs({ 1, MAX_SEARCHED }) do
+    for position, id in ipairs(SortedSet.upTo(index, math.huge, limit)) do
+      if position == MAX_SEARCHED or Run.require(id).job == run.job then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---@param run Run
+---@param bucket Bucket
+function Indexes.remove(run, bucket)
+  apply(SortedSet.remove, run, bucket)
+  if bucket ~= 'open' and run.schedule and run.job and Format.version >= 2 and not hasMoreOfJob(run, bucket) then
+    Set.remove(Indexes.schedulesOf(bucket, run.job), run.schedule)
+  end
+end
+
+return Indexes

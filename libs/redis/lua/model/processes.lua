@@ -1,0 +1,63 @@
+-- The live producers and workers, for people to look at. Nothing that decides a run reads this.
+
+local constants = require('constants')
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+
+local ALL, LEASES = Call.key('processes'), Call.key('processes', 'leases')
+
+---@class Process
+---@field id string
+---@field about string JSON.
+---@field skewMs number
+---@field startedAt number
+---@field format? integer The newest format that it reads. Processes of format 1 do not say.
+
+local Processes = {}
+
+---@param id string
+function Processes.remove(id)
+  Hash.set(ALL, id, nil)
+  SortedSet.remove(LEASES, id)
+end
+
+local function dropSilent()
+  for _, id in ipairs(SortedSet.upTo(LEASES, Call.now, 1000)) do
+    Processes.remove(id)
+  end
+end
+
+---@param id string
+---@param about string
+---@param clock number Its own time.
+---@param leaseMs number
+function Processes.renew(id, about, clock, leaseMs)
+  dropSilent()
+  local known = Values.decode(Hash.get(ALL, id))
+  Hash.set(
+    ALL,
+    id,
+    cjson.encode({
+      id = id,
+      about = about,
+      skewMs = clock - Call.now,
+      startedAt = known and known.startedAt or Call.now,
+      format = constants.FORMAT_VERSION,
+    })
+  )
+  SortedSet.add(LEASES, id, Call.now + leaseMs)
+end
+
+---@return Process[]
+function Processes.all()
+  dropSilent()
+  local processes = {}
+  for index, json in ipairs(Hash.values(ALL)) do
+    processes[index] = cjson.decode(json)
+  end
+  return processes
+end
+
+return Processes

@@ -1,0 +1,60 @@
+-- A caller may ask for a result just after history has let the run go, so trimming leaves a receipt
+-- for a little while: for any run that somebody awaits, and any whose id was handed to a caller.
+
+local AttemptLog = require('model.attempt-log')
+local Run = require('model.run')
+local Call = require('storage.call')
+local Text = require('storage.text')
+
+local AWAITED_MS = 10 * 60000
+local UNCLAIMED_MS = 60000
+
+---@class Receipt
+---@field state string
+---@field reason? string
+---@field result? string
+---@field resultDropped? true
+---@field error? string
+
+local Receipts = {}
+
+-- How a finished run ended: its state and reason, and the entry of the attempt that decided it.
+---@param run Run
+---@return Receipt
+function Receipts.of(run)
+  local entries, succeeded, deciding = AttemptLog.entries(run), run.state == 'succeeded', nil
+  for index = 1, #entries do
+    local entry = entries[index]
+    if
+      succeeded == not entry.cause
+      and entry.cause ~= 'RunFailed'
+      and (not deciding or entry.attempt > deciding.attempt)
+    then
+      deciding = entry
+    end
+  end
+  return {
+    state = run.state,
+    reason = run.reason,
+    result = deciding and deciding.result,
+    resultDropped = deciding and deciding.resultDropped,
+    error = deciding and deciding.error,
+  }
+end
+
+---@param run Run
+function Receipts.leave(run)
+  local ms = run.awaited and AWAITED_MS or not Run.isTickId(run.id) and run.finishedAt + UNCLAIMED_MS - Call.now or 0
+  if ms > 0 then
+    Text.set(Call.key('receipt', run.id), cmsgpack.pack(Receipts.of(run)), ms)
+  end
+end
+
+---@param id string
+---@return Receipt?
+function Receipts.get(id)
+  local stored = Text.get(Call.key('receipt', id))
+  return stored and (cmsgpack.unpack(stored))
+end
+
+return Receipts

@@ -1,0 +1,63 @@
+-- A run and its retries do the same work, and are one retry chain. Its record remembers whether that
+-- work has succeeded or is under way, for as long as history holds any member to retry.
+
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+
+local RetryChain = {}
+
+---@param origin string
+---@return string
+local function keyOf(origin)
+  return Call.key('family', origin)
+end
+
+---@param run Run
+---@param origin string
+function RetryChain.join(run, origin)
+  run.origin = origin
+  Hash.increment(keyOf(origin), 'members', 1)
+  if not run.finishedAt then
+    Hash.increment(keyOf(origin), 'open', 1)
+  elseif run.state == 'succeeded' then
+    Hash.set(keyOf(origin), 'succeeded', '1')
+  end
+end
+
+---@param run Run
+function RetryChain.noteClosed(run)
+  if run.origin then
+    Hash.increment(keyOf(run.origin), 'open', -1)
+    if run.state == 'succeeded' then
+      Hash.set(keyOf(run.origin), 'succeeded', '1')
+    end
+  end
+end
+
+---@param run Run
+function RetryChain.leave(run)
+  if run.origin and Hash.increment(keyOf(run.origin), 'members', -1) == 0 then
+    Hash.clear(keyOf(run.origin))
+  end
+end
+
+---@param origin string
+---@return boolean
+function RetryChain.exists(origin)
+  return Hash.has(keyOf(origin), 'members')
+end
+
+-- Why a run's work should not be done again.
+---@param id string
+---@param run? Run Absent for a tick that has no record.
+---@return 'succeeded'|'unfinished'|nil
+function RetryChain.objection(id, run)
+  local chain = Hash.all(keyOf(run and run.origin or id))
+  if chain.succeeded or run and run.state == 'succeeded' then
+    return 'succeeded'
+  elseif tonumber(chain.open or 0) > 0 or run and not run.finishedAt then
+    return 'unfinished'
+  end
+end
+
+return RetryChain

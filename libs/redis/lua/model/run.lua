@@ -1,0 +1,260 @@
+-- A run's record. A run is open until it has a `finishedAt`, and only an open run has a task that
+-- can start. That is the whole guard against running twice: a job that comes again finds no task.
+
+local constants = require('constants')
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+local records = require('storage.records')
+
+local SMALL_WORK_BYTES = 512
+local WORK = Call.key('work')
+
+---@alias Bucket 'open'|'succeeded'|'failed'|'other'
+---@alias Outcome 'succeeded'|'failed'|'skipped'|'cancelled'
+---@alias Amounts { cpu?: number, memory?: number }
+
+---@class Policy See StoredPolicy in options.ts.
+---@field activeDeadlineSeconds? number
+---@field attemptTimeoutSeconds? number
+---@field terminationGracePeriodSeconds? number
+---@field backoffLimit? integer
+---@field backoff? { seconds?: number, maxSeconds?: number }
+---@field completions? integer
+---@field parallelism? integer
+---@field completionMode? string
+---@field isolation? string
+---@field resources? { requests: Amounts, limits: Amounts }
+---@field failurePolicy? string JSON.
+---@field successfulJobsHistoryLimit? integer
+---@field failedJobsHistoryLimit? integer
+---@field ttlSecondsAfterFinished? number
+
+---@class Placed What decides which workers can take a run.
+---@field job? string
+---@field kind? 'command'|'http' In place of `job`.
+---@field queue string
+---@field policy Policy
+---@field attempts? integer
+
+---@class Template: Placed What a run copies from its schedule or `enqueue` call.
+---@field work? string JSON. Scripts never decode it, as that would round its numbers.
+---@field summary? string A line that describes a command or an HTTP call.
+---@field priority? integer
+---@field labels? table<string, string>
+---@field concurrencyPolicy? 'Allow'|'Forbid'|'Skip'|'Replace'
+---@field catchUpLimit? integer A tick is superseded once this many newer ones are due.
+---@field startingDeadlineSeconds? number
+---@field trace? string
+
+---@class Run: Template
+---@field id string
+---@field schedule? string
+---@field state 'waiting'|'running'|Outcome
+---@field reason? string
+---@field scheduledAt number
+---@field dueAt? number If a tick was jittered, moved or postponed.
+---@field openedAt? number For a retry or backfill, whose lateness counts from here.
+---@field startBy? number
+---@field startedAt? number
+---@field deadlineAt? number
+---@field finishedAt? number
+---@field task? string The id of its task; of the first, if it has several.
+---@field width? integer How many tasks it has, if it needs several completions.
+---@field completions? { needed: integer, succeeded: integer }
+---@field attempts integer
+---@field running? integer Attempts under way.
+---@field failures? integer Those that count against `backoffLimit`.
+---@field streak? integer Failures since the last success.
+---@field lastAttempt? true Its schedule was removed, so it makes no further attempt.
+---@field first? AttemptEntry
+---@field wrote? true Whether any attempt has output.
+---@field progress? string JSON.
+---@field givenPolicy? Policy What `policy` was before its first worker filled in the job's own.
+---@field timed? true Whether it has an entry in `timers`.
+---@field awaited? true
+---@field debounce? string
+---@field origin? string The first run of its retry chain.
+---@field retryOf? string
+---@field oneOff? true
+---@field awaitsStart? true A start run that waits for its schedule's `startAt`.
+---@field previous? number The tick before this one.
+---@field through? number The last of a stretch of skipped ticks.
+---@field count? integer How many those are.
+---@field exemptFromCatchUp? true
+---@field pendingSkip? string Why it is to be skipped when it falls due.
+
+-- A finished run is kept for long, so its usual fields are a list, after the map of the others.
+-- Stored data relies on this order.
+local LISTED = {
+  'state',
+  'scheduledAt',
+  'startedAt',
+  'finishedAt',
+  'attempts',
+  'first',
+  'schedule',
+  'job',
+  'queue',
+  'concurrencyPolicy',
+  'work',
+}
+
+-- Fields that are stored under another name.
+local NAMES = { 'task', 'givenPolicy', 'catchUpLimit', 'exemptFromCatchUp', 'pendingSkip' }
+local STORED_NAMES = { 'ticket', 'given', 'keep', 'apart', 'fate' }
+
+---@param run table
+---@param from string[]
+---@param to string[]
+---@return table
+local function rename(run, from, to)
+  for index = 1, #from do
+    local value = run[from[index]]
+    if value then
+      run[from[index]] = nil
+      run[to[index]] = value
+    end
+  end
+  return run
+end
+
+local stored = records(Call.key('runs'), {
+  idField = 'id',
+  encode = function(run)
+    if not run.finishedAt then
+      return cmsgpack.pack(rename(run, NAMES, STORED_NAMES))
+    end
+    local listed = { false, false, false, false, false, false, false, false, false, false, false }
+    for place = 1, #LISTED do
+      local value = run[LISTED[place]]
+      if value then
+        listed[place], run[LISTED[place]] = value, nil
+      end
+    end
+    return cmsgpack.pack(run, listed)
+  end,
+  decode = function(packed)
+    local run, listed = cmsgpack.unpack(packed)
+    if not listed then
+      return rename(run, STORED_NAMES, NAMES)
+    end
+    for place = 1, #LISTED do
+      if listed[place] then
+        run[LISTED[place]] = listed[place]
+      end
+    end
+    return run
+  end,
+})
+
+local Run = {
+  key = stored.key,
+  ---@type fun(id: string): Run?
+  get = stored.get,
+  prefetch = stored.prefetch,
+  ---@type fun(run: Run)
+  save = stored.save,
+  delete = stored.delete,
+}
+
+-- For an id that an index or a task has given.
+---@param id string
+---@return Run
+function Run.require(id)
+  return stored.get(id) or error('the run ' .. id .. ' has no record', 2)
+end
+
+---@param id string
+---@param scheduledAt number
+---@param template Template
+---@param schedule? string
+---@return Run
+function Run.new(id, scheduledAt, template, schedule)
+  return {
+    id = id,
+    state = 'waiting',
+    schedule = schedule,
+    job = template.job,
+    kind = template.kind,
+    summary = template.summary,
+    queue = template.queue,
+    priority = template.priority,
+    labels = template.labels,
+    policy = template.policy or {},
+    concurrencyPolicy = template.concurrencyPolicy,
+    trace = template.trace,
+    scheduledAt = scheduledAt,
+    attempts = 0,
+  }
+end
+
+---@param run Run
+---@return string? # What the run does, as JSON. Skipped ticks have none.
+function Run.work(run)
+  return run.work or Hash.get(WORK, run.id)
+end
+
+-- Large work is kept apart, so that a change of state never rewrites a large payload.
+---@param run Run
+---@param work string
+function Run.setWork(run, work)
+  if #work <= SMALL_WORK_BYTES then
+    run.work = work
+  else
+    Hash.set(WORK, run.id, work)
+  end
+end
+
+---@param run Run
+function Run.dropWork(run)
+  if not run.work then
+    Hash.set(WORK, run.id, nil)
+  end
+  run.work = nil
+end
+
+---@param id string
+---@return boolean
+function Run.isTickId(id)
+  return id:find('^run_%x+$') == nil and id:find('%-%d+$') ~= nil
+end
+
+-- Whether an open run is a tick's own, as opposed to a start run, a trigger or a retry.
+---@param run Run
+---@return boolean
+function Run.isTick(run)
+  return run.catchUpLimit ~= nil
+end
+
+---@param run Run
+---@return number
+function Run.due(run)
+  return run.dueAt or run.scheduledAt
+end
+
+-- The state that users see. Nothing is written when a run falls due, so the clock tells
+-- `scheduled` from `waiting`.
+---@param run Run
+---@return string
+function Run.shownState(run)
+  return run.state == 'waiting' and run.attempts == 0 and Run.due(run) > Call.now and 'scheduled' or run.state
+end
+
+---@param run Run
+---@return Bucket
+function Run.bucket(run)
+  local state = run.state
+  if not run.finishedAt then
+    return 'open'
+  end
+  return (state == 'succeeded' or state == 'failed') and state or 'other' --[[@as Bucket]]
+end
+
+---@param run Run
+---@param name 'terminationGracePeriodSeconds'|'backoffLimit'|'completions'|'parallelism'|'ttlSecondsAfterFinished'
+---@return number
+function Run.option(run, name)
+  return run.policy[name] or constants.DEFAULTS[name]
+end
+
+return Run

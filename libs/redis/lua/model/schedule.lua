@@ -1,0 +1,144 @@
+-- A schedule's state. Its definition is kept apart, as text that only TypeScript reads.
+
+local Run = require('model.run')
+local Watermarks = require('model.watermarks')
+local Call = require('storage.call')
+local Hash = require('storage.hash')
+local records = require('storage.records')
+local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local key, now = Call.key, Call.now
+
+---@alias Exception { skip?: true, dueAt?: number, settled?: true }
+---@alias Pause { since: number, until?: number, note?: string }
+
+---@class Schedule See StoredSchedule in schedules.ts.
+---@field name string
+---@field owner? string
+---@field revision? integer
+---@field createdAt number
+---@field updatedAt? number
+---@field cursor number Every tick up to here is in the ledger.
+---@field next? number The first tick after that.
+---@field lastTick? number The last tick up to it.
+---@field wallClocks? table<string, number>
+---@field anchors? table
+---@field pause? Pause
+---@field notBefore? number
+---@field exceptions? table<string, Exception> By tick.
+---@field halted? string
+---@field cutoverAt? string
+---@field uses? string[] The calendars and windows that it names.
+---@field startRunAt? number
+---@field oneOff? { run: string, state?: string, reason?: string }
+
+-- JSON, as TypeScript reads these by the thousand.
+local stored = records(key('schedules'), { idField = 'name', encode = cjson.encode, decode = cjson.decode })
+
+local Schedule = {
+  DEFINITIONS = key('definitions'),
+  DUE = key('due'),
+  HALTED = key('halted'),
+  NAMES = key('names'),
+  ---@type fun(name: string): Schedule?
+  get = stored.get,
+  prefetch = stored.prefetch,
+  ---@type fun(schedule: Schedule)
+  save = stored.save,
+  delete = stored.delete,
+}
+
+---@param name string
+---@return boolean
+function Schedule.exists(name)
+  return Hash.has(Schedule.DEFINITIONS, name)
+end
+
+-- Each that exists, as it was stored before this call, for TypeScript to decode.
+---@param names string[]
+---@return [string, string, string, number?][] # Name, state, definition and last success.
+function Schedule.withDefinitions(names)
+  local found = {}
+  local states = Writes.readMany('HMGET', stored.key, names)
+  local definitions = Writes.readMany('HMGET', Schedule.DEFINITIONS, names)
+  Watermarks.prefetch(names)
+  for place, name in ipairs(names) do
+    if states[place] then
+      found[#found + 1] = { name, states[place], definitions[place], (Watermarks.get(name) or Values.NONE).lastSuccess }
+    end
+  end
+  return found
+end
+
+---@param name string
+---@param at number
+---@return string
+function Schedule.tickId(name, at)
+  return string.format('%s-%d', name, at / 1000)
+end
+
+---@param name string
+---@param instant number
+---@return boolean
+function Schedule.isPausedAt(name, instant)
+  local pause = (stored.get(name) or Values.NONE).pause
+  return pause ~= nil and pause.since <= instant and instant < (pause['until'] or math.huge)
+end
+
+---@param schedule Schedule
+---@param why? string Nothing once a producer can read its rule again.
+function Schedule.halt(schedule, why)
+  if why and not schedule.halted then
+    SortedSet.add(Schedule.HALTED, schedule.name, now)
+  elseif schedule.halted and not why then
+    SortedSet.remove(Schedule.HALTED, schedule.name)
+  end
+  schedule.halted = why
+end
+
+---@param name string
+---@param at? number When it next needs a producer.
+function Schedule.wakeAt(name, at)
+  if at then
+    SortedSet.add(Schedule.DUE, name, at)
+  else
+    SortedSet.remove(Schedule.DUE, name)
+  end
+end
+
+---@param schedule Schedule
+---@param at number
+function Schedule.markSettled(schedule, at)
+  schedule.exceptions = schedule.exceptions or {}
+  schedule.exceptions[tostring(at)] = { settled = true }
+end
+
+-- Notes that a tick has started or has its outcome, so that no edit produces it again, whatever
+-- history holds. The floor covers the past; a tick that is still to come is an exception.
+---@param run Run
+function Schedule.settle(run)
+  local marks = Run.isTick(run) and Watermarks.of(run)
+  if marks and run.scheduledAt <= now then
+    Watermarks.raiseFloor(marks.name, run.scheduledAt)
+  elseif marks then
+    local schedule = stored.get(marks.name)
+    Schedule.markSettled(schedule, run.scheduledAt)
+    stored.save(schedule)
+  end
+end
+
+-- A one-off job's outcome outlasts its run, as applying it again must still know that it is done.
+---@param run Run
+function Schedule.noteOutcome(run)
+  local marks = Watermarks.of(run)
+  local schedule = marks and stored.get(marks.name)
+  local outcome = schedule and schedule.oneOff
+  if outcome and outcome.run == (run.origin or run.id) and outcome.state ~= 'succeeded' then
+    outcome.state, outcome.reason = run.state, run.reason
+    stored.save(schedule)
+  end
+end
+
+return Schedule

@@ -1,0 +1,249 @@
+-- Redis sorted sets, as this call has left them. All changes to one key are sent as one ZADD and
+-- one ZREM. Scores are whole numbers, and bounds are inclusive.
+
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local digits, NONE, read = Values.digits, Values.NONE, Writes.read
+
+local SortedSet = {
+  -- A limit that leaves nothing out.
+  ALL = 2 ^ 31,
+}
+
+---@type table<string, table<string, number>>
+local additions = {}
+
+---@type table<string, table<string, true>>
+local removals = {}
+
+---@type table<string, integer>
+local storedSizes = {}
+
+---@param key string
+---@param member string
+---@param score number
+function SortedSet.add(key, member, score)
+  local added, removed = additions[key], removals[key]
+  if not added then
+    added = {}
+    additions[key] = added
+  end
+  added[member] = score + 0
+  if removed and removed[member] then
+    removed[member] = nil
+  end
+end
+
+---@param key string
+---@param member string
+function SortedSet.remove(key, member)
+  local added, removed = additions[key], removals[key]
+  if not removed then
+    removed = {}
+    removals[key] = removed
+  end
+  removed[member] = true
+  if added and added[member] then
+    added[member] = nil
+  end
+end
+
+---@param key string
+---@param member string
+---@return number?
+function SortedSet.score(key, member)
+  if (removals[key] or NONE)[member] then
+    return nil
+  end
+  return (additions[key] or NONE)[member] or tonumber(read('ZSCORE', key, member))
+end
+
+---@param key string
+---@param members string[]
+---@return table<string, number>
+function SortedSet.scores(key, members)
+  local scores, added, removed = {}, additions[key] or NONE, removals[key] or NONE
+  for index, stored in ipairs(Writes.readMany('ZMSCORE', key, members)) do
+    local member = members[index]
+    scores[member] = not removed[member] and (added[member] or tonumber(stored)) or nil
+  end
+  return scores
+end
+
+---@param key string
+---@return integer
+local function storedSize(key)
+  local size = storedSizes[key] or read('ZCARD', key)
+  storedSizes[key] = size
+  return size
+end
+
+-- No less than the number of members, and cheaper to find than that.
+---@param key string
+---@return integer
+function SortedSet.sizeBound(key)
+  local size = storedSize(key)
+  for _ in pairs(additions[key] or NONE) do
+    size = size + 1
+  end
+  return size
+end
+
+---@param key string
+---@param max? number
+---@return integer # How many members there are, or how many have a score up to `max`.
+function SortedSet.count(key, max)
+  local count = max and read('ZCOUNT', key, '-inf', digits(max)) or storedSize(key)
+  if not additions[key] and not removals[key] then
+    return count
+  end
+  local changed = Values.keys(removals[key] or NONE)
+  for member, score in pairs(additions[key] or NONE) do
+    changed[#changed + 1] = member
+    count = count + (score <= (max or score) and 1 or 0)
+  end
+  for _, stored in ipairs(Writes.readMany('ZMSCORE', key, changed)) do
+    count = count - (stored and (not max or tonumber(stored) <= max) and 1 or 0)
+  end
+  return count
+end
+
+-- The stored members that this call has not touched. It reads on until it has `limit` of them.
+---@param key string
+---@param command 'ZRANGEBYSCORE'|'ZREVRANGEBYSCORE'
+---@param from number
+---@param to number
+---@param limit integer
+---@return string[]
+local function untouched(key, command, from, to, limit)
+  local added, removed = additions[key], removals[key]
+  local page = read(command, key, digits(from), digits(to), 'LIMIT', '0', digits(limit))
+  if not added and not removed then
+    return page
+  end
+  added, removed = added or NONE, removed or NONE
+  local members, offset, size = {}, 0, limit
+  while true do
+    for index = 1, #page do
+      local member = page[index]
+      if not removed[member] and not added[member] and #members < limit then
+        members[#members + 1] = member
+      end
+    end
+    if #members == limit or #page < size then
+      return members
+    end
+    offset, size = offset + size, size * 4
+    page = read(command, key, digits(from), digits(to), 'LIMIT', digits(offset), digits(size))
+  end
+end
+
+---@param key string
+---@param from number
+---@param to number
+---@param limit integer
+---@param sign 1|-1 Whether scores rise or fall.
+---@return string[]
+local function range(key, from, to, limit, sign)
+  local members = untouched(key, sign == 1 and 'ZRANGEBYSCORE' or 'ZREVRANGEBYSCORE', from, to, limit)
+  local added = additions[key]
+  if not added then
+    return members
+  end
+  local last = members[limit] and tonumber(read('ZSCORE', key, members[limit])) or to
+  local storedCount = #members
+  for member, score in pairs(added) do
+    if sign * score >= sign * from and sign * score <= sign * last then
+      members[#members + 1] = member
+    end
+  end
+  if #members == storedCount or #members == 1 then
+    return members
+  end
+  local scores = SortedSet.scores(key, members)
+  table.sort(members, function(a, b)
+    if scores[a] ~= scores[b] then
+      return sign * scores[a] < sign * scores[b]
+    end
+    return a ~= b and (a < b) == (sign == 1)
+  end)
+  for index = #members, limit + 1, -1 do
+    members[index] = nil
+  end
+  return members
+end
+
+-- Lowest score first.
+---@param key string
+---@param min number
+---@param max number
+---@param limit integer
+---@return string[]
+function SortedSet.range(key, min, max, limit)
+  return limit > 0 and range(key, min, max, limit, 1) or {}
+end
+
+-- Up to `limit` members with a score up to `max`, highest first.
+---@param key string
+---@param max number
+---@param limit integer
+---@return string[]
+function SortedSet.latest(key, max, limit)
+  return range(key, max, -math.huge, limit, -1)
+end
+
+-- Up to `limit` members with a score up to `max`, lowest first.
+---@param key string
+---@param max number
+---@param limit integer
+---@return string[]
+function SortedSet.upTo(key, max, limit)
+  return SortedSet.range(key, -math.huge, max, limit)
+end
+
+---@param key string
+---@return string?
+function SortedSet.first(key)
+  return range(key, -math.huge, math.huge, 1, 1)[1]
+end
+
+---@param key string
+---@return number?
+function SortedSet.lowestScore(key)
+  local member = SortedSet.first(key)
+  return member and SortedSet.score(key, member)
+end
+
+-- Up to `limit` of the lowest members, of those that must go for only `keep` to be left.
+---@param key string
+---@param keep integer
+---@param limit integer
+---@return string[]
+function SortedSet.surplus(key, keep, limit)
+  if SortedSet.sizeBound(key) <= keep then
+    return NONE
+  end
+  return SortedSet.upTo(key, math.huge, math.min(SortedSet.count(key) - keep, limit))
+end
+
+Writes.beforeCommit(function()
+  for key, added in pairs(additions) do
+    local values, size = {}, 0
+    for member, score in pairs(added) do
+      values[size + 1], values[size + 2], size = digits(score), member, size + 2
+    end
+    if size > 0 then
+      Writes.expect(key, 'zset')
+      Writes.add('ZADD', key, values)
+    end
+  end
+  for key, removed in pairs(removals) do
+    if next(removed) then
+      Writes.expect(key, 'zset')
+      Writes.add('ZREM', key, Values.keys(removed))
+    end
+  end
+end)
+
+return SortedSet

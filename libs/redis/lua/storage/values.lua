@@ -1,0 +1,47 @@
+-- Conversions that every layer needs.
+
+local Values = {}
+
+-- Stands in for an absent table, which saves making one. Never written to.
+---@type table
+Values.NONE = {}
+
+---@type table<number, string>
+local digitsOf = { [math.huge] = '+inf', [-math.huge] = '-inf' }
+
+-- Redis would format a number as a float, which takes longer than the command. Most repeat.
+---@param number number
+---@return string
+function Values.digits(number)
+  local text = digitsOf[number]
+  if not text then
+    text = string.format('%d', number)
+    digitsOf[number] = text
+  end
+  return text
+end
+
+---@param json string|false|nil
+---@return any
+function Values.decode(json)
+  return json and cjson.decode(json) or nil
+end
+
+---@param seconds number
+---@return integer
+function Values.millis(seconds)
+  return math.ceil(seconds * 1000)
+end
+
+---@generic T
+---@param map table<T, any>
+---@return T[]
+function Values.keys(map)
+  local keys = {}
+  for name in pairs(map) do
+    keys[#keys + 1] = name
+  end
+  return keys
+end
+
+return Values

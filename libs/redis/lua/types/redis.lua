@@ -1,0 +1,31 @@
+---@meta
+-- What Redis gives a script. Only the type checker reads this file.
+
+---@type string[]
+KEYS = {}
+
+---@type string[]
+ARGV = {}
+
+redis = {
+  ---@type fun(command: string, ...: string|number): any
+  call = nil,
+  ---@type fun(message: string): table
+  error_reply = nil,
+  ---@type fun(text: string): string
+  sha1hex = nil,
+}
+
+cjson = {
+  ---@type fun(value: any): string
+  encode = nil,
+  ---@type fun(json: string): any
+  decode = nil,
+}
+
+cmsgpack = {
+  ---@type fun(...: any): string
+  pack = nil,
+  ---@type fun(packed: string): any, any
+  unpack = nil,
+}

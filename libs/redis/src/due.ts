@@ -1,0 +1,16 @@
+import type { Partition } from './partition.js';
+import { listOf } from './scripts/lua-list.js';
+
+/** What the ledger has to do, and from when. */
+export interface Due {
+  /** Those with a job that is ready now. */
+  queues: string[];
+  produceAt?: number;
+  sweepAt?: number;
+  readyAt?: number;
+}
+
+export async function readDue(partition: Partition): Promise<Due> {
+  const { result } = await partition.call('read-due', {});
+  return { ...result, queues: listOf(result.queues) };
+}

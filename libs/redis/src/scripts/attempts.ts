@@ -1,0 +1,143 @@
+import type {
+  Amounts,
+  AttemptCause,
+  FailureAction,
+  RunReason,
+  RunState,
+  StopCause,
+  StoredPolicy,
+  WorkKind,
+} from '#core';
+import type { LuaList } from './lua-list.js';
+
+/** See Worker in model/workers.lua. */
+export interface EncodedWorker {
+  id: string;
+  leaseMs: number;
+  queues: string[];
+  can: Record<string, StoredPolicy>;
+  capacity?: Amounts;
+  isolates?: boolean;
+}
+
+/** What a worker has free, beside its slots. */
+export interface Offer {
+  /** What is left of its capacity. */
+  free?: Amounts;
+  /** How many warm processes it has idle. */
+  processes?: number;
+  /** How many more it is starting. */
+  warming?: number;
+}
+
+/** The right to make one attempt and report on it. */
+export interface Lease {
+  task: string;
+  token: string;
+}
+
+/** New lines of an attempt's output, and the first line that is still to be kept. */
+export interface OutputUpdate {
+  lines: { number: number; json: string }[];
+  keepFrom: number;
+}
+
+/** How an attempt ended. One without a cause succeeded. `result` and `progress` are JSON. */
+export interface Report {
+  cause?: AttemptCause;
+  action?: FailureAction;
+  error?: string;
+  exitCode?: number;
+  httpStatus?: number;
+  result?: string;
+  /** The handler returned something that cannot be kept. */
+  resultDropped?: true;
+  progress?: string;
+  output?: OutputUpdate;
+}
+
+export interface Renewal extends Lease, Pick<Report, 'progress' | 'output'> {
+  stopping?: StopCause;
+}
+
+/** See lifecycle/grant.lua, which leaves out what is usual. */
+export interface EncodedGrant {
+  task: string;
+  id: string;
+  scheduledAt: number;
+  attempt: number;
+  work: string;
+  /** For a run's first attempt: how long after it was due. */
+  lateMs?: number;
+  schedule?: string;
+  lastSuccess?: number;
+  idempotencyKey?: string;
+  /** The W3C `traceparent` of whoever enqueued it. */
+  trace?: string;
+  index?: number;
+  /** What is left of `activeDeadlineSeconds`. */
+  deadlineMs?: number;
+  timeoutMs?: number;
+  graceMs?: number;
+  failurePolicy?: string;
+  requests?: Amounts;
+  memoryLimit?: number;
+  isolated?: boolean;
+  /** For a foreign job, the fields and values of its hash. */
+  fields?: string[];
+}
+
+/** A foreign job whose run is over, for BullMQ's own script to finish. */
+export interface Handover {
+  jobId: string;
+  fields: string[];
+  run?: { id: string; state: RunState; reason?: RunReason };
+}
+
+/** What decides which workers can take a run. */
+export interface Need {
+  job?: string;
+  kind?: WorkKind;
+  queue: string;
+  policy: StoredPolicy;
+}
+
+export interface Refusal {
+  reason: 'HandlerNotFound' | 'NotAllowed' | 'Unschedulable';
+  short?: keyof Amounts | 'isolation' | 'queue';
+}
+
+/** One call of a worker on one queue; see commands/finish-and-fetch.lua. */
+export interface Turn extends Offer {
+  queue: string;
+  token: string;
+  reports: (Lease & Report)[];
+  slots: number;
+  recovering?: boolean;
+  ignoreLimits?: boolean;
+}
+
+export interface AttemptScripts {
+  'finish-and-fetch': {
+    input: Turn & { worker: EncodedWorker };
+    output: {
+      grants: LuaList<EncodedGrant>;
+      handovers: LuaList<Handover>;
+      processes: number;
+      readyIn?: number;
+    };
+  };
+  heartbeat: {
+    input: Offer & { worker: EncodedWorker; attempts: Renewal[]; idleQueues?: string[] };
+    output: { statuses: LuaList<'held' | StopCause>; readyIn: LuaList<number | false> };
+  };
+  'check-placement': {
+    input: { needs: Need[]; worker?: EncodedWorker };
+    output: LuaList<Refusal | false>;
+  };
+  sweep: { input: { expectedAt?: number }; output: boolean };
+  'read-due': {
+    input: object;
+    output: { queues: LuaList<string>; produceAt?: number; sweepAt?: number; readyAt?: number };
+  };
+}

@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { DEFAULTS } from '#core';
+import { FORMAT_VERSION } from '../keys.js';
+
+/** A script as Redis takes it: one chunk, with every file that it requires. */
+export interface Bundle {
+  source: string;
+  /** Rewrites the line numbers in an error from Redis as files and their own lines. */
+  locate: (message: string) => string;
+}
+
+const REQUIRE = /\brequire\('([\w.-]+)'\)/g;
+
+const CONSTANTS = `return ${toLua({ FORMAT_VERSION, DEFAULTS })}`;
+
+/** Redis has no `require`, so each file becomes a function that is called once, after those it needs. */
+export function bundle(entry: string, entrySource = readModule(entry)): Bundle {
+  const files: { path: string; firstLine: number }[] = [];
+  const variables = new Map<string, string>();
+  const lines: string[] = [];
+
+  const add = (name: string, source: string): string => {
+    const body = source.replace(
+      REQUIRE,
+      (_, other: string) => variables.get(other) ?? add(other, readModule(other)),
+    );
+    const variable = name.replace(/\W/g, '_');
+    variables.set(name, variable);
+    lines.push(`local ${variable} = (function()`);
+    files.push({ path: pathOf(name), firstLine: lines.length + 1 });
+    lines.push(...body.split('\n'), 'end)()');
+    return variable;
+  };
+  lines.push(`return ${add(entry, entrySource)}`);
+
+  const placeOf = (line: number): string => {
+    const { path = entry, firstLine = 1 } = files.findLast((one) => one.firstLine <= line) ?? {};
+    return `${path}:${line - firstLine + 1}`;
+  };
+  return {
+    source: lines.join('\n'),
+    locate: (message) =>
+      message.replace(/@?user_script: ?(\d+)/g, (_, line: string) => placeOf(Number(line))),
+  };
+}
+
+function pathOf(name: string): string {
+  return `${name.replaceAll('.', '/')}.lua`;
+}
+
+function readModule(name: string): string {
+  if (name === 'constants') return CONSTANTS;
+  return readFileSync(createRequire(import.meta.url).resolve(`#lua/${pathOf(name)}`), 'utf8');
+}
+
+function toLua(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  return `{${Object.entries(value)
+    .map(([field, part]) => `${field}=${toLua(part)}`)
+    .join()}}`;
+}

@@ -1,0 +1,78 @@
+import type { RunReason, WaitReason } from '#core';
+import type { LuaList } from './lua-list.js';
+
+/** How many there are, and the first few. */
+export interface Some<Item> {
+  count: number;
+  first: Item[];
+}
+
+/** A schedule or job whose latest outcome, of success and failure, was failure. */
+export interface Failing {
+  schedule?: string;
+  job?: string;
+  since: number;
+  count: number;
+  run: string;
+  reason: RunReason;
+}
+
+export interface QueueLoad {
+  name: string;
+  /** Due, and not started. */
+  waiting: number;
+  running: number;
+  /** Not yet due, or held back by another run. */
+  later: number;
+  /** When the longest wait began. */
+  oldest?: number;
+  paused: boolean;
+  limited: boolean;
+  /** What the live workers have turned down. `needs` is a job, `command` or `http`. */
+  unserved: { needs: string; reason: WaitReason; count: number }[];
+}
+
+export type Condition = 'ScheduleOverdue' | 'NoWorker';
+
+export interface AlertTurn {
+  sender: string;
+  leaseMs: number;
+  delivered?: string;
+  resign?: true;
+  conditions?: Partial<Record<Condition, string>>;
+  graceMs?: number;
+}
+
+export interface StoredProcess {
+  id: string;
+  /** JSON. */
+  about: string;
+  skewMs: number;
+  startedAt: number;
+}
+
+type SomeFromLua<Item> = { count: number; first: LuaList<Item> };
+
+export interface OperationScripts {
+  overview: {
+    input: { limit: number; overdueMs: number };
+    output: {
+      schedules: number;
+      overdue: SomeFromLua<{ schedule: string; tick?: number }>;
+      halted: SomeFromLua<{ schedule: string; why: string }>;
+      failing: SomeFromLua<Failing>;
+      queues: LuaList<
+        Omit<QueueLoad, 'unserved'> & { unserved: LuaList<QueueLoad['unserved'][number]> }
+      >;
+    };
+  };
+  'read-queues': { input: { limit: number }; output: LuaList<string> };
+  'limit-queues': { input: { token: string; wanted: Record<string, number> }; output: undefined };
+  alerts: { input: AlertTurn; output: { held: boolean; alert?: string } };
+  presence: {
+    input: { id: string } | { id: string; about: string; clock: number; leaseMs: number };
+    output: undefined;
+  };
+  'read-processes': { input: object; output: LuaList<StoredProcess> };
+  upgrade: { input: { raise: boolean }; output: { quietMs: number } | { done: boolean } };
+}

@@ -1,0 +1,108 @@
+import type { RunReason, RunState } from '#core';
+import type { EncodedTemplate } from '../template.js';
+import type { LuaList } from './lua-list.js';
+
+/** See model/run-view.lua. All but the state is still JSON. */
+export interface RunView {
+  record: string;
+  state: RunState;
+  work?: string;
+  attempts: LuaList<string>;
+}
+
+/** When an enqueued run is due, and what may stand for it. */
+export interface Timing {
+  at?: number;
+  delayMs?: number;
+  key?: string;
+  keyTtlMs?: number;
+  debounce?: { key: string; maxWaitMs?: number };
+}
+
+export interface RunFilter {
+  schedule?: string;
+  job?: string;
+  state?: RunState;
+  labels?: Record<string, string>;
+}
+
+/** A place in the order of runs. */
+export interface RunPosition {
+  at: number;
+  id: string;
+}
+
+/** `result` is JSON. */
+export type Ending =
+  | 'open'
+  | 'missing'
+  | { state: RunState; reason?: RunReason; result?: string; resultDropped?: true; error?: string };
+
+export type RetryRefusal = 'missing' | 'stretch' | 'removed' | 'succeeded' | 'unfinished';
+
+export type TickStanding = 'succeeded' | 'unfinished' | 'unknown' | 'missing';
+
+interface RunSummaryRecord extends RunPosition {
+  state: RunState;
+  reason?: RunReason;
+  count?: number;
+  through?: number;
+}
+
+export interface RunScripts {
+  enqueue: {
+    input: { runs: (EncodedTemplate & Timing & { id: string })[] };
+    output: LuaList<true | string>;
+  };
+  trigger: {
+    input: { id: string; by: string; name: string; revision: number; template: EncodedTemplate };
+    output: boolean;
+  };
+  cancel: { input: { id: string; by: string }; output: boolean };
+  retry: {
+    input: { id: string; by: string; of: string; force?: boolean; template?: EncodedTemplate };
+    output: RetryRefusal | undefined;
+  };
+  backfill: {
+    input: {
+      name: string;
+      by: string;
+      template: EncodedTemplate;
+      ticks: { at: number; id: string }[];
+      runIf: TickStanding[];
+      dryRun?: boolean;
+    };
+    output: LuaList<{ standing: TickStanding; runs: boolean }> | false;
+  };
+  await: { input: { ids: string[] }; output: LuaList<Ending> };
+  'read-run': { input: { id: string }; output: RunView | undefined };
+  'read-blockers': { input: { id: string }; output: LuaList<string> };
+  'read-output': {
+    input: { id: string; after: Record<number, number> };
+    output:
+      | { ended: boolean; attempts: LuaList<{ attempt: number; lines: LuaList<string> }> }
+      | undefined;
+  };
+  'read-events': {
+    input: { after?: number; limit: number };
+    output: { entries: LuaList<{ number: number; events: string }>; latest: number };
+  };
+  'read-tick': {
+    input: { name: string; at?: number };
+    output: {
+      runs: LuaList<RunView>;
+      stretch?: RunView;
+      edits: LuaList<string>;
+      editsCut: boolean;
+      known: boolean;
+    };
+  };
+  'read-run-summaries': {
+    input: { names: string[]; from: number; limit: number };
+    output: LuaList<LuaList<RunSummaryRecord>>;
+  };
+  'scan-runs': {
+    input: RunFilter & { limit: number; before?: RunPosition };
+    output: { runs: LuaList<RunView>; last?: RunPosition };
+  };
+}

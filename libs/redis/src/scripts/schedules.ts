@@ -1,0 +1,150 @@
+import type { Anchors, NextWake, Plan, Position } from '#core';
+import type { EncodedTemplate } from '../template.js';
+import type { LuaList } from './lua-list.js';
+
+export type EncodedSchedule = [
+  name: string,
+  state: string,
+  definition: string,
+  lastSuccess?: number,
+];
+
+export type EditAction =
+  | 'created'
+  | 'edited'
+  | 'adopted'
+  | 'removed'
+  | 'paused'
+  | 'resumed'
+  | 'skipped'
+  | 'postponed'
+  | 'triggered'
+  | 'cancelled'
+  | 'retried'
+  | 'backfilled';
+
+/** One thing that was done to a schedule. */
+export interface EditEntry {
+  action: EditAction;
+  fields?: string[];
+  note?: string;
+  tick?: number;
+  until?: number;
+  run?: string;
+  count?: number;
+  /** A RuleVersion, as JSON. */
+  before?: string;
+}
+
+/** The version of an owner's set of live replicas on which a change was decided. See declare.lua. */
+export interface ReplicasVersion {
+  owner: string;
+  version: string;
+}
+
+/** The indexes that a calendar or window can be found by. */
+export type Tag = 'windows' | 'limits' | `owner:${string}` | `group:${string}`;
+
+/** See model/calendars-and-windows.lua. */
+export interface Revisions {
+  definitions: number;
+  users: number;
+}
+
+export interface EncodedCalendarAndWindowChanges {
+  revisions: Revisions;
+  writes: { id: string; to?: { owner: string; definition: string; tags: Tag[] } }[];
+}
+
+/** See NewDefinition in lifecycle/definitions.lua. */
+interface EncodedDefinition extends NextWake, Pick<Position, 'pause' | 'exceptions'> {
+  definition: string;
+  anchors: Anchors;
+  notBefore?: number;
+  cutoverAt?: string;
+  uses?: string[];
+  startAt: number;
+  startTemplate?: EncodedTemplate;
+  startRun?: {
+    id: string;
+    at: number;
+    template: EncodedTemplate;
+    suspended?: boolean;
+    oneOff?: boolean;
+  };
+}
+
+type PlannedTicks = { plan: Plan; template: EncodedTemplate };
+
+export interface ScheduleScripts {
+  change: {
+    input: {
+      at: number;
+      by: string;
+      changes: {
+        name: string;
+        revision?: number;
+        overdueTicks?: PlannedTicks;
+        owner?: string;
+        to?: EncodedDefinition;
+        entry: EditEntry;
+      }[];
+      calendarsAndWindows?: EncodedCalendarAndWindowChanges;
+      replicas?: ReplicasVersion;
+    };
+    output: { made: boolean; removing: boolean };
+  };
+  'continue-removals': { input: object; output: boolean };
+  claim: {
+    input: { producer: string; partition: number; token?: string; leaseMs: number; limit: number };
+    output:
+      | { sweep: boolean }
+      | {
+          sweep: boolean;
+          token: string;
+          schedules: LuaList<EncodedSchedule>;
+          wakeAt?: number;
+          burstAt?: number;
+          limits: boolean;
+        };
+  };
+  produce: {
+    input: {
+      token: string;
+      plans: ({ name: string; revision: number } & (
+        PlannedTicks | { halted: string; retryAt: number }
+      ))[];
+    };
+    output: boolean;
+  };
+  resign: { input: { producer: string; token?: string }; output: undefined };
+  declare: {
+    input: {
+      owner: string;
+      replica: string;
+      leaseMs: number;
+      startedAt?: number;
+      known?: string;
+      declaration?: string;
+      leave?: true;
+    };
+    output: { version: string; startedAt?: number; joined: boolean; replicas?: LuaList<string> };
+  };
+  'read-schedules': { input: { names: string[] }; output: LuaList<EncodedSchedule> };
+  'scan-schedules': {
+    input: { limit: number; after?: string; search?: string; needles: string[] };
+    output: { schedules: LuaList<EncodedSchedule>; last?: string };
+  };
+  'read-owned': {
+    input: { owner: string; cursor?: string };
+    output: { cutover?: string; names: LuaList<string>; cursor?: string };
+  };
+  'read-calendars-and-windows': {
+    input: { ids: string[]; tags: Tag[]; usersOf: string[] };
+    output: {
+      calendarsAndWindows: LuaList<{ id: string; owner: string; definition: string }>;
+      users: LuaList<string>;
+      revisions: Revisions;
+    };
+  };
+}

@@ -1,0 +1,11 @@
+import type { OperationScripts } from './operations.js';
+import type { RunScripts } from './runs.js';
+import type { ScheduleScripts } from './schedules.js';
+import type { AttemptScripts } from './attempts.js';
+
+/** Each file in `lua/commands`, with what it takes and what it gives. */
+export type Scripts = OperationScripts & RunScripts & ScheduleScripts & AttemptScripts;
+
+export type ScriptName = keyof Scripts;
+export type InputOf<Name extends ScriptName> = Scripts[Name]['input'];
+export type OutputOf<Name extends ScriptName> = Scripts[Name]['output'];
