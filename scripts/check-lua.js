@@ -11,7 +11,9 @@ process.env.PATH += ':node_modules/.cache/programs/bin';
 
 function run(program, ...args) {
   const { status, error, stdout, stderr } = spawnSync(program, args, { encoding: 'utf8' });
-  return status === 0 ? [] : [`${program}: ${error?.message ?? stdout + stderr}`];
+  return status === 0
+    ? []
+    : [`${program}: ${error?.message ?? (stdout + stderr).replace(/.*\r/g, '')}`];
 }
 
 const files = new Map(

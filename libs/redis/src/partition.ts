@@ -9,8 +9,8 @@ import type { InputOf, OutputOf, ScriptName } from './scripts/scripts.js';
 /** A run's outcome, as told to the process whose call recorded it. */
 export interface Outcome {
   id: string;
-  job?: string;
-  kind?: string;
+  /** Its job, or else its kind of work. */
+  job: string;
   queue: string;
   state: RunState;
   reason?: RunReason;
@@ -18,6 +18,18 @@ export interface Outcome {
   attempts: number;
   durationMs?: number;
 }
+
+/** See model/history.lua. */
+type EncodedOutcome = [
+  id: string,
+  job: string,
+  queue: string,
+  state: RunState,
+  reason: RunReason | false,
+  attempts: number,
+  durationMs: number | false,
+  count?: number,
+];
 
 export interface Reply<Result> {
   now: number;
@@ -30,7 +42,7 @@ interface Envelope {
   version: number;
   createdAt: string;
   partitions: number;
-  outcomes: LuaList<Outcome>;
+  outcomes: LuaList<EncodedOutcome>;
 }
 
 /** What a partition needs of its store. */
@@ -70,7 +82,7 @@ export class Partition {
     if (createdAt !== (this.#createdAt ?? createdAt)) this.host.onLost();
     this.#createdAt = createdAt;
     this.version = version;
-    for (const outcome of listOf(outcomes)) this.host.onOutcome(outcome);
+    for (const outcome of listOf(outcomes)) this.host.onOutcome(decodeOutcome(outcome));
     const { 0: result } = JSON.parse(reply[1]) as { 0: OutputOf<Name> };
     return { now, result, partitions };
   }
@@ -81,4 +93,18 @@ export class Partition {
     const uuid = randomUUID();
     return `run_${this.index.toString(16).padStart(2, '0')}${uuid.slice(0, 6)}${uuid.slice(-12)}`;
   }
+}
+
+function decodeOutcome([
+  id,
+  job,
+  queue,
+  state,
+  reason,
+  attempts,
+  ms,
+  count,
+]: EncodedOutcome): Outcome {
+  const durationMs = ms === false ? undefined : ms;
+  return { id, job, queue, state, reason: reason || undefined, attempts, durationMs, count };
 }

@@ -70,8 +70,8 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
   store.on('start', ({ job, queue, lateMs }) =>
     lateness.observe({ queue: queueOf(queue), job_name: jobOf(job) }, lateMs / SECOND),
   );
-  store.on('outcome', ({ job, kind, queue, state, reason = '', count = 1, durationMs }) => {
-    const labels = { queue: queueOf(queue), job_name: jobOf(job ?? kind ?? '') };
+  store.on('outcome', ({ job, queue, state, reason = '', count = 1, durationMs }) => {
+    const labels = { queue: queueOf(queue), job_name: jobOf(job) };
     outcomes.inc({ ...labels, state, reason }, count);
     if (durationMs !== undefined) duration.observe(labels, durationMs / SECOND);
   });

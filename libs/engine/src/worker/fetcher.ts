@@ -155,7 +155,10 @@ export class Fetcher {
           if (!turn.recovering && !isUnavailable(error))
             partition.logger.error({ worker: context.profile.id }, `${messageOf(error)}; retrying`);
         });
-      if (result) return this.#accept(turn, result, askedAt);
+      if (result) {
+        this.#accept(turn, result, askedAt);
+        return;
+      }
 
       // Other partitions may still be reachable, and can use the slots meanwhile.
       this.#backlog = false;

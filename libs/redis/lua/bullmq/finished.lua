@@ -20,19 +20,23 @@ local Finished = {}
 ---@type table<Queue, table<JobState, true>>
 local grown = {}
 
+local FLOW_KEYS = { ':dependencies', ':processed', ':failed', ':unsuccessful' }
+
+-- Adds a job's keys to a DEL.
+---@param command string[]
 ---@param queue Queue
 ---@param id string
-local function deleteKeys(queue, id)
-  local key = queue.prefix .. id
-  if id:find('^run_') then
-    Writes.add('DEL', key, { key .. ':logs' })
-  else
-    Writes.add(
-      'DEL',
-      key,
-      { key .. ':logs', key .. ':dependencies', key .. ':processed', key .. ':failed', key .. ':unsuccessful' }
-    )
+---@return string[]
+local function withKeysOf(command, queue, id)
+  local key, size = queue.prefix .. id, #command
+  command[size + 1], command[size + 2] = key, key .. ':logs'
+  -- A job of ours, by a run's or a tick's id, has no children.
+  if not id:find('^run_') and not id:find('^%-%d+$', -11) then
+    for index, suffix in ipairs(FLOW_KEYS) do
+      command[size + 2 + index] = key .. suffix
+    end
   end
+  return command
 end
 
 ---@param queue Queue
@@ -43,10 +47,10 @@ function Finished.record(queue, id, state, value)
   local field = state == 'completed' and 'returnvalue' or 'failedReason'
   Jobs.transfer(queue, id, state)
   SortedSet.add(queue.prefix .. state, id, Call.now)
-  Writes.add('HSET', queue.prefix .. id, { 'atm', '1', field, value, 'finishedOn', Values.digits(Call.now) })
-  emit(queue, { '*', 'event', state, 'jobId', id, field, value, 'prev', 'active' })
+  Writes.add({ 'HSET', queue.prefix .. id, 'atm', '1', field, value, 'finishedOn', Values.digits(Call.now) })
+  emit(queue, state, id, field, value, 'prev', 'active')
   if state == 'failed' then
-    emit(queue, { '*', 'event', 'retries-exhausted', 'jobId', id, 'attemptsMade', '1' })
+    emit(queue, 'retries-exhausted', id, 'attemptsMade', '1')
   end
   grown[queue] = grown[queue] or {}
   grown[queue][state] = true
@@ -58,21 +62,24 @@ end
 function Finished.remove(queue, id)
   local previous = Jobs.transfer(queue, id, false)
   if previous then
-    deleteKeys(queue, id)
-    emit(queue, { '*', 'event', 'removed', 'jobId', id, 'prev', previous })
+    Writes.add(withKeysOf({ 'DEL' }, queue, id))
+    emit(queue, 'removed', id, 'prev', previous)
   end
 end
 
 ---@param queue Queue
 ---@param state JobState
 local function trim(queue, state)
-  local key = queue.prefix .. state
+  local key, command = queue.prefix .. state, { 'DEL' }
   for _, id in ipairs(SortedSet.surplus(key, JOBS_KEPT, TRIMMED_A_CALL)) do
     -- A failed child still holds its parent back, so its removal is left to BullMQ.
     if state == 'completed' or redis.call('HEXISTS', queue.prefix .. id, 'parentKey') == 0 then
       SortedSet.remove(key, id)
-      deleteKeys(queue, id)
+      withKeysOf(command, queue, id)
     end
+  end
+  if command[2] then
+    Writes.add(command)
   end
 end
 
@@ -82,7 +89,7 @@ Writes.beforeCommit(function()
       trim(queue, state)
     end
     if not List.peek(queue.active, 1)[1] and not Queue.hasReadyJobs(queue) then
-      emit(queue, { '*', 'event', 'drained' })
+      Writes.add({ 'XADD', queue.events, '*', 'event', 'drained' })
     end
   end
 end)

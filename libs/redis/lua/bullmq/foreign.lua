@@ -31,7 +31,7 @@ end
 ---@param id string
 ---@param run string
 function Foreign.markAdopted(queue, id, run)
-  Writes.add('HSET', queue.prefix .. id, { 'cronledger', run })
+  Writes.add({ 'HSET', queue.prefix .. id, 'cronledger', run })
 end
 
 -- Whether more than the job's own keys must change when it goes.

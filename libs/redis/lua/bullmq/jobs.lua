@@ -108,14 +108,11 @@ local lastScores = {}
 local function pushDelayed(queue, id, at)
   local lowest, slot = at * Queue.SCORES_A_MILLISECOND, queue.delayed .. digits(at)
   local highest = lowest + Queue.SCORES_A_MILLISECOND - 1
-  local last = lastScores[slot]
-    or tonumber(
-      Writes.read('ZREVRANGEBYSCORE', queue.delayed, digits(highest), digits(lowest), 'WITHSCORES', 'LIMIT', '0', '1')[2]
-    )
+  local last = lastScores[slot] or SortedSet.highestScore(queue.delayed, lowest, highest)
   lastScores[slot] = last and math.min(last + 1, highest) or lowest
   queue.states[id], queue.markDelayed = 'delayed', true
   SortedSet.add(queue.delayed, id, lastScores[slot])
-  emit(queue, { '*', 'event', 'delayed', 'jobId', id, 'delay', digits(at) })
+  emit(queue, 'delayed', id, 'delay', digits(at))
 end
 
 -- addStandardJob, addPrioritizedJob and addDelayedJob. No job may have the id.
@@ -128,27 +125,18 @@ function Jobs.add(queue, job)
     .. (priority > 0 and ',"priority":' .. digits(priority) or '')
     .. (delay > 0 and ',"delay":' .. digits(delay) or '')
     .. '}'
-  Writes.add('HSET', queue.prefix .. id, {
-    'name',
-    job.name,
-    'data',
-    job.data,
-    'opts',
-    options,
-    'timestamp',
-    digits(job.timestamp),
-    'delay',
-    digits(delay),
-    'priority',
-    digits(priority),
+  -- stylua: ignore
+  Writes.add({ 'HSET', queue.prefix .. id,
+    'name', job.name .. '', 'data', job.data, 'opts', options,
+    'timestamp', digits(job.timestamp), 'delay', digits(delay), 'priority', digits(priority),
   })
   queue.added, queue.priorities[id] = queue.added + 1, priority
-  emit(queue, { '*', 'event', 'added', 'jobId', id, 'name', job.name })
+  emit(queue, 'added', id, 'name', job.name)
   if delay > 0 then
     pushDelayed(queue, id, job.timestamp + delay)
   else
     pushReady(queue, id, priority)
-    emit(queue, { '*', 'event', 'waiting', 'jobId', id })
+    emit(queue, 'waiting', id)
   end
 end
 
@@ -159,9 +147,9 @@ end
 function Jobs.makeReady(queue, id, atFront)
   local previous, priority = Jobs.transfer(queue, id, false), priorityOf(queue, id)
   pushReady(queue, id, priority, previous == 'active' or atFront and priority == 0)
-  emit(queue, { '*', 'event', 'waiting', 'jobId', id, 'prev', previous or 'unknown' })
+  emit(queue, 'waiting', id, 'prev', previous or 'unknown')
   if previous == 'delayed' then
-    Writes.add('HSET', queue.prefix .. id, { 'delay', '0' })
+    Writes.add({ 'HSET', queue.prefix .. id, 'delay', '0' })
   end
 end
 
@@ -171,7 +159,7 @@ end
 ---@param at number
 function Jobs.delay(queue, id, at)
   Jobs.transfer(queue, id, false)
-  Writes.add('HSET', queue.prefix .. id, { 'delay', digits(at - now) })
+  Writes.add({ 'HSET', queue.prefix .. id, 'delay', digits(at - now) })
   pushDelayed(queue, id, at)
 end
 
@@ -220,9 +208,9 @@ function Jobs.activate(queue, id, starts)
   Jobs.transfer(queue, id, 'active')
   List.push(queue.active, id)
   queue.started, queue.markReady = queue.started + 1, true
-  emit(queue, { '*', 'event', 'active', 'jobId', id, 'prev', 'waiting' })
+  emit(queue, 'active', id, 'prev', 'waiting')
   starts = starts or (redis.call('HGET', key, 'ats') or 0) + 1
-  Writes.add('HSET', key, { 'processedOn', digits(now), 'ats', digits(starts) })
+  Writes.add({ 'HSET', key, 'processedOn', digits(now), 'ats', digits(starts) })
 end
 
 return Jobs

@@ -72,11 +72,17 @@ function Queue.get(name)
   return queues[name]
 end
 
+-- Adds an event for a job, with up to two more fields.
 ---@param queue Queue
----@param entry string[] `*`, then the event's fields and values.
-function Queue.emit(queue, entry)
+---@param event string
+---@param id string
+---@param field? string
+---@param value? string
+---@param field2? string
+---@param value2? string
+function Queue.emit(queue, event, id, field, value, field2, value2)
   queue.emitted = true
-  Writes.add('XADD', queue.events, entry)
+  Writes.add({ 'XADD', queue.events, '*', 'event', event, 'jobId', id, field, value, field2, value2 })
 end
 
 ---@param queue Queue
@@ -132,7 +138,7 @@ end
 local function countAgainstRateLimit(queue)
   local limiter = queue.prefix .. 'limiter'
   if redis.call('PTTL', limiter) >= 0 then
-    Writes.add('INCRBY', limiter, { Values.digits(queue.started) })
+    Writes.add({ 'INCRBY', limiter, Values.digits(queue.started) })
   elseif queue.rateLimit.duration > 0 then
     Text.set(limiter, Values.digits(queue.started), queue.rateLimit.duration)
   end
@@ -158,7 +164,7 @@ local function flush(queue)
       Hash.set(queue.prefix .. 'meta', 'opts.maxLenEvents', DEFAULT_MAX_EVENTS)
     end
     Writes.expect(queue.events, 'stream')
-    Writes.add('XTRIM', queue.events, { 'MAXLEN', '~', queue.maxEvents or DEFAULT_MAX_EVENTS })
+    Writes.add({ 'XTRIM', queue.events, 'MAXLEN', '~', queue.maxEvents or DEFAULT_MAX_EVENTS })
   end
 end
 

@@ -30,8 +30,8 @@ function Alerts.add(status, incident)
   local alert = cjson.encode({ status = status, at = Call.now, incident = incident })
   firstAdded = firstAdded or alert
   Writes.expect(LIST, 'list')
-  Writes.add('RPUSH', LIST, { alert })
-  Writes.add('LTRIM', LIST, { tostring(-KEPT), '-1' })
+  Writes.add({ 'RPUSH', LIST, alert })
+  Writes.add({ 'LTRIM', LIST, tostring(-KEPT), '-1' })
   return true
 end
 
@@ -44,7 +44,7 @@ end
 function Alerts.noteDelivered(alert)
   if Alerts.oldest() == alert then
     delivered = delivered + 1
-    Writes.add('LPOP', LIST)
+    Writes.add({ 'LPOP', LIST })
   end
 end
 

@@ -88,7 +88,7 @@ local function dropOldest(run)
   end
   if oldest then
     save(run, oldest, nil)
-    Writes.add('DEL', AttemptLog.outputKey(run.id, oldest))
+    Writes.add({ 'DEL', AttemptLog.outputKey(run.id, oldest) })
   end
 end
 
@@ -113,8 +113,6 @@ function AttemptLog.noteStop(run, attempt, cause)
   end
 end
 
-local REPORTED = { 'error', 'exitCode', 'httpStatus', 'resultDropped' }
-
 -- An attempt that was told to stop keeps that cause, and has no result.
 ---@param run Run
 ---@param attempt integer
@@ -126,16 +124,11 @@ function AttemptLog.close(run, attempt, ending, stopped)
     return
   end
   entry.finishedAt = now
-  if stopped or ending.cause then
-    entry.cause = stopped or ending.cause
-  end
-  for index = 1, #REPORTED do
-    if ending[REPORTED[index]] then
-      entry[REPORTED[index]] = ending[REPORTED[index]]
-    end
-  end
-  if ending.result and not stopped then
-    entry.result = ending.result
+  -- Most have none of these, and even a nil costs room in a table.
+  if stopped or ending.cause or ending.result or ending.resultDropped or ending.exitCode or ending.httpStatus then
+    entry.cause, entry.error = stopped or ending.cause, ending.error
+    entry.exitCode, entry.httpStatus = ending.exitCode, ending.httpStatus
+    entry.result, entry.resultDropped = not stopped and ending.result or nil, ending.resultDropped
   end
   save(run, attempt, entry)
 end
@@ -148,15 +141,16 @@ function AttemptLog.append(run, attempt, output)
   if not output or not entryOf(run, attempt) then
     return
   end
-  local lines, values = AttemptLog.outputKey(run.id, attempt), {}
+  local lines = AttemptLog.outputKey(run.id, attempt)
+  local command = { 'ZADD', lines }
   for index, line in ipairs(output.lines) do
-    values[2 * index - 1], values[2 * index] = digits(line.number), assert(line.json)
+    command[2 * index + 1], command[2 * index + 2] = digits(line.number), line.json .. ''
   end
   Writes.expect(lines, 'zset')
-  if values[1] then
-    Writes.add('ZADD', lines, values)
+  if command[3] then
+    Writes.add(command)
   end
-  Writes.add('ZREMRANGEBYSCORE', lines, { '-inf', digits(output.keepFrom - 1) })
+  Writes.add({ 'ZREMRANGEBYSCORE', lines, '-inf', digits(output.keepFrom - 1) })
   if not run.wrote then
     run.wrote = true
     Run.save(run)
@@ -167,7 +161,7 @@ end
 function AttemptLog.erase(run)
   if run.wrote then
     for _, entry in ipairs(AttemptLog.entries(run)) do
-      Writes.add('DEL', AttemptLog.outputKey(run.id, entry.attempt))
+      Writes.add({ 'DEL', AttemptLog.outputKey(run.id, entry.attempt) })
     end
   end
   if run.attempts > 1 then

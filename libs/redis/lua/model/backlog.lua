@@ -54,9 +54,7 @@ end
 ---@param limit integer
 ---@return Run[]
 function Backlog.before(run, limit)
-  local name, runs =
-    run.schedule, --[[@as string]]
-    {}
+  local name, runs = assert(run.schedule), {}
   for _, backlog in ipairs({ Backlog.ticks(name), Backlog.extras(name) }) do
     for _, id in ipairs(SortedSet.latest(backlog, Run.due(run) - 1, limit)) do
       runs[#runs + 1] = Run.require(id)

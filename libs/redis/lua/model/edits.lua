@@ -29,12 +29,12 @@ function Edits.note(name, by, edit)
   end
   edit.at, edit.by = Call.now, by
   Writes.expect(list, 'list')
-  Writes.add('LPUSH', list, { cjson.encode(edit) })
-  Writes.add('LTRIM', list, { '0', Values.digits(KEPT - 1) })
+  Writes.add({ 'LPUSH', list, cjson.encode(edit) })
+  Writes.add({ 'LTRIM', list, '0', Values.digits(KEPT - 1) })
   if edit.action == 'created' then
-    Writes.add('PERSIST', list)
+    Writes.add({ 'PERSIST', list })
   elseif edit.action == 'removed' or not Schedule.exists(name) then
-    Writes.add('PEXPIRE', list, { Values.digits(KEPT_AFTER_REMOVAL_MS) })
+    Writes.add({ 'PEXPIRE', list, Values.digits(KEPT_AFTER_REMOVAL_MS) })
   end
 end
 

@@ -51,15 +51,20 @@ Writes.beforeCommit(function()
   if pending[1] then
     -- Redis would refuse a number that is not above the stream's last.
     if not Text.get(COUNT) then
-      Writes.add('DEL', STREAM)
+      Writes.add({ 'DEL', STREAM })
     end
     Writes.expect(STREAM, 'stream')
-    Writes.add(
+    Writes.add({
       'XADD',
       STREAM,
-      { 'MAXLEN', '~', ENTRIES_KEPT, Text.increment(COUNT) .. '-0', 'events', cjson.encode(pending) }
-    )
-    Writes.add('PEXPIRE', STREAM, { tostring(LISTENING_MS) })
+      'MAXLEN',
+      '~',
+      ENTRIES_KEPT,
+      Text.increment(COUNT) .. '-0',
+      'events',
+      cjson.encode(pending),
+    })
+    Writes.add({ 'PEXPIRE', STREAM, tostring(LISTENING_MS) })
   end
 end)
 

@@ -28,26 +28,6 @@ local LIMIT_OPTIONS = { succeeded = 'successfulJobsHistoryLimit', failed = 'fail
 -- Trimming goes by when runs ended, or a retry of old work would be the first to go.
 local BY_END = { succeeded = 'ended-succeeded', failed = 'ended-failed', other = 'ended-other' }
 
--- Only an open run needs these.
-local OPEN_FIELDS = {
-  'task',
-  'width',
-  'catchUpLimit',
-  'startBy',
-  'deadlineAt',
-  'running',
-  'failures',
-  'streak',
-  'lastAttempt',
-  'exemptFromCatchUp',
-  'pendingSkip',
-  'awaitsStart',
-  'timed',
-  'openedAt',
-  'debounce',
-  'givenPolicy',
-}
-
 local History = {}
 
 -- The limit of each group that has grown in this call.
@@ -132,16 +112,11 @@ end
 
 ---@param run Run
 local function announce(run)
+  -- See decodeOutcome in partition.ts. Every run has one, and a list costs a third of what a map does.
+  -- stylua: ignore
   outcomes[#outcomes + 1] = {
-    id = run.id,
-    job = run.job,
-    kind = run.kind,
-    queue = run.queue,
-    state = run.state,
-    reason = run.reason,
-    count = run.count,
-    attempts = run.attempts,
-    durationMs = run.startedAt and now - run.startedAt,
+    run.id, run.job or run.kind, run.queue, run.state, run.reason or false, run.attempts,
+    run.startedAt and now - run.startedAt or false, run.count,
   }
   Events.note(run)
   RetryChain.noteClosed(run)
@@ -152,20 +127,6 @@ local function announce(run)
   end
   if run.oneOff then
     Schedule.noteOutcome(run)
-  end
-end
-
--- The policy that it was given stays, for a retry.
----@param run Run
-local function shrink(run)
-  run.policy = run.givenPolicy or run.policy
-  if not next(run.policy) then
-    run.policy = nil
-  end
-  for index = 1, #OPEN_FIELDS do
-    if run[OPEN_FIELDS[index]] then
-      run[OPEN_FIELDS[index]] = nil
-    end
   end
 end
 
@@ -188,7 +149,8 @@ function History.record(run, state, reason)
     run.through, run.count = run.scheduledAt, 1
   end
   announce(run)
-  shrink(run)
+  -- The policy that it was given stays, for a retry.
+  run.policy = run.givenPolicy or run.policy
   if run.through then
     Run.dropWork(run)
     run = joinStretches(run)

@@ -9,7 +9,6 @@ local Call = require('storage.call')
 local Format = require('storage.format')
 local Set = require('storage.set')
 local SortedSet = require('storage.sorted-set')
-local Values = require('storage.values')
 
 local key = Call.key
 
@@ -20,6 +19,9 @@ local Indexes = {
   BUCKETS = { 'open', 'succeeded', 'failed', 'other' },
   SHIFTED = key('runs', 'open', 'shifted'),
 }
+
+---@type table<string, string>, table<string, string>
+local schedulePrefixes, jobPrefixes = {}, {}
 
 ---@type table<Bucket, string>
 Indexes.all = {}
@@ -46,7 +48,13 @@ end
 ---@param run Run
 ---@return string
 function Indexes.ofOwner(bucket, run)
-  return run.schedule and key('runs', bucket, 'schedule', run.schedule) or key('runs', bucket, 'job', run.job)
+  local prefixes = run.schedule and schedulePrefixes or jobPrefixes
+  local prefix = prefixes[bucket]
+  if not prefix then
+    prefix = (run.schedule and Indexes.ofSchedule or Indexes.ofJob)(bucket, '')
+    prefixes[bucket] = prefix
+  end
+  return prefix .. (run.schedule or run.job)
 end
 
 ---@param label string
@@ -79,8 +87,10 @@ local function apply(change, run, bucket)
   if run.dueAt then
     change(Indexes.SHIFTED, id, at)
   end
-  for label, value in pairs(run.labels or Values.NONE) do
-    change(Indexes.ofLabel(label, value), id, at)
+  if run.labels then
+    for label, value in pairs(run.labels) do
+      change(Indexes.ofLabel(label, value), id, at)
+    end
   end
 end
 

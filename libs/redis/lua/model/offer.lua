@@ -30,6 +30,9 @@ end
 ---@param run Run
 ---@return string? # A resource, or `process`.
 function Offer.shortage(offer, run)
+  if not offer.free and not offer.worker.isolates then
+    return nil
+  end
   local policy = Workers.policyFor(run, offer.worker)
   return Workers.shortage(policy, offer.free)
     or offer.processes <= 0 and Workers.isolates(run, policy, offer.worker) and 'process'
@@ -39,6 +42,9 @@ end
 ---@param offer Offer
 ---@param run Run
 function Offer.spend(offer, run)
+  if not offer.free and not offer.worker.isolates then
+    return
+  end
   local policy = Workers.policyFor(run, offer.worker)
   local free, requests = offer.free, Workers.requests(policy)
   if free and requests then

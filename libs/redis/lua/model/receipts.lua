@@ -18,6 +18,9 @@ local UNCLAIMED_MS = 60000
 
 local Receipts = {}
 
+-- The usual one, for a handler that returns nothing.
+local SUCCESS = { state = 'succeeded' }
+
 -- How a finished run ended: its state and reason, and the entry of the attempt that decided it.
 ---@param run Run
 ---@return Receipt
@@ -32,6 +35,9 @@ function Receipts.of(run)
     then
       deciding = entry
     end
+  end
+  if not run.reason and not (deciding and (deciding.result or deciding.resultDropped)) then
+    return SUCCESS
   end
   return {
     state = run.state,

@@ -2,9 +2,10 @@
 -- can start. That is the whole guard against running twice: a job that comes again finds no task.
 
 local constants = require('constants')
+local codec = require('model.run-codec')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
-local records = require('storage.records')
+local Records = require('storage.records')
 
 local SMALL_WORK_BYTES = 512
 local WORK = Call.key('work')
@@ -83,69 +84,7 @@ local WORK = Call.key('work')
 ---@field exemptFromCatchUp? true
 ---@field pendingSkip? string Why it is to be skipped when it falls due.
 
--- A finished run is kept for long, so its usual fields are a list, after the map of the others.
--- Stored data relies on this order.
-local LISTED = {
-  'state',
-  'scheduledAt',
-  'startedAt',
-  'finishedAt',
-  'attempts',
-  'first',
-  'schedule',
-  'job',
-  'queue',
-  'concurrencyPolicy',
-  'work',
-}
-
--- Fields that are stored under another name.
-local NAMES = { 'task', 'givenPolicy', 'catchUpLimit', 'exemptFromCatchUp', 'pendingSkip' }
-local STORED_NAMES = { 'ticket', 'given', 'keep', 'apart', 'fate' }
-
----@param run table
----@param from string[]
----@param to string[]
----@return table
-local function rename(run, from, to)
-  for index = 1, #from do
-    local value = run[from[index]]
-    if value then
-      run[from[index]] = nil
-      run[to[index]] = value
-    end
-  end
-  return run
-end
-
-local stored = records(Call.key('runs'), {
-  idField = 'id',
-  encode = function(run)
-    if not run.finishedAt then
-      return cmsgpack.pack(rename(run, NAMES, STORED_NAMES))
-    end
-    local listed = { false, false, false, false, false, false, false, false, false, false, false }
-    for place = 1, #LISTED do
-      local value = run[LISTED[place]]
-      if value then
-        listed[place], run[LISTED[place]] = value, nil
-      end
-    end
-    return cmsgpack.pack(run, listed)
-  end,
-  decode = function(packed)
-    local run, listed = cmsgpack.unpack(packed)
-    if not listed then
-      return rename(run, STORED_NAMES, NAMES)
-    end
-    for place = 1, #LISTED do
-      if listed[place] then
-        run[LISTED[place]] = listed[place]
-      end
-    end
-    return run
-  end,
-})
+local stored = Records.open(Call.key('runs'), codec)
 
 local Run = {
   key = stored.key,
@@ -174,6 +113,8 @@ function Run.new(id, scheduledAt, template, schedule)
     id = id,
     state = 'waiting',
     schedule = schedule,
+    scheduledAt = scheduledAt,
+    attempts = 0,
     job = template.job,
     kind = template.kind,
     summary = template.summary,
@@ -183,8 +124,8 @@ function Run.new(id, scheduledAt, template, schedule)
     policy = template.policy or {},
     concurrencyPolicy = template.concurrencyPolicy,
     trace = template.trace,
-    scheduledAt = scheduledAt,
-    attempts = 0,
+    task = nil,
+    work = nil,
   }
 end
 
@@ -216,7 +157,7 @@ end
 ---@param id string
 ---@return boolean
 function Run.isTickId(id)
-  return id:find('^run_%x+$') == nil and id:find('%-%d+$') ~= nil
+  return id:find('-', 1, true) ~= nil and id:find('%-%d+$') ~= nil
 end
 
 -- Whether an open run is a tick's own, as opposed to a start run, a trigger or a retry.

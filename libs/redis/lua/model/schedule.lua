@@ -4,7 +4,7 @@ local Run = require('model.run')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
-local records = require('storage.records')
+local Records = require('storage.records')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
@@ -35,7 +35,7 @@ local key, now = Call.key, Call.now
 ---@field oneOff? { run: string, state?: string, reason?: string }
 
 -- JSON, as TypeScript reads these by the thousand.
-local stored = records(key('schedules'), { idField = 'name', encode = cjson.encode, decode = cjson.decode })
+local stored = Records.open(key('schedules'), Records.mapCodec('name', cjson.encode, cjson.decode))
 
 local Schedule = {
   DEFINITIONS = key('definitions'),

@@ -3,7 +3,7 @@
 -- task outlives its run, and even the run's history, until its process is gone.
 
 local Call = require('storage.call')
-local records = require('storage.records')
+local Records = require('storage.records')
 
 ---@class Lease
 ---@field token string Only its holder can report on the attempt.
@@ -24,7 +24,7 @@ local records = require('storage.records')
 ---@field debounce? string The key that it holds.
 ---@field retryChain? string The chain that it holds.
 
-local stored = records(Call.key('tickets'), { idField = 'id', encode = cmsgpack.pack, decode = cmsgpack.unpack })
+local stored = Records.open(Call.key('tickets'), Records.mapCodec('id', cmsgpack.pack, cmsgpack.unpack))
 
 local Task = {
   key = stored.key,

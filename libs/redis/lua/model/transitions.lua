@@ -187,13 +187,13 @@ Transitions.endLease = clear
 function Transitions.finishJob(queue, jobId, run)
   if run and run.state == 'failed' then
     Finished.record(queue, jobId, 'failed', run.reason or 'failed')
+  elseif run then
+    -- Without a table, as every run passes here.
+    local reason = run.reason and ',"reason":"' .. run.reason .. '"' or ''
+    local value = '{"id":' .. cjson.encode(run.id) .. ',"state":"' .. run.state .. '"' .. reason .. '}'
+    Finished.record(queue, jobId, 'completed', value)
   else
-    Finished.record(
-      queue,
-      jobId,
-      'completed',
-      run and cjson.encode({ id = run.id, state = run.state, reason = run.reason }) or 'null'
-    )
+    Finished.record(queue, jobId, 'completed', 'null')
   end
 end
 

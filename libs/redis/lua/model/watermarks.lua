@@ -3,7 +3,7 @@
 
 local Run = require('model.run')
 local Call = require('storage.call')
-local records = require('storage.records')
+local Records = require('storage.records')
 
 ---@alias TrimmedKind 'own'|'again'
 
@@ -15,7 +15,7 @@ local records = require('storage.records')
 ---@field own? { from: number, to: number } Between which ticks their own successes have been trimmed.
 ---@field again? { from: number, to: number } The same for successes of retries and backfills.
 
-local stored = records(Call.key('trails'), { idField = 'name', encode = cmsgpack.pack, decode = cmsgpack.unpack })
+local stored = Records.open(Call.key('trails'), Records.mapCodec('name', cmsgpack.pack, cmsgpack.unpack))
 
 local Watermarks = {
   ---@type fun(name: string): Watermarks?

@@ -108,8 +108,11 @@ end
 ---@param worker Worker
 ---@return Refusal?, string?
 function Workers.refusal(run, worker)
-  if not worker.can[Workers.needOf(run)] then
+  local own = worker.can[Workers.needOf(run)]
+  if not own then
     return unknownTo(run)
+  elseif not next(own) and not next(run.policy) then
+    return nil
   end
   local policy = Workers.policyFor(run, worker)
   local short = not worker.isolates and Workers.isolates(run, policy, worker) and 'isolation'

@@ -63,6 +63,7 @@ end
 ---@param field string
 ---@param value? string Nothing deletes the field.
 function Hash.set(key, field, value)
+  assert(not value or type(value) == 'string', 'expected text')
   local changed = changes[key] or {}
   changes[key], changed[field] = changed, value or false
 end
@@ -84,23 +85,23 @@ end
 
 Writes.beforeCommit(function()
   for key in pairs(cleared) do
-    Writes.add('DEL', key)
+    Writes.add({ 'DEL', key })
   end
   for key, changed in pairs(changes) do
-    local written, deleted, size = {}, {}, 0
+    local written, deleted, size = { 'HSET', key }, { 'HDEL', key }, 2
     for field, value in pairs(changed) do
       if value then
-        written[size + 1], written[size + 2], size = field, value, size + 2
+        written[size + 1], written[size + 2], size = field .. '', value, size + 2
       else
         deleted[#deleted + 1] = field
       end
     end
-    Writes.expect(key, 'hash')
-    if written[1] then
-      Writes.add('HSET', key, written)
+    if written[3] then
+      Writes.expect(key, 'hash')
+      Writes.add(written)
     end
-    if deleted[1] then
-      Writes.add('HDEL', key, deleted)
+    if deleted[3] then
+      Writes.add(deleted)
     end
   end
 end)

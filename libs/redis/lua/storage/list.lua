@@ -142,6 +142,20 @@ function List.length(key)
   return read('LLEN', key) - #Values.keys(state.removed) + #state.front + #state.back
 end
 
+---@param name string
+---@param key string
+---@param values string[]
+local function pushAll(name, key, values)
+  if values[1] then
+    local command = { name, key }
+    for index = 1, #values do
+      command[index + 2] = values[index]
+    end
+    Writes.expect(key, 'list')
+    Writes.add(command)
+  end
+end
+
 Writes.beforeCommit(function()
   for key, state in pairs(states) do
     -- Values mostly leave in their order, and one command then removes them all.
@@ -150,22 +164,16 @@ Writes.beforeCommit(function()
       leading = leading + 1
     end
     if leading > 0 then
-      Writes.add('LTRIM', key, { '0', digits(-leading - 1) })
+      Writes.add({ 'LTRIM', key, '0', digits(-leading - 1) })
     end
     for index = 1, leading do
       state.removed[state.stored[index]] = nil
     end
     for value in pairs(state.removed) do
-      Writes.add('LREM', key, { '-1', value })
+      Writes.add({ 'LREM', key, '-1', value })
     end
-    if state.back[1] then
-      Writes.expect(key, 'list')
-      Writes.add('LPUSH', key, state.back)
-    end
-    if state.front[1] then
-      Writes.expect(key, 'list')
-      Writes.add('RPUSH', key, state.front)
-    end
+    pushAll('LPUSH', key, state.back)
+    pushAll('RPUSH', key, state.front)
   end
 end)
 

@@ -6,9 +6,9 @@ local Writes = require('storage.writes')
 ---@class Codec
 ---@field idField string The field that is not stored, as it is the hash's own field.
 ---@field encode fun(record: table): string It may spoil the record, which is not used again.
----@field decode fun(stored: string): table
+---@field decode fun(stored: string, id: string): table The record, with its id.
 
----@class Records
+---@class RecordStore
 ---@field key string
 ---@field get fun(id: string): any
 ---@field prefetch fun(ids: string[]) Reads several with one command.
@@ -24,29 +24,36 @@ Writes.beforeCommit(function()
   end
 end)
 
+local Records = {}
+
+-- The codec of a record that is stored as one map, without its id.
+---@param idField string
+---@param encode fun(record: table): string
+---@param decode fun(stored: string): table
+---@return Codec
+function Records.mapCodec(idField, encode, decode)
+  return {
+    idField = idField,
+    encode = encode,
+    decode = function(stored, id)
+      local record = decode(stored)
+      record[idField] = id
+      return record
+    end,
+  }
+end
+
 ---@param key string
 ---@param codec Codec
----@return Records
-return function(key, codec)
+---@return RecordStore
+function Records.open(key, codec)
   local idField, encode, decode = codec.idField, codec.encode, codec.decode
 
   ---@type table<string, table|false>, table<string, true>
   local known, changed = {}, {}
 
-  ---@param id string
-  ---@param stored string|false
-  ---@return table|false
-  local function remember(id, stored)
-    local record = stored and decode(stored)
-    if record then
-      record[idField] = id
-    end
-    known[id] = record
-    return record
-  end
-
   flushes[#flushes + 1] = function()
-    local written, deleted, size = {}, {}, 0
+    local written, deleted, size = { 'HSET', key }, { 'HDEL', key }, 2
     for id in pairs(changed) do
       local record = known[id]
       if record then
@@ -56,13 +63,12 @@ return function(key, codec)
         deleted[#deleted + 1] = id
       end
     end
-    if size > 0 then
+    if written[3] then
       Writes.expect(key, 'hash')
-      Writes.add('HSET', key, written)
+      Writes.add(written)
     end
-    if deleted[1] then
-      Writes.expect(key, 'hash')
-      Writes.add('HDEL', key, deleted)
+    if deleted[3] then
+      Writes.add(deleted)
     end
   end
 
@@ -71,7 +77,9 @@ return function(key, codec)
     get = function(id)
       local record = known[id]
       if record == nil then
-        record = remember(id, Writes.read('HGET', key, id))
+        local stored = Writes.read('HGET', key, id)
+        record = stored and decode(stored, id)
+        known[id] = record
       end
       return record or nil
     end,
@@ -84,7 +92,8 @@ return function(key, codec)
       end
       local stored = Writes.readMany('HMGET', key, unread)
       for index = 1, #unread do
-        remember(unread[index], stored[index])
+        local id, value = unread[index], stored[index]
+        known[id] = value and decode(value, id)
       end
     end,
     save = function(record)
@@ -96,3 +105,5 @@ return function(key, codec)
     end,
   }
 end
+
+return Records

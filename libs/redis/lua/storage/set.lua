@@ -53,17 +53,19 @@ end
 
 Writes.beforeCommit(function()
   for key, changed in pairs(changes) do
-    local added, removed = {}, {}
+    local added, removed
     for member, isAdded in pairs(changed) do
-      local list = isAdded and added or removed
-      list[#list + 1] = member
-    end
-    Writes.expect(key, 'set')
-    if added[1] then
-      Writes.add('SADD', key, added)
-    end
-    if removed[1] then
-      Writes.add('SREM', key, removed)
+      local command = isAdded and added or not isAdded and removed
+      if command then
+        command[#command + 1] = member
+      elseif isAdded then
+        added = { 'SADD', key, member }
+        Writes.expect(key, 'set')
+        Writes.add(added)
+      else
+        removed = { 'SREM', key, member }
+        Writes.add(removed)
+      end
     end
   end
 end)

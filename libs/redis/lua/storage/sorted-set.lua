@@ -25,11 +25,11 @@ local storedSizes = {}
 ---@param score number
 function SortedSet.add(key, member, score)
   local added, removed = additions[key], removals[key]
-  if not added then
-    added = {}
-    additions[key] = added
+  if added then
+    added[member] = score + 0
+  else
+    additions[key] = { [member] = score + 0 }
   end
-  added[member] = score + 0
   if removed and removed[member] then
     removed[member] = nil
   end
@@ -39,11 +39,11 @@ end
 ---@param member string
 function SortedSet.remove(key, member)
   local added, removed = additions[key], removals[key]
-  if not removed then
-    removed = {}
-    removals[key] = removed
+  if removed then
+    removed[member] = true
+  else
+    removals[key] = { [member] = true }
   end
-  removed[member] = true
   if added and added[member] then
     added[member] = nil
   end
@@ -83,9 +83,11 @@ end
 ---@param key string
 ---@return integer
 function SortedSet.sizeBound(key)
-  local size = storedSize(key)
-  for _ in pairs(additions[key] or NONE) do
-    size = size + 1
+  local size, added = storedSizes[key] or storedSize(key), additions[key]
+  if added then
+    for _ in pairs(added) do
+      size = size + 1
+    end
   end
   return size
 end
@@ -215,6 +217,15 @@ function SortedSet.lowestScore(key)
   return member and SortedSet.score(key, member)
 end
 
+---@param key string
+---@param min number
+---@param max number
+---@return number?
+function SortedSet.highestScore(key, min, max)
+  local member = range(key, max, min, 1, -1)[1]
+  return member and SortedSet.score(key, member)
+end
+
 -- Up to `limit` of the lowest members, of those that must go for only `keep` to be left.
 ---@param key string
 ---@param keep integer
@@ -229,19 +240,26 @@ end
 
 Writes.beforeCommit(function()
   for key, added in pairs(additions) do
-    local values, size = {}, 0
+    local command, size = nil, 4
     for member, score in pairs(added) do
-      values[size + 1], values[size + 2], size = digits(score), member, size + 2
-    end
-    if size > 0 then
-      Writes.expect(key, 'zset')
-      Writes.add('ZADD', key, values)
+      if command then
+        command[size + 1], command[size + 2], size = digits(score), member, size + 2
+      else
+        command = { 'ZADD', key, digits(score), member }
+        Writes.expect(key, 'zset')
+        Writes.add(command)
+      end
     end
   end
   for key, removed in pairs(removals) do
-    if next(removed) then
-      Writes.expect(key, 'zset')
-      Writes.add('ZREM', key, Values.keys(removed))
+    local command, size = nil, 3
+    for member in pairs(removed) do
+      if command then
+        command[size + 1], size = member, size + 1
+      else
+        command = { 'ZREM', key, member }
+        Writes.add(command)
+      end
     end
   end
 end)

@@ -22,15 +22,15 @@ end
 ---@param value string
 ---@param ttlMs? number
 function Text.set(key, value, ttlMs)
-  assert(not ttlMs or ttlMs >= 1, 'a time to live must be positive')
+  assert(type(value) == 'string' and (not ttlMs or ttlMs >= 1), 'expected text, and a positive time to live')
   changes[key] = value
-  Writes.add('SET', key, ttlMs and { value, 'PX', Values.digits(ttlMs) } or { value })
+  Writes.add(ttlMs and { 'SET', key, value, 'PX', Values.digits(ttlMs) } or { 'SET', key, value })
 end
 
 ---@param key string
 function Text.delete(key)
   changes[key] = false
-  Writes.add('DEL', key)
+  Writes.add({ 'DEL', key })
 end
 
 ---@param key string

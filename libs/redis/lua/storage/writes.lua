@@ -4,8 +4,6 @@
 -- Nothing outside this file may send a command that writes. The other files in this folder let a
 -- call read what it has gathered.
 
-local Values = require('storage.values')
-
 local call = redis.call
 
 -- Lua's stack holds about 8,000 values. This is even, so that pairs stay together.
@@ -13,8 +11,8 @@ local ARGUMENTS_A_COMMAND = 4000
 
 local Writes = {}
 
----@type string[], string[], string[][]
-local commands, keys, arguments = {}, {}, {}
+---@type string[][]
+local commands = {}
 local count = 0
 
 ---@type table<string, string|false>
@@ -23,13 +21,11 @@ local expectedTypes = {}
 ---@type fun()[]
 local hooks = {}
 
--- A list of arguments that is too long for one command is sent in several.
----@param command string
----@param key string
----@param values? string[]
-function Writes.add(command, key, values)
+-- The command's name and key come first. One with too many arguments is sent in parts.
+---@param command string[]
+function Writes.add(command)
   count = count + 1
-  commands[count], keys[count], arguments[count] = command, key, values or Values.NONE
+  commands[count] = command
 end
 
 -- Makes the call fail, before its first write, if the key holds another type.
@@ -79,13 +75,6 @@ function Writes.prepare()
   for index = #hooks, 1, -1 do
     hooks[index]()
   end
-  for index = 1, count do
-    local values = arguments[index]
-    for position = 1, #values do
-      -- Fails, as Redis would, for anything but a string or a number.
-      local _ = values[position] .. ''
-    end
-  end
   for key, kind in pairs(expectedTypes) do
     local found = kind and call('TYPE', key).ok
     if found ~= kind and found ~= 'none' then
@@ -94,14 +83,18 @@ function Writes.prepare()
   end
 end
 
+-- A key of another type has nothing to remove, so these need no `expect` and cannot fail.
+local REMOVALS = { ZREM = true, SREM = true, HDEL = true, LREM = true }
+
 function Writes.commit()
   for index = 1, count do
-    local values = arguments[index]
-    if #values <= ARGUMENTS_A_COMMAND then
-      call(commands[index], keys[index], unpack(values))
+    local command = commands[index]
+    local send = REMOVALS[command[1]] and redis.pcall or call
+    if not command[ARGUMENTS_A_COMMAND] then
+      send(unpack(command))
     else
-      for first = 1, #values, ARGUMENTS_A_COMMAND do
-        call(commands[index], keys[index], unpack(values, first, math.min(first + ARGUMENTS_A_COMMAND - 1, #values)))
+      for first = 3, #command, ARGUMENTS_A_COMMAND do
+        send(command[1], command[2], unpack(command, first, math.min(first + ARGUMENTS_A_COMMAND - 1, #command)))
       end
     end
   end

@@ -10,6 +10,8 @@ ARGV = {}
 redis = {
   ---@type fun(command: string, ...: string|number): any
   call = nil,
+  ---@type fun(command: string, ...: string|number): any
+  pcall = nil,
   ---@type fun(message: string): table
   error_reply = nil,
   ---@type fun(text: string): string
@@ -26,6 +28,6 @@ cjson = {
 cmsgpack = {
   ---@type fun(...: any): string
   pack = nil,
-  ---@type fun(packed: string): any, any
+  ---@type fun(packed: string): ...
   unpack = nil,
 }
