@@ -33,6 +33,9 @@ const MAX_TIMER_MS = SECOND;
 const BATCHES_IN_HAND = 2;
 const MIN_BATCH = 16;
 
+// Redis answers together the calls that it reads together, and would then wait for the worker.
+const BETWEEN_TURNS_MS = 1;
+
 /**
  * Keeps a worker's slots filled from one queue of one partition. Each turn is one call, which
  * reports the attempts that have ended and is granted the next.
@@ -106,7 +109,7 @@ export class Fetcher {
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      while (this.#maySend && this.#sendTurn());
+      if (this.#maySend) this.#sendTurn();
     });
   };
 
@@ -117,16 +120,15 @@ export class Fetcher {
     return full >= this.#batchSize && !this.context.resources.serial;
   }
 
-  /** Returns whether there was anything to send. */
-  #sendTurn(): boolean {
+  #sendTurn(): void {
     const working = this.context.phase === 'working';
     const reports = this.#reports.splice(0, this.#batchSize);
     const wanted = working && (reports.length > 0 || !this.idle);
     const slots = wanted ? this.slots.take(this.#batchSize, this.#schedule) : 0;
-    if (reports.length + slots === 0 && !(working && this.#holdsMarker)) return false;
+    if (reports.length + slots === 0 && !(working && this.#holdsMarker)) return;
     this.#woken = this.#holdsMarker = false;
     void this.#takeTurn(reports, slots);
-    return true;
+    if (this.#maySend) setTimeout(this.#schedule, BETWEEN_TURNS_MS);
   }
 
   async #takeTurn(pending: PendingReport[], slots: number): Promise<void> {
