@@ -2,6 +2,7 @@
 
 local Runs = require('lifecycle.runs')
 local Backlog = require('model.backlog')
+local Indexes = require('model.indexes')
 local Run = require('model.run')
 local Task = require('model.task')
 local Call = require('storage.call')
@@ -28,11 +29,11 @@ end
 
 ---@param name string
 function CatchUp.apply(name)
-  local backlog = Backlog.ticks(name)
-  if SortedSet.sizeBound(backlog) <= 1 then
+  -- The schedule lock needs this size too, so it costs no command.
+  if SortedSet.sizeBound(Indexes.ofSchedule('open', name)) <= 1 then
     return
   end
-  local due = SortedSet.upTo(backlog, Call.now, SortedSet.ALL)
+  local due = SortedSet.upTo(Backlog.ticks(name), Call.now, SortedSet.ALL)
 
   -- Drops a tick if it is too late, or too many newer ones are due.
   ---@param position integer

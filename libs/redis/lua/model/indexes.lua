@@ -20,8 +20,7 @@ local Indexes = {
   SHIFTED = key('runs', 'open', 'shifted'),
 }
 
----@type table<string, string>, table<string, string>
-local schedulePrefixes, jobPrefixes = {}, {}
+local RUNS = key('runs', '')
 
 ---@type table<Bucket, string>
 Indexes.all = {}
@@ -33,14 +32,14 @@ end
 ---@param name string
 ---@return string
 function Indexes.ofSchedule(bucket, name)
-  return key('runs', bucket, 'schedule', name)
+  return RUNS .. bucket .. ':schedule:' .. name
 end
 
 ---@param bucket string
 ---@param job string
 ---@return string
 function Indexes.ofJob(bucket, job)
-  return key('runs', bucket, 'job', job)
+  return RUNS .. bucket .. ':job:' .. job
 end
 
 -- A schedule's runs count together; enqueued runs count by job.
@@ -48,13 +47,7 @@ end
 ---@param run Run
 ---@return string
 function Indexes.ofOwner(bucket, run)
-  local prefixes = run.schedule and schedulePrefixes or jobPrefixes
-  local prefix = prefixes[bucket]
-  if not prefix then
-    prefix = (run.schedule and Indexes.ofSchedule or Indexes.ofJob)(bucket, '')
-    prefixes[bucket] = prefix
-  end
-  return prefix .. (run.schedule or run.job)
+  return run.schedule and Indexes.ofSchedule(bucket, run.schedule) or Indexes.ofJob(bucket, run.job)
 end
 
 ---@param label string
@@ -68,7 +61,7 @@ end
 ---@param job string
 ---@return string
 function Indexes.schedulesOf(bucket, job)
-  return key('runs', bucket, 'schedules-of', job)
+  return RUNS .. bucket .. ':schedules-of:' .. job
 end
 
 ---@param change fun(key: string, id: string, score: number)

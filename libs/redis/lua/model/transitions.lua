@@ -149,7 +149,9 @@ end
 ---@param limit integer
 ---@return string[]
 function Transitions.parkedUnder(waitKey, limit)
-  return SortedSet.upTo(key('parked', waitKey), math.huge, limit)
+  local parked = key('parked', waitKey)
+  -- There are mostly none, and a size is quicker to read than a range.
+  return SortedSet.sizeBound(parked) > 0 and SortedSet.upTo(parked, math.huge, limit) or {}
 end
 
 ---@param waitKey string
