@@ -40,7 +40,6 @@ local BUCKETS = {
 ---@field key? string Absent if `entries` has them all.
 ---@field rank? integer Of the first entry not yet read.
 ---@field endRank? integer Of the first beyond the range.
----@field bucket Bucket
 
 local Search = {}
 
@@ -97,15 +96,13 @@ local function rankAfter(key, before)
 end
 
 ---@param query Query
----@param bucket Bucket
 ---@param key string
 ---@param min? number
 ---@param max? number
 ---@return Source
-local function indexSource(query, bucket, key, min, max)
+local function indexSource(query, key, min, max)
   local rank = math.max(max and countFrom(key, max + 1) or 0, query.before and rankAfter(key, query.before) or 0)
   return {
-    bucket = bucket,
     key = key,
     rank = rank,
     endRank = countFrom(key, min or -math.huge),
@@ -127,7 +124,7 @@ local function runningSource(query)
   table.sort(entries, function(a, b)
     return isOlder(b, a)
   end)
-  return { bucket = 'open', entries = entries, taken = 0 }
+  return { entries = entries, taken = 0 }
 end
 
 ---@return boolean
@@ -159,14 +156,14 @@ local function openSources(query)
   if query.state == 'running' then
     return { runningSource(query) }
   elseif not query.state or not hasAllIndexes() or SortedSet.count(key) <= SortedSet.count(Indexes.SHIFTED) then
-    return { indexSource(query, 'open', key) }
+    return { indexSource(query, key) }
   end
   -- Only a run with a `dueAt` can be on the other side of the present from its `scheduledAt`.
   local future, past = key, Indexes.SHIFTED
   if query.state == 'waiting' then
     future, past = past, future
   end
-  return { indexSource(query, 'open', future, now + 1), indexSource(query, 'open', past, nil, now) }
+  return { indexSource(query, future, now + 1), indexSource(query, past, nil, now) }
 end
 
 ---@param query Query
@@ -174,15 +171,15 @@ end
 ---@return Source[]
 local function finishedSources(query, bucket)
   if query.schedule then
-    return { indexSource(query, bucket, Indexes.ofSchedule(bucket, query.schedule)) }
+    return { indexSource(query, Indexes.ofSchedule(bucket, query.schedule)) }
   end
   local schedules = query.job and hasAllIndexes() and Indexes.schedulesOf(bucket, query.job)
   if not schedules or redis.call('SCARD', schedules) > MAX_SCHEDULES_MERGED then
-    return { indexSource(query, bucket, Indexes.all[bucket]) }
+    return { indexSource(query, Indexes.all[bucket]) }
   end
-  local sources = { indexSource(query, bucket, Indexes.ofJob(bucket, query.job)) }
+  local sources = { indexSource(query, Indexes.ofJob(bucket, query.job)) }
   for _, name in ipairs(Set.members(schedules)) do
-    sources[#sources + 1] = indexSource(query, bucket, Indexes.ofSchedule(bucket, name))
+    sources[#sources + 1] = indexSource(query, Indexes.ofSchedule(bucket, name))
   end
   return sources
 end
@@ -235,12 +232,7 @@ function Search.candidates(query)
       return nil
     end
     from.taken = from.taken + 1
-    local run = Run.get(newest.id)
-    if not run or Run.bucket(run) ~= from.bucket then
-      -- Left from before the ledger was set back to format 1, which does not keep every index.
-      SortedSet.remove(from.key, newest.id)
-      return newest
-    end
+    local run = Run.require(newest.id)
     return newest, matches(run, query) and run or nil
   end
 end

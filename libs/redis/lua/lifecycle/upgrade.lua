@@ -1,5 +1,5 @@
--- From format 1 to format 2, which is the same data with more indexes. A ledger stays in format 1,
--- which both releases can work on, for as long as processes that know only that are about.
+-- From format 1 to format 2, which has more indexes and another encoding of runs. A ledger stays in
+-- format 1, which both releases can work on, for as long as processes that know only that are about.
 
 local Audit = require('lifecycle.audit')
 local Indexes = require('model.indexes')

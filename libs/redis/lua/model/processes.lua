@@ -1,4 +1,4 @@
--- The live producers and workers, for people to look at. Nothing that decides a run reads this.
+-- The live producers and workers, for people to look at and for an upgrade to watch.
 
 local constants = require('constants')
 local Call = require('storage.call')
