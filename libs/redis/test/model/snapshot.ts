@@ -1,0 +1,73 @@
+import { luaCommand } from '../support/lua.js';
+
+const read = luaCommand(
+  'snapshot',
+  `
+local Run = require('model.run')
+local Task = require('model.task')
+local Call = require('storage.call')
+local Format = require('storage.format')
+local Script = require('storage.script')
+
+local function contentOf(key, name)
+  local kind = redis.call('TYPE', key).ok
+  if kind == 'zset' then
+    return { scores = redis.call('ZRANGE', key, 0, -1, 'WITHSCORES') }
+  elseif kind == 'set' then
+    return { members = redis.call('SMEMBERS', key) }
+  elseif kind == 'list' then
+    return { members = redis.call('LRANGE', key, 0, -1) }
+  elseif name == 'debounces' or name:find('^family:') then
+    return { fields = redis.call('HGETALL', key) }
+  end
+  return { members = kind == 'hash' and not name:find('^queue:') and redis.call('HKEYS', key) or nil }
+end
+
+local function recordsOf(store)
+  local records = {}
+  for _, id in ipairs(redis.call('HKEYS', store.key)) do
+    records[id] = store.get(id)
+  end
+  return records
+end
+
+return Script.run(function()
+  local keys = {}
+  for _, key in ipairs(redis.call('KEYS', Call.prefix .. '*')) do
+    local name = key:sub(#Call.prefix + 1)
+    keys[name] = contentOf(key, name)
+  end
+  return { now = Call.now, format = Format.version, keys = keys, runs = recordsOf(Run), tasks = recordsOf(Task) }
+end)`,
+);
+
+function toMap({ members = [], scores, fields }) {
+  const flat = scores ?? fields;
+  if (!flat) return new Map(members.map((member) => [member, true]));
+  const map = new Map();
+  for (let index = 0; index < flat.length; index += 2)
+    map.set(flat[index], scores ? Number(flat[index + 1]) : flat[index + 1]);
+  return map;
+}
+
+/** The records of all runs and tasks, and every key as a map from its members to their scores. */
+export async function takeSnapshot(world) {
+  const { now, format, keys, runs, tasks } = await read(world);
+  const contents = new Map(Object.entries(keys).map(([name, content]) => [name, toMap(content)]));
+  return {
+    now,
+    format,
+    runs: new Map(Object.entries(runs)),
+    tasks: new Map(Object.entries(tasks)),
+    keyNames: [...contents.keys()],
+    key: (name) => contents.get(name) ?? new Map(),
+    /** With any repeats, which a map would hide. */
+    members: (name) => keys[name]?.members ?? [...(contents.get(name)?.keys() ?? [])],
+  };
+}
+
+export const isOpen = (run) => run.finishedAt === undefined;
+
+export const dueAt = (run) => run.dueAt ?? run.scheduledAt;
+
+export const tasksOf = ({ tasks }, run) => [...tasks.values()].filter((one) => one.run === run.id);
