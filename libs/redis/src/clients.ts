@@ -30,19 +30,6 @@ const OUTAGE_OPTIONS: Record<OutagePolicy, RedisOptions> = {
   retrying: { socketTimeout: SILENCE_MS, maxRetriesPerRequest: null },
 };
 
-/** BullMQ sends a command for each job. This lets those of one batch share a system call. */
-function corkWrites(client: Redis): void {
-  const send = client.sendCommand.bind(client);
-  client.sendCommand = (...command): unknown => {
-    const stream = client.stream as Redis['stream'] | undefined;
-    if (stream?.writableCorked === 0) {
-      stream.cork();
-      process.nextTick(() => stream.uncork());
-    }
-    return send(...command);
-  };
-}
-
 export function createClient(
   { kind, path, nodes, primary, access }: Address,
   outagePolicy: OutagePolicy,
@@ -50,7 +37,7 @@ export function createClient(
   const options = { ...EITHER, ...OUTAGE_OPTIONS[outagePolicy], ...access };
   if (kind === 'cluster') {
     const common = { clusterRetryStrategy: retryStrategy, slotsRefreshInterval: 1000 };
-    const cluster = new Cluster(
+    return new Cluster(
       nodes,
       outagePolicy === 'retrying'
         ? { ...common, redisOptions: options }
@@ -65,9 +52,9 @@ export function createClient(
             retryDelayOnClusterDown: 0,
             // Connection tries again itself, so that nothing is sent after its caller has given up.
             retryDelayOnTryAgain: 0,
+            maxRedirections: 2,
           },
     );
-    return cluster.on('+node', corkWrites);
   }
   const where =
     kind === 'sentinel'
@@ -81,12 +68,10 @@ export function createClient(
           sentinelTLS: access.tls,
         }
       : (nodes[0] ?? { path });
-  const client = new Redis({
+  return new Redis({
     ...options,
     ...where,
     retryStrategy,
     enableOfflineQueue: outagePolicy === 'retrying',
   });
-  corkWrites(client);
-  return client;
 }

@@ -13,7 +13,10 @@ const CONNECT_WAIT_MS = 2500;
 
 // How long a command is tried again while its slot moves to another primary.
 const RESHARD_WAIT_MS = 4000;
-const RESHARD_RETRY_MS = 20;
+const RESHARD_RETRY_MS = { first: 20, longest: 250 };
+
+// Past its limit, ioredis words any error as a redirection, so only the last error tells.
+const SLOT_IS_MOVING = /^(Too many Cluster redirections.*?ReplyError: )?(TRYAGAIN|MOVED|ASK) /;
 
 /** A connection on which a command is sent once or refused, and never saved up for later. */
 export class Connection {
@@ -122,13 +125,13 @@ export class Connection {
   /** Redis has not run a command that it answers in these ways, so it is safe to send again. */
   async #throughReshard<T>(command: (client: Client) => Promise<T>): Promise<T> {
     const giveUpAt = performance.now() + RESHARD_WAIT_MS;
-    for (;;) {
+    // Quick retries from every caller would slow the move that they wait for.
+    for (let ms = RESHARD_RETRY_MS.first; ; ms = Math.min(2 * ms, RESHARD_RETRY_MS.longest)) {
       try {
         return await command(this.client);
       } catch (error) {
-        const moving = /^(TRYAGAIN|Too many Cluster redirections)/.test(messageOf(error));
-        if (!moving || performance.now() > giveUpAt) throw error;
-        await sleep(RESHARD_RETRY_MS);
+        if (!SLOT_IS_MOVING.test(messageOf(error)) || performance.now() > giveUpAt) throw error;
+        await sleep(ms);
       }
     }
   }
