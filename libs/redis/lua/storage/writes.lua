@@ -83,13 +83,22 @@ function Writes.prepare()
   end
 end
 
--- A key of another type has nothing to remove, so these need no `expect` and cannot fail.
-local REMOVALS = { ZREM = true, SREM = true, HDEL = true, LREM = true }
+-- These pass over a key of another type, and so need no `expect`. Such a key has nothing to remove,
+-- and the only hashes that are written unchecked are BullMQ's jobs, whose work is in the ledger.
+local TOLERANT = { ZREM = true, SREM = true, HDEL = true, LREM = true, HSET = true }
+
+---@param ... string
+local function callUnlessWrongType(...)
+  local reply = redis.pcall(...)
+  if type(reply) == 'table' and not reply.err:find('WRONGTYPE', 1, true) then
+    error(reply)
+  end
+end
 
 function Writes.commit()
   for index = 1, count do
     local command = commands[index]
-    local send = REMOVALS[command[1]] and redis.pcall or call
+    local send = TOLERANT[command[1]] and callUnlessWrongType or call
     if not command[ARGUMENTS_A_COMMAND] then
       send(unpack(command))
     else
