@@ -1,0 +1,165 @@
+import { expect } from 'vitest';
+import { hasLabels } from '#core';
+import { Ledger, planClaim } from '#engine';
+import { claim, finishAndFetch, heartbeat, produce, Store, sweep } from '#redis';
+import { createWorld } from '../../../../test/support/world.js';
+import { disagreements } from './agreement.js';
+import { CAPABLE, WORKERS } from './inputs.js';
+import { dueAt, takeSnapshot } from './snapshot.js';
+import { checkLocksKept, checkStarts, Outcomes } from './succession.js';
+
+const START = '2027-01-04T00:00:00.000Z';
+
+/** Redis expires the producer's lease by the real clock. */
+const PRODUCER_LEASE_MS = 3_600_000;
+
+/** How an operator's action may be turned down, given that it is chosen blindly. */
+const REFUSALS = {
+  cancel: ['WrongState', 'NotFound'],
+  retry: ['WrongState'],
+  backfill: ['WrongState'],
+  skip: ['WrongState', 'InvalidInput'],
+  postpone: ['WrongState', 'InvalidInput'],
+};
+
+const workerOf = (id) => WORKERS.find((worker) => worker.id === id);
+
+/** A ledger on a clock that stands still, with a producer and workers that act only when told to. */
+export class Simulation {
+  now = Date.parse(START);
+  /** The snapshot after the latest operation. */
+  state;
+  log = [];
+  #outcomes = new Outcomes();
+  /** What the workers believe that they are running. */
+  #attempts = [];
+  #producerToken;
+
+  static async start(redis, format) {
+    const world = await createWorld({ redis, startAt: START });
+    world.freeze(START);
+    await world.raw.hset(world.keys.format, 'version', format);
+    const simulation = new Simulation(world, await world.open((options) => Store.open(options)));
+    simulation.state = await takeSnapshot(world);
+    return simulation;
+  }
+
+  constructor(world, store) {
+    this.world = world;
+    this.home = store.home;
+    this.ledger = new Ledger(store);
+    store.on('outcome', (outcome) => this.#outcomes.note(outcome));
+    // Ids break ties between runs, so random ones would keep a seed from repeating.
+    let count = 0;
+    this.home.newRunId = () => `run_00${String(++count).padStart(4, '0')}`;
+  }
+
+  /** Calls one of the methods below, then checks the whole ledger. */
+  async do(operation, ...given) {
+    this.log.push(`${this.now} ${operation} ${JSON.stringify(given).replace(/(large )+/g, '…')}`);
+    await this[operation](...given);
+    const before = this.state;
+    const after = (this.state = await takeSnapshot(this.world));
+    for (const name of after.members('names'))
+      if (!before.key('names').has(name)) this.#outcomes.forgetTicksToCome(name, before);
+    const faults = [
+      ...disagreements(after),
+      ...this.#outcomes.check(before, after),
+      ...checkStarts(before, after),
+      ...checkLocksKept(before, after, CAPABLE.id),
+    ];
+    if (faults.length > 0) throw new Error(faults.join('\n'));
+  }
+
+  attemptsOf(worker, queue) {
+    return this.#attempts
+      .filter((one) => one.worker === worker && one.queue === (queue ?? one.queue))
+      .map(({ task, token }) => ({ task, token }));
+  }
+
+  advance(ms) {
+    this.now += ms;
+    this.world.freeze(new Date(this.now).toISOString());
+  }
+
+  schedules(action, ...given) {
+    return this.#unlessRefused(action, this.ledger.schedules[action](...given));
+  }
+
+  runs(action, ...given) {
+    return this.#unlessRefused(action, this.ledger.runs[action](...given));
+  }
+
+  enqueue(runs) {
+    return this.ledger.enqueueMany(runs);
+  }
+
+  async produce() {
+    const request = { producer: 'p', leaseMs: PRODUCER_LEASE_MS, limit: 10 };
+    const { work } = await claim(this.home, { ...request, token: this.#producerToken });
+    this.#producerToken = work.token;
+    await produce(this.home, work.token, planClaim(work, this.world.logger));
+  }
+
+  sweep() {
+    return sweep(this.home);
+  }
+
+  async upgrade() {
+    while (!(await this.home.call('upgrade', { raise: true })).result.done);
+  }
+
+  async turn(worker, given, lostReply) {
+    const turn = { ...given, token: this.home.newRunId() };
+    let { grants } = await finishAndFetch(this.home, workerOf(worker), turn);
+    expect(grants.length).toBeLessThanOrEqual(turn.slots);
+    if (lostReply)
+      ({ grants } = await finishAndFetch(this.home, workerOf(worker), {
+        ...turn,
+        recovering: true,
+      }));
+    const reported = ({ task, token }) =>
+      turn.reports.some((report) => report.task === task && report.token === token);
+    this.#attempts = [
+      ...this.#attempts.filter((attempt) => !reported(attempt)),
+      ...grants.map(({ task, token, queue }) => ({ worker, queue, task, token })),
+    ];
+  }
+
+  async heartbeat(worker, renewals, idleQueues) {
+    const offer = idleQueues && { idleQueues };
+    const { statuses } = await heartbeat(this.home, workerOf(worker), renewals, offer);
+    expect(statuses.map((status) => status === 'WorkerLost')).toEqual(
+      renewals.map(({ task, token }) => this.state.tasks.get(task)?.lease?.token !== token),
+    );
+  }
+
+  /** The worker forgets its attempts, and leaves their leases to run out. */
+  crash(worker) {
+    this.#attempts = this.#attempts.filter((attempt) => attempt.worker !== worker);
+  }
+
+  async search(query) {
+    const shownState = (run) =>
+      run.state === 'waiting' && run.attempts === 0 && dueAt(run) > this.now
+        ? 'scheduled'
+        : run.state;
+    const expected = [...this.state.runs.values()]
+      .filter(
+        (run) =>
+          run.job === (query.job ?? run.job) &&
+          run.schedule === (query.schedule ?? run.schedule) &&
+          shownState(run) === (query.state ?? shownState(run)) &&
+          hasLabels(run.labels, query.labels),
+      )
+      .sort((a, b) => b.scheduledAt - a.scheduledAt || (a.id < b.id ? 1 : -1));
+    const found = await this.ledger.runs.list({ ...query, limit: 1000 });
+    expect(found.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
+  }
+
+  async #unlessRefused(action, call) {
+    await call.catch((error) => {
+      if (!REFUSALS[action]?.includes(error.code)) throw error;
+    });
+  }
+}
