@@ -4,6 +4,7 @@
 
 local Runs = require('lifecycle.runs')
 local DebounceKey = require('model.debounce-key')
+local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Call = require('storage.call')
 local Script = require('storage.script')
@@ -57,6 +58,9 @@ local function debounce(request)
   local at = math.min(now + request.delayMs, entry.since + (request.debounce.maxWaitMs or math.huge))
   local run = Run.new(entry.waiting, math.max(at, now), request)
   run.debounce = name
+  if replaced then
+    RetryChain.rejoin(run)
+  end
   Runs.open(run, request.work)
   return replaced
 end

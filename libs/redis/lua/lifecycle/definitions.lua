@@ -8,6 +8,7 @@ local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local History = require('model.history')
 local Indexes = require('model.indexes')
+local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Watermarks = require('model.watermarks')
@@ -131,6 +132,7 @@ local function reviseStartRun(schedule, to)
     if run.awaitsStart and template then
       local revised = Run.new(run.id, math.max(to.startAt, now), template, schedule.name)
       revised.awaitsStart, revised.oneOff, schedule.startRunAt = true, run.oneOff, revised.scheduledAt
+      RetryChain.rejoin(revised)
       Runs.open(revised, template.work)
     end
   end

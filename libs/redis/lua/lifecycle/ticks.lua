@@ -2,6 +2,7 @@
 
 local Runs = require('lifecycle.runs')
 local History = require('model.history')
+local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Watermarks = require('model.watermarks')
@@ -59,6 +60,7 @@ local function enter(schedule, step, template)
     local deadline = template.startingDeadlineSeconds
     run.dueAt, run.exemptFromCatchUp, run.pendingSkip = step.dueAt, step.exemptFromCatchUp, step.pendingSkip
     run.startBy = deadline and Run.due(run) + Values.millis(deadline)
+    RetryChain.rejoin(run)
     Runs.open(run, template.work)
   end
 end

@@ -47,6 +47,15 @@ function RetryChain.exists(origin)
   return Hash.has(keyOf(origin), 'members')
 end
 
+-- For a run that is opened under an id that may have been retried, as when it replaces one that
+-- was taken back. Otherwise it could start beside that retry.
+---@param run Run
+function RetryChain.rejoin(run)
+  if RetryChain.exists(run.id) then
+    RetryChain.join(run, run.id)
+  end
+end
+
 -- Why a run's work should not be done again.
 ---@param id string
 ---@param run? Run Absent for a tick that has no record.

@@ -6,7 +6,7 @@ import { createWorld } from '../../../../test/support/world.js';
 import { disagreements } from './agreement.js';
 import { CAPABLE, WORKERS } from './inputs.js';
 import { dueAt, takeSnapshot } from './snapshot.js';
-import { checkLocksKept, checkStarts, Outcomes } from './succession.js';
+import { checkLocksKept, checkLocksPassedOn, checkStarts, Outcomes } from './succession.js';
 
 const START = '2027-01-04T00:00:00.000Z';
 
@@ -67,6 +67,7 @@ export class Simulation {
       ...this.#outcomes.check(before, after),
       ...checkStarts(before, after),
       ...checkLocksKept(before, after, CAPABLE.id),
+      ...checkLocksPassedOn(before, after),
     ];
     if (faults.length > 0) throw new Error(faults.join('\n'));
   }

@@ -71,3 +71,17 @@ export function* checkLocksKept(before, after, capableWorker) {
     if (before.key(lock).has(id) && !after.key(lock).has(id)) yield `${id} has lost ${lock}`;
   }
 }
+
+/** The audit would wake these in the end, and so hide a release that wakes nobody. */
+export function* checkLocksPassedOn(before, after) {
+  for (const name of after.members('names')) {
+    if (before.key(`active:${name}`).size === 0 || after.key(`active:${name}`).size > 0) continue;
+    const due = [...after.tasks.values()].filter(
+      ({ schedule, readyAt }) => schedule === name && !(readyAt > after.now),
+    );
+    // A shifted run is woken in another order than it may start in, which only the audit puts right.
+    const waits = ({ parked, run }) => parked === `lock:${name}` && !after.runs.get(run).dueAt;
+    if (due.length > 0 && due.every(waits))
+      yield `the lock of ${name} is free, and nobody is woken`;
+  }
+}
