@@ -53,7 +53,7 @@ test('once its time to live has passed, a removed schedule leaves nothing behind
   await expect
     .poll(async () =>
       (await world.storedKeys()).filter(
-        (key) => !/^(receipt:|edits:|processes|queue|workers)/.test(key),
+        (key) => !/^(receipts?:|edits:|processes|queue|workers)/.test(key),
       ),
     )
     .toEqual(['audit', 'fence', 'producer', 'revision']);

@@ -4,10 +4,20 @@
 local AttemptLog = require('model.attempt-log')
 local Run = require('model.run')
 local Call = require('storage.call')
+local Format = require('storage.format')
+local Hash = require('storage.hash')
 local Text = require('storage.text')
+
+local now = Call.now
 
 local AWAITED_MS = 10 * 60000
 local UNCLAIMED_MS = 60000
+
+-- On a busy queue every run leaves an unclaimed receipt, and a key for each would be dear. Those of
+-- ten seconds share a hash, which has expired by the time that its number comes round again.
+local BATCH_MS = 10000
+local BATCHES = UNCLAIMED_MS / BATCH_MS + 2
+local CURRENT_BATCH = Call.key('receipts', math.floor(now / BATCH_MS) % BATCHES)
 
 ---@class Receipt
 ---@field state string
@@ -20,6 +30,7 @@ local Receipts = {}
 
 -- The usual one, for a handler that returns nothing.
 local SUCCESS = { state = 'succeeded' }
+local PACKED_SUCCESS = cmsgpack.pack(SUCCESS)
 
 -- How a finished run ended: its state and reason, and the entry of the attempt that decided it.
 ---@param run Run
@@ -49,10 +60,22 @@ function Receipts.of(run)
 end
 
 ---@param run Run
+---@return string
+local function encode(run)
+  local receipt = Receipts.of(run)
+  return receipt == SUCCESS and PACKED_SUCCESS or cmsgpack.pack(receipt)
+end
+
+---@param run Run
 function Receipts.leave(run)
-  local ms = run.awaited and AWAITED_MS or not Run.isTickId(run.id) and run.finishedAt + UNCLAIMED_MS - Call.now or 0
-  if ms > 0 then
-    Text.set(Call.key('receipt', run.id), cmsgpack.pack(Receipts.of(run)), ms)
+  local ms = run.awaited and AWAITED_MS or not Run.isTickId(run.id) and run.finishedAt + UNCLAIMED_MS - now or 0
+  if ms <= 0 then
+    return
+  elseif run.awaited or Format.version < 2 then
+    Text.set(Call.key('receipt', run.id), encode(run), ms)
+  else
+    Hash.set(CURRENT_BATCH, run.id, encode(run))
+    Hash.expire(CURRENT_BATCH, UNCLAIMED_MS)
   end
 end
 
@@ -60,6 +83,9 @@ end
 ---@return Receipt?
 function Receipts.get(id)
   local stored = Text.get(Call.key('receipt', id))
+  for batch = 0, BATCHES - 1 do
+    stored = stored or Hash.get(Call.key('receipts', batch), id)
+  end
   return stored and (cmsgpack.unpack(stored))
 end
 

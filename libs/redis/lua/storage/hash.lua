@@ -13,6 +13,9 @@ local changes = {}
 ---@type table<string, true>
 local cleared = {}
 
+---@type table<string, integer>
+local lifetimes = {}
+
 ---@param key string
 ---@param field string
 ---@return string?
@@ -83,6 +86,13 @@ function Hash.clear(key)
   changes[key], cleared[key] = nil, true
 end
 
+-- Makes the whole hash expire, this long after the call.
+---@param key string
+---@param ms integer
+function Hash.expire(key, ms)
+  lifetimes[key] = ms
+end
+
 Writes.beforeCommit(function()
   for key in pairs(cleared) do
     Writes.add({ 'DEL', key })
@@ -103,6 +113,9 @@ Writes.beforeCommit(function()
     if deleted[3] then
       Writes.add(deleted)
     end
+  end
+  for key, ms in pairs(lifetimes) do
+    Writes.add({ 'PEXPIRE', key, Values.digits(ms) })
   end
 end)
 

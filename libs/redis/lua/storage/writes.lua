@@ -4,7 +4,7 @@
 -- Nothing outside this file may send a command that writes. The other files in this folder let a
 -- call read what it has gathered.
 
-local call = redis.call
+local call, try, type, unpack = redis.call, redis.pcall, type, unpack
 
 -- Lua's stack holds about 8,000 values. This is even, so that pairs stay together.
 local ARGUMENTS_A_COMMAND = 4000
@@ -87,9 +87,13 @@ end
 -- and the only hashes that are written unchecked are BullMQ's jobs, whose work is in the ledger.
 local TOLERANT = { ZREM = true, SREM = true, HDEL = true, LREM = true, HSET = true }
 
----@param ... string
-local function callUnlessWrongType(...)
-  local reply = redis.pcall(...)
+---@param command string[]
+local function send(command)
+  if not TOLERANT[command[1]] then
+    call(unpack(command))
+    return
+  end
+  local reply = try(unpack(command))
   if type(reply) == 'table' and not reply.err:find('WRONGTYPE', 1, true) then
     error(reply)
   end
@@ -98,12 +102,11 @@ end
 function Writes.commit()
   for index = 1, count do
     local command = commands[index]
-    local send = TOLERANT[command[1]] and callUnlessWrongType or call
     if not command[ARGUMENTS_A_COMMAND] then
-      send(unpack(command))
+      send(command)
     else
       for first = 3, #command, ARGUMENTS_A_COMMAND do
-        send(command[1], command[2], unpack(command, first, math.min(first + ARGUMENTS_A_COMMAND - 1, #command)))
+        send({ command[1], command[2], unpack(command, first, math.min(first + ARGUMENTS_A_COMMAND - 1, #command)) })
       end
     end
   end
