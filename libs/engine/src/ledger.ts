@@ -43,9 +43,8 @@ export class Ledger {
   readonly #tracing: Tracing;
   readonly #services = new Set<Service>();
   readonly #subscriptions = new Set<Subscription>();
-  readonly #enqueues = new Batcher(
-    (requests: SizedRequest[]) => enqueueRuns(this.#store, requests),
-    { overlap: 'always', bytesOf: ({ bytes }): number => bytes },
+  readonly #enqueues = new Batcher((requests: SizedRequest[]) =>
+    enqueueRuns(this.#store, requests),
   );
   readonly #results: Results;
   readonly #appliedSchedules: AppliedSchedules;

@@ -6,7 +6,7 @@ import { type BullMqQueue, type QueueLimits, readQueueNames, type Store } from '
 export interface QueueLimitChanges {
   /** Attempts at once, across all workers. */
   concurrency?: number | null;
-  /** At most `max` deliveries in each `duration`, such as `1s` or a number of milliseconds. */
+  /** At most `max` attempts start in each `duration`, such as `1s` or a number of milliseconds. */
   rateLimit?: { max: number; duration: string | number } | null;
 }
 

@@ -1,32 +1,33 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { gate } from '../../../test/support/handlers.js';
 import { Batcher } from '../src/support/batcher.js';
 
-test.each([
-  ['never', [[1]], [[1], [2, 3], [4]]],
-  ['when full', [[1], [2, 3]], [[1], [2, 3], [4]]],
-  ['always', [[1], [2, 3], [4]], [[1], [2, 3], [4]]],
-])('with overlap "%s", what is sent while an answer is awaited', async (overlap, early, all) => {
-  const batches = [];
-  let answer;
-  const answered = new Promise((resolve) => (answer = resolve));
-  const send = (requests) => (batches.push(requests), answered.then(() => requests.map((n) => -n)));
-  const batcher = new Batcher(send, { overlap, size: 2 });
+/** Two of them fill a batch. */
+const large = (n) => ({ n, bytes: 600_000 });
 
-  const first = batcher.ask(1);
+test('requests are sent while an answer is awaited', async () => {
+  const batches = [];
+  const { opened: answered, open: answer } = gate();
+  const batcher = new Batcher(async (requests) => {
+    batches.push(requests.map(({ n }) => n));
+    await answered;
+    return requests.map(({ n }) => -n);
+  });
+
+  const first = batcher.ask(large(1));
   await nextTurn();
-  const others = [2, 3, 4].map((n) => batcher.ask(n));
+  const others = [2, 3, 4].map((n) => batcher.ask(large(n)));
   await batcher.flushed();
-  expect(batches).toEqual(early);
+  expect(batches).toEqual([[1], [2, 3], [4]]);
   answer();
   expect(await Promise.all([first, ...others])).toEqual([-1, -2, -3, -4]);
-  expect(batches).toEqual(all);
 });
 
 test('a failure reaches its own batch, and no later one', async () => {
-  const send = async (requests) =>
-    requests.includes(1) ? Promise.reject(new Error('no')) : requests;
-  const batcher = new Batcher(send, { overlap: 'never', size: 2 });
-  const answers = await Promise.allSettled([1, 2, 3].map((n) => batcher.ask(n)));
+  const batcher = new Batcher(async (requests) =>
+    requests[0].n === 1 ? Promise.reject(new Error('no')) : requests,
+  );
+  const answers = await Promise.allSettled([1, 2, 3].map((n) => batcher.ask(large(n))));
   expect(answers.map(({ status }) => status)).toEqual(['rejected', 'rejected', 'fulfilled']);
 });

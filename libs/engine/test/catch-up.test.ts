@@ -87,7 +87,7 @@ test('with no worker for a month, one run waits and the store does not grow', as
     world.travel(3 * DAY);
     await world.produced();
     await expect.poll(() => world.queue().count()).toBe(1);
-    sizes.push((await world.storedKeys()).filter((key) => !/^(outbox|audit)$/.test(key)).length);
+    sizes.push((await world.storedKeys()).filter((key) => key !== 'audit').length);
   }
   expect(sizes.at(-1)).toBe(sizes[1]);
   expect(await world.story('a')).toEqual([
