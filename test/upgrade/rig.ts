@@ -96,6 +96,11 @@ export async function startRig({ partitions = 1, leaseSeconds = 10 } = {}) {
     journal,
     acknowledged,
     read: async (build) => JSON.parse(await endsWell(startClient(build, 'list').ended)),
+    /** The ids of the jobs that a worker of the released build has taken for stalled. */
+    stalled: async () =>
+      (await servers[0].admin.xrange('cronledger:v1:{0}:queue:default:events', '-', '+'))
+        .filter(([, [, event]]) => event === 'stalled')
+        .map(([, [, , , id]]) => id),
     format: () => servers[0].admin.hget('cronledger:{0}:format', 'version'),
   };
 }

@@ -26,6 +26,8 @@ test('a rolling upgrade, and the way back, lose and repeat nothing', { timeout }
 
   await verify(rig, restored, 'old');
   expect(repeated(rig.journal())).toEqual([]);
+  // A stalled job would leave BullMQ's active list, and no longer count against a global limit.
+  expect(await rig.stalled()).toEqual([]);
 });
 
 test('the new build takes up what a killed one left', { timeout }, async () => {

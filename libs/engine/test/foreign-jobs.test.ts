@@ -123,6 +123,46 @@ test('a job whose attempt fails is retried as the same run, and finishes once', 
   expect(await world.runs()).toMatchObject([{ state: 'succeeded', attempts: 2 }]);
 });
 
+test('data that is empty or not JSON costs no other job', async () => {
+  const world = await createWorld();
+  const queue = world.queue();
+  const [empty, bad] = [await queue.add('work', {}), await queue.add('work', {})];
+  await empty.updateData(undefined);
+  // As Python writes it.
+  await world.raw.hset(queue.toKey(bad.id), 'data', '{"amount": NaN}');
+  await queue.add('work', 'good');
+  await world.startWorker();
+  await expect
+    .poll(() => queue.getJobCounts('completed', 'failed'))
+    .toEqual({ completed: 2, failed: 1 });
+  expect(payloads(world)).toEqual([{}, 'good']);
+  expect(await world.runs(undefined, 'failed')).toMatchObject([
+    {
+      reason: 'InvalidPayload',
+      payload: null,
+      attemptHistory: [{ error: "the job's data is not JSON" }],
+    },
+  ]);
+});
+
+test('a child cannot be removed while it runs, however long that is', async () => {
+  const world = await createWorld();
+  const { opened, open } = gate();
+  await world.startWorker({ then: () => opened });
+  const flow = await addFlow(world, node('parent', { children: [node('child')] }));
+  const [queue, child] = [world.queue(), flow.children[0].job];
+  await becomes(child, 'active');
+  expect(await queue.remove(child.id)).toBe(0);
+
+  const lock = `${queue.toKey(child.id)}:lock`;
+  await world.raw.del(lock);
+  await expect.poll(() => world.raw.exists(lock)).toBe(1);
+  expect(await queue.remove(child.id)).toBe(0);
+  open();
+  await becomes(flow.job, 'completed');
+  expect(payloads(world)).toEqual(['child', 'parent']);
+});
+
 test('a parent runs after all its children, on whatever queue they are', async () => {
   const world = await createWorld();
   const { opened, open } = gate();

@@ -18,6 +18,17 @@ async function withModule(options) {
   return { world, worker, run, ...folder };
 }
 
+test('a run keeps its place among those of its priority while its process starts', async () => {
+  const world = await createWorld();
+  const runs = await world.ledger.enqueueMany(
+    [0, 1, 2].map(() => ({ job: 'chat', payload: null, priority: 5, ...isolated })),
+  );
+  await world.startWorker({ handlers: project().file('handlers.ts'), concurrency: 1 });
+  const ended = await Promise.all(runs.map(({ id }) => world.reaches(id, { state: 'succeeded' })));
+  const starts = ended.map(({ startedAt }) => startedAt);
+  expect(starts).toEqual(starts.toSorted());
+});
+
 test('a handler with a limit gets a warm process, which ends with the worker', async () => {
   const { world, worker, run } = await withModule();
   const first = await run('chat', ['a'], isolated);

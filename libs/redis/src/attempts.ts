@@ -22,6 +22,7 @@ import type {
   Renewal,
   Turn,
 } from './scripts/attempts.js';
+import { decodeWork } from './template.js';
 
 /** What a worker can do. It does not change while the worker lives, but for gaining queues. */
 export interface WorkerProfile {
@@ -47,6 +48,8 @@ export interface Grant extends Lease, Omit<EncodedGrant, 'work' | 'failurePolicy
 
 export interface TurnResult {
   grants: Grant[];
+  /** The attempts that cannot be made, as their foreign job's data is not JSON. */
+  unreadable: Lease[];
   handovers: Handover[];
   /** How many to start, for runs that wait for one. */
   processes: number;
@@ -66,8 +69,14 @@ export async function finishAndFetch(
     worker: encodeWorker(worker),
     ...turn,
   });
-  const grants = listOf(result.grants).map((grant) => decodeGrant(grant, turn));
-  return { ...result, grants, handovers: listOf(result.handovers) };
+  const grants: Grant[] = [];
+  const unreadable: Lease[] = [];
+  for (const grant of listOf(result.grants)) {
+    const work = decodeWork(grant.work);
+    if (work) grants.push(decodeGrant(grant, work, turn));
+    else unreadable.push({ task: grant.task, token: turn.token });
+  }
+  return { ...result, grants, unreadable, handovers: listOf(result.handovers) };
 }
 
 /** `idleQueues` are those for which to learn `readyIn`. It is absent once the worker takes no more. */
@@ -96,14 +105,14 @@ export async function checkPlacement(
   return refusals;
 }
 
-function decodeGrant(grant: EncodedGrant, { queue, token }: Turn): Grant {
+function decodeGrant(grant: EncodedGrant, work: Work, { queue, token }: Turn): Grant {
   const { failurePolicy: rules } = grant;
   return Object.assign(grant, {
     queue,
     token,
     idempotencyKey: grant.idempotencyKey ?? grant.id,
     graceMs: grant.graceMs ?? DEFAULTS.terminationGracePeriodSeconds * SECOND,
-    work: JSON.parse(grant.work) as Work,
+    work,
     failurePolicy: rules === undefined ? undefined : (JSON.parse(rules) as FailurePolicy),
   });
 }

@@ -9,6 +9,7 @@ import {
 } from '#core';
 import { listOf } from './scripts/lua-list.js';
 import type { RunView } from './scripts/runs.js';
+import { decodeWork } from './template.js';
 
 /** A run as the scripts store it: times in milliseconds, and no nulls. */
 interface RunRecord {
@@ -80,7 +81,7 @@ export function toRun(stored: RunView): Run {
     completions: record.completions ?? null,
     queue: record.queue,
     labels: record.labels ?? {},
-    payload: (valueOrNull(record.work ?? stored.work) as JobWork | null)?.payload ?? null,
+    payload: payloadOf(record.work ?? stored.work),
     result:
       attemptHistory.findLast(({ finishedAt, cause }) => finishedAt && !cause)?.result ?? null,
     progress: valueOrNull(record.progress),
@@ -105,6 +106,10 @@ function toAttempt(attempt: AttemptRecord): Attempt {
 
 export function timeOrNull(instant: number | undefined): string | null {
   return instant === undefined ? null : toIso(instant);
+}
+
+function payloadOf(work: string | undefined): unknown {
+  return work === undefined ? null : ((decodeWork(work) as JobWork | undefined)?.payload ?? null);
 }
 
 function valueOrNull(json: string | undefined): unknown {

@@ -1,4 +1,4 @@
-import { describeWork, kindOf, type Template, type WorkKind } from '#core';
+import { describeWork, kindOf, type Template, type Work, type WorkKind } from '#core';
 
 const MAX_SUMMARY = 200;
 
@@ -23,4 +23,13 @@ export function encodeTemplate(template: Template): EncodedTemplate {
   // In this order, for the script to find the payload that the BullMQ job shows.
   const { job, payload } = work;
   return { ...template, job, work: JSON.stringify({ job, payload }) };
+}
+
+/** Nothing if it is not JSON, which the data of a foreign job need not be. */
+export function decodeWork(json: string): Work | undefined {
+  try {
+    return JSON.parse(json) as Work;
+  } catch {
+    return undefined;
+  }
 }

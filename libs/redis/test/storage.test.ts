@@ -54,7 +54,6 @@ const sortedSet = {
     step('latest', score, fc.integer({ min: 1, max: 6 })),
     step('first'),
     step('lowestScore'),
-    step('highestScore', score, score),
     step('surplus', limit, limit),
   ),
   plain: (raw, key) => ({
@@ -71,7 +70,6 @@ const sortedSet = {
     latest: (max, count) => raw.zrevrangebyscore(key, max, '-inf', 'LIMIT', 0, count),
     first: async () => (await raw.zrange(key, 0, 0))[0],
     lowestScore: () => raw.zrange(key, 0, 0, 'WITHSCORES').then(scoreIn),
-    highestScore: (min, max) => raw.zrevrangebyscore(key, max, min, 'WITHSCORES').then(scoreIn),
     surplus: async (keep, count) => (await raw.zrange(key, 0, -keep - 1)).slice(0, count),
     content: () => raw.zrange(key, 0, -1, 'WITHSCORES'),
   }),

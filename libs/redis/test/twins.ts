@@ -71,10 +71,13 @@ const BULLMQ_STEPS = {
     }
   },
 
-  async promote(queue, { id, atFront }) {
+  async promote(queue, { id, atFront }, _, raw) {
     const job = await queue.getJob(id);
     await job.promote();
-    if (atFront && !job.priority) await job.changePriority({ lifo: true });
+    if (!atFront) return;
+    await job.changePriority({ priority: job.priority, lifo: true });
+    // BullMQ takes two steps for this, and the first has used a number that one step does not need.
+    if (job.priority && (await raw.decr(queue.keys.pc)) === 0) await raw.del(queue.keys.pc);
   },
 
   handBack: (queue, { id }) => queue.getBackend().moveJobFromActiveToWait(id, NO_LOCK),

@@ -23,6 +23,8 @@ interface PendingReport {
   onSent: () => void;
 }
 
+const NOT_JSON: Report = { cause: 'InvalidPayload', error: "the job's data is not JSON" };
+
 const RETRY_MS = 250;
 const CLOSE_POLL_MS = 10;
 
@@ -173,15 +175,16 @@ export class Fetcher {
 
   #accept(
     turn: Turn,
-    { grants, handovers, processes, readyIn }: TurnResult,
+    { grants, unreadable, handovers, processes, readyIn }: TurnResult,
     askedAt: number,
   ): void {
     const slots = turn.recovering ? this.slots.take(grants.length) : turn.slots;
     const surplus = grants.splice(slots);
-    this.#inHand += grants.length + surplus.length;
+    this.#inHand += grants.length + surplus.length + unreadable.length;
     this.#consumer.run(grants, (grant) => this.#run(grant, askedAt));
     this.#consumer.finish(handovers, turn.token);
     for (const grant of surplus) void this.#handBack(grant);
+    for (const lease of unreadable) void this.#report({ ...lease, ...NOT_JSON });
     for (let count = 0; count < processes; count++) void this.#warm();
     this.slots.release(slots - grants.length - processes);
     this.#backlog = readyIn === 0;

@@ -2,7 +2,6 @@
 -- to release, or options of its own, so BullMQ's own script finishes it: it is handed over to the
 -- worker under an ordinary BullMQ lock. If that worker dies, the job stalls and is handed over again.
 
-local Text = require('storage.text')
 local Writes = require('storage.writes')
 
 ---@class ForeignJob
@@ -23,7 +22,7 @@ function Foreign.read(queue, id)
   if not name or options and options:find('"cronledger":true', 1, true) then
     return nil
   end
-  return { name = name, data = data or '{}', run = run or nil, failing = failure ~= false }
+  return { name = name, data = data ~= '' and data or '{}', run = run or nil, failing = failure ~= false }
 end
 
 -- The mark is on the job, so that it outlasts the run's history.
@@ -49,21 +48,6 @@ end
 ---@return string[]
 function Foreign.fields(queue, id)
   return redis.call('HGETALL', queue.prefix .. id)
-end
-
----@param queue Queue
----@param id string
----@param token string
----@param ms number
-function Foreign.lock(queue, id, token, ms)
-  Text.set(queue.prefix .. id .. ':lock', token, ms)
-end
-
----@param queue Queue
----@param id string
----@return boolean
-function Foreign.isLocked(queue, id)
-  return Text.get(queue.prefix .. id .. ':lock') ~= nil
 end
 
 return Foreign

@@ -102,13 +102,24 @@ end
 ---@type table<string, number>
 local lastScores = {}
 
+-- It passes over this call's changes, which `lastScores` has, as a range would have to look at them all.
+---@param queue Queue
+---@param lowest number
+---@param highest number
+---@return number?
+local function lastStoredScore(queue, lowest, highest)
+  local found =
+    Writes.read('ZREVRANGEBYSCORE', queue.delayed, digits(highest), digits(lowest), 'WITHSCORES', 'LIMIT', '0', '1')
+  return tonumber(found[2])
+end
+
 ---@param queue Queue
 ---@param id string
 ---@param at number
 local function pushDelayed(queue, id, at)
   local lowest, slot = at * Queue.SCORES_A_MILLISECOND, queue.delayed .. digits(at)
   local highest = lowest + Queue.SCORES_A_MILLISECOND - 1
-  local last = lastScores[slot] or SortedSet.highestScore(queue.delayed, lowest, highest)
+  local last = lastScores[slot] or lastStoredScore(queue, lowest, highest)
   lastScores[slot] = last and math.min(last + 1, highest) or lowest
   queue.states[id], queue.markDelayed = 'delayed', true
   SortedSet.add(queue.delayed, id, lastScores[slot])
@@ -143,10 +154,10 @@ end
 -- promote, for a delayed job, and moveJobFromActiveToWait, which goes to the front.
 ---@param queue Queue
 ---@param id string
----@param atFront? boolean Puts a delayed job that has no priority at the front too.
+---@param atFront? boolean Puts a delayed job at the front too.
 function Jobs.makeReady(queue, id, atFront)
-  local previous, priority = Jobs.transfer(queue, id, false), priorityOf(queue, id)
-  pushReady(queue, id, priority, previous == 'active' or atFront and priority == 0)
+  local previous = Jobs.transfer(queue, id, false)
+  pushReady(queue, id, priorityOf(queue, id), previous == 'active' or atFront)
   emit(queue, 'waiting', id, 'prev', previous or 'unknown')
   if previous == 'delayed' then
     Writes.add({ 'HSET', queue.prefix .. id, 'delay', '0' })

@@ -140,5 +140,5 @@ return Script.run(function(input)
       make(change, input, revision)
     end
   end
-  return { made = made, removing = SortedSet.sizeBound(Removals.KEY) > 0 }
+  return { made = made, removing = SortedSet.mayExceed(Removals.KEY, 0) }
 end)

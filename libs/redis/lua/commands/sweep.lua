@@ -29,11 +29,13 @@ local CLOCK_STEP_MS = 1000
 ---@param id string
 local function onTimer(id)
   local run = Run.get(id)
-  if run and run.schedule then
+  if not run then
+    return SortedSet.remove(Runs.TIMERS, id)
+  elseif run.schedule then
     -- First, so that a tick past its starting deadline gives up its place in the queue.
     CatchUp.apply(run.schedule)
   end
-  if run and Runs.enforce(run) and (not run.schedule or Run.due(run) > now or Overlap.resolve(run)) then
+  if Runs.enforce(run) and (not run.schedule or Run.due(run) > now or Overlap.resolve(run)) then
     Runs.setTimer(run, true)
   end
 end

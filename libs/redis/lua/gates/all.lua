@@ -101,8 +101,8 @@ end
 ---@param task Task
 function Gates.review(task)
   local gate = gateOf(task)
-  if gate and gate.review then
-    local run = Run.require(task.run)
+  local run = gate and Transitions.runOf(task)
+  if gate and run and gate.review then
     local open, reason = gate.review(run, task)
     if open then
       Transitions.makeReady(task, Call.now)

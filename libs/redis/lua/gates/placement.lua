@@ -13,6 +13,8 @@ local SortedSet = require('storage.sorted-set')
 
 local key = Call.key
 
+local NEED_IN_KEY = '^[^:]*:[^:]*:[^:]*:(.*)'
+
 ---@class Placement: Gate
 local Placement = { name = 'worker' }
 
@@ -44,15 +46,18 @@ end
 
 -- Each wait key of a queue, with its first run.
 ---@param queue string
+---@param worker? Worker Leaves out, unread, those that need what it cannot do.
 ---@return table<string, Run>
-function Placement.groups(queue)
+function Placement.groups(queue, worker)
   local groups = {}
   for _, waitKey in ipairs(Set.members(key('unplaced', queue))) do
-    local id = Transitions.parkedUnder(waitKey, 1)[1]
-    if id then
-      groups[waitKey] = Run.require(Task.require(id).run)
-    else
-      Set.remove(key('unplaced', queue), waitKey)
+    if not worker or worker.can[waitKey:match(NEED_IN_KEY)] then
+      local id = Transitions.parkedUnder(waitKey, 1)[1]
+      if id then
+        groups[waitKey] = Transitions.runOf(Task.require(id))
+      else
+        Set.remove(key('unplaced', queue), waitKey)
+      end
     end
   end
   return groups
@@ -65,7 +70,7 @@ end
 ---@return { id: string, priority: number, at: number, rank: integer }[]
 local function candidates(queue, offer, limit)
   local found = {}
-  for waitKey, run in pairs(Placement.groups(queue)) do
+  for waitKey, run in pairs(Placement.groups(queue, offer.worker)) do
     if
       not Workers.refusal(run, offer.worker) and not Workers.shortage(Workers.policyFor(run, offer.worker), offer.free)
     then
@@ -112,27 +117,20 @@ function Placement.wakeFor(queue, offer, limit)
       break
     end
     local task = Task.require(candidate.id)
-    local run = Run.require(task.run)
-    local shortage = Offer.shortage(left, run)
-    if shortage == 'process' then
-      offer.cold[task.id] = true
-    elseif not shortage then
-      chosen[#chosen + 1] = { task = task, prioritized = candidate.priority > 0 }
-    end
-    if not shortage or shortage == 'process' then
+    local run = Transitions.runOf(task)
+    local shortage = run and Offer.shortage(left, run)
+    if run and (not shortage or shortage == 'process') then
+      if shortage then
+        offer.cold[task.id] = true
+      else
+        chosen[#chosen + 1] = task
+      end
       Offer.spend(left, run)
       count = count + 1
     end
   end
-  -- A job with a priority goes behind its equals, and one without goes ahead of them.
-  for index, one in ipairs(chosen) do
-    local mirrored = chosen[#chosen + 1 - index]
-    if one.prioritized then
-      Transitions.makeReady(one.task, Call.now)
-    end
-    if not mirrored.prioritized then
-      Transitions.makeReady(mirrored.task, Call.now, true)
-    end
+  for index = #chosen, 1, -1 do
+    Transitions.makeReady(chosen[index], Call.now, true)
   end
 end
 

@@ -5,7 +5,6 @@
 local Holders = require('gates.holders')
 local Backlog = require('model.backlog')
 local Indexes = require('model.indexes')
-local Run = require('model.run')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
@@ -42,7 +41,7 @@ end
 ---@param run Run
 ---@return Run?
 local function runAhead(run)
-  if run.attempts == 0 and SortedSet.sizeBound(Indexes.ofOwner('open', run)) > 1 then
+  if run.attempts == 0 and SortedSet.mayExceed(Indexes.ofOwner('open', run), 1) then
     for _, ahead in ipairs(Backlog.before(run, 1)) do
       if needSameWorkers(ahead, run) and not isStranded(ahead, run) then
         return ahead
@@ -58,8 +57,8 @@ end
 function ScheduleLock.holdersAgainst(run)
   local lock, tasks = ScheduleLock.keyOf(run.schedule), {}
   for _, task in ipairs(Holders.others(lock, run)) do
-    local holder = not task.lease and Run.require(task.run)
-    if holder and holder.running == 0 and isStranded(holder, run) then
+    local holder = not task.lease and Transitions.runOf(task)
+    if not Task.get(task.id) or holder and holder.running == 0 and isStranded(holder, run) then
       Set.remove(lock, task.id)
     else
       tasks[#tasks + 1] = task

@@ -37,10 +37,7 @@ function Attempts.held(id, token)
   return task and task.lease and task.lease.token == token and task or nil
 end
 
----@param task Task
-function Attempts.renew(task)
-  Transitions.extendLease(task, task.lease.ms)
-end
+Attempts.renew = Transitions.renewLease
 
 -- The completion that an attempt is told that it works on.
 ---@param run Run
@@ -231,7 +228,8 @@ end
 ---@param stepMs number
 function Attempts.shiftLeases(stepMs)
   for _, task in ipairs(Attempts.leasedTasks()) do
-    Transitions.extendLease(task, math.min(SortedSet.score(Transitions.LEASES, task.id) + stepMs - now, task.lease.ms))
+    local shifted = SortedSet.score(Transitions.LEASES, task.id) + stepMs
+    SortedSet.add(Transitions.LEASES, task.id, math.min(shifted, now + task.lease.ms))
   end
 end
 

@@ -4,6 +4,7 @@
 local Finished = require('bullmq.finished')
 local Foreign = require('bullmq.foreign')
 local Inspect = require('bullmq.inspect')
+local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Gates = require('gates.all')
@@ -58,7 +59,7 @@ local function recoverStalled(queue)
   end
   local leases = SortedSet.scores(Transitions.LEASES, ids)
   for index, jobId in ipairs(jobIds) do
-    if not leases[ids[index]] and not Foreign.isLocked(queue, jobId) then
+    if not leases[ids[index]] and not JobLock.isHeld(queue, jobId) then
       queue.states[jobId] = 'active'
       Jobs.makeReady(queue, jobId)
     end

@@ -27,10 +27,24 @@ function CatchUp.dropFor(dropped, successor, state, reason)
   Runs.close(dropped, state, reason)
 end
 
+-- Looks only at the two ends of the backlog, as this is asked for every run that starts.
+---@param name string
+---@return boolean
+local function keepsAll(name)
+  -- The schedule lock needs this size too, so it costs no command.
+  local backlog = SortedSet.mayExceed(Indexes.ofSchedule('open', name), 1) and Backlog.ticks(name)
+  local count = backlog and SortedSet.count(backlog, Call.now)
+  if not backlog or count <= 1 then
+    return true
+  end
+  local oldest = Run.require(SortedSet.upTo(backlog, Call.now, 1)[1])
+  local newest = Run.require(SortedSet.latest(backlog, Call.now, 1)[1])
+  return not Runs.missedStart(oldest) and count <= oldest.catchUpLimit and count - 1 <= newest.catchUpLimit
+end
+
 ---@param name string
 function CatchUp.apply(name)
-  -- The schedule lock needs this size too, so it costs no command.
-  if SortedSet.sizeBound(Indexes.ofSchedule('open', name)) <= 1 then
+  if keepsAll(name) then
     return
   end
   local due = SortedSet.upTo(Backlog.ticks(name), Call.now, SortedSet.ALL)

@@ -1,6 +1,7 @@
 -- Takes the next jobs of a queue for a worker, and decides for each whether an attempt starts.
 
 local Foreign = require('bullmq.foreign')
+local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Gates = require('gates.all')
@@ -51,7 +52,7 @@ end
 ---@param runId? string
 function Dispatch.handOver(dispatch, jobId, runId)
   local ending = runId and (Run.get(runId) or Receipts.get(runId))
-  Foreign.lock(dispatch.queue, jobId, dispatch.token, dispatch.offer.worker.leaseMs)
+  JobLock.take(dispatch.queue, jobId, dispatch.token, dispatch.offer.worker.leaseMs)
   table.insert(dispatch.handovers, {
     jobId = jobId,
     fields = Foreign.fields(dispatch.queue, jobId),
@@ -89,7 +90,7 @@ local function admit(dispatch, jobId, task)
   elseif task.schedule then
     CatchUp.apply(task.schedule)
   end
-  local run = Task.get(task.id) and Run.require(task.run)
+  local run = Task.get(task.id) and Transitions.runOf(task)
   if not run or not Runs.enforce(run) then
     return
   end

@@ -27,7 +27,7 @@ local function actsWhenDue(run)
   return run.concurrencyPolicy == 'Skip'
     or run.concurrencyPolicy == 'Replace'
     or run.pendingSkip ~= nil
-    or Run.isTick(run) and SortedSet.sizeBound(Backlog.keyOf(run)) > 1
+    or Run.isTick(run) and SortedSet.mayExceed(Backlog.keyOf(run), 1)
 end
 
 -- Asks for a sweep at the next moment when the run can change with no worker's help.

@@ -29,7 +29,7 @@ end
 
 ---@param run Run
 function Expiry.clear(run)
-  if SortedSet.sizeBound(Expiry.RUNS) > 0 then
+  if SortedSet.mayExceed(Expiry.RUNS, 0) then
     SortedSet.remove(Expiry.RUNS, run.id)
   end
 end

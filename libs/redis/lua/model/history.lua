@@ -61,7 +61,12 @@ local function trim(group)
   local ids = SortedSet.surplus(group, limits[group], #outcomes + EXTRA_TRIMMED)
   Run.prefetch(ids)
   for index = 1, #ids do
-    forget(Run.require(ids[index]))
+    local run = Run.get(ids[index])
+    if run then
+      forget(run)
+    else
+      SortedSet.remove(group, ids[index])
+    end
   end
 end
 
@@ -71,9 +76,13 @@ function History.expire(limit)
   local ids = Expiry.takeDue(limit)
   Run.prefetch(ids)
   for _, id in ipairs(ids) do
-    local run = Run.require(id)
-    Incidents.expired(run)
-    forget(run)
+    local run = Run.get(id)
+    if run then
+      Incidents.expired(run)
+      forget(run)
+    else
+      SortedSet.remove(Expiry.RUNS, id)
+    end
   end
 end
 

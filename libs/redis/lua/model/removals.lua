@@ -8,7 +8,7 @@ local Removals = { KEY = Call.key('removals') }
 ---@param name? string
 ---@return boolean
 function Removals.isPending(name)
-  return name ~= nil and SortedSet.sizeBound(Removals.KEY) > 0 and SortedSet.score(Removals.KEY, name) ~= nil
+  return name ~= nil and SortedSet.mayExceed(Removals.KEY, 0) and SortedSet.score(Removals.KEY, name) ~= nil
 end
 
 return Removals

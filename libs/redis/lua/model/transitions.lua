@@ -3,11 +3,13 @@
 
 local Finished = require('bullmq.finished')
 local Foreign = require('bullmq.foreign')
+local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Run = require('model.run')
 local Task = require('model.task')
 local Call = require('storage.call')
+local Format = require('storage.format')
 local SortedSet = require('storage.sorted-set')
 
 local key, now = Call.key, Call.now
@@ -57,6 +59,15 @@ local function addJob(queue, jobId, run, at)
   })
 end
 
+-- Whether BullMQ's lock must follow the task's lease, for others who go by that lock: a flow, which
+-- would let a running child be removed, and the workers of format 1, which check for stalled jobs.
+---@param task Task
+---@param jobId string
+---@return boolean
+local function needsJobLock(task, jobId)
+  return Format.version == 1 or Task.isForeign(task, jobId)
+end
+
 -- Takes the task out of its present state.
 ---@param task Task
 local function clear(task)
@@ -64,6 +75,10 @@ local function clear(task)
     SortedSet.remove(key('parked', task.parked), task.id)
     task.parked = nil
   elseif task.lease then
+    local queue, jobId = jobOf(task.id)
+    if needsJobLock(task, jobId) then
+      JobLock.release(queue, jobId)
+    end
     SortedSet.remove(LEASES, task.id)
     task.lease = nil
   else
@@ -74,8 +89,10 @@ end
 -- Gives a task a new job, in place of one that is gone or has been finished by hand.
 ---@param task Task
 function Transitions.restoreJob(task)
-  local run, queue, jobId = Run.require(task.run), jobOf(task.id)
-  if Task.isForeign(task, jobId) then
+  local run, queue, jobId = Transitions.runOf(task), jobOf(task.id)
+  if not run then
+    return
+  elseif Task.isForeign(task, jobId) then
     -- BullMQ may give an adopted job's id to another, so the task takes its run's.
     local readyAt = task.readyAt or now
     clear(task)
@@ -151,7 +168,7 @@ end
 function Transitions.parkedUnder(waitKey, limit)
   local parked = key('parked', waitKey)
   -- There are mostly none, and a size is quicker to read than a range.
-  return SortedSet.sizeBound(parked) > 0 and SortedSet.upTo(parked, math.huge, limit) or {}
+  return SortedSet.mayExceed(parked, 0) and SortedSet.upTo(parked, math.huge, limit) or {}
 end
 
 ---@param waitKey string
@@ -163,9 +180,18 @@ function Transitions.wake(waitKey, limit)
 end
 
 ---@param task Task
----@param ms number
-function Transitions.extendLease(task, ms)
-  SortedSet.add(LEASES, task.id, now + ms)
+---@param queue Queue
+---@param jobId string
+local function renew(task, queue, jobId)
+  SortedSet.add(LEASES, task.id, now + task.lease.ms)
+  if needsJobLock(task, jobId) then
+    JobLock.take(queue, jobId, task.lease.token, task.lease.ms)
+  end
+end
+
+---@param task Task
+function Transitions.renewLease(task)
+  renew(task, jobOf(task.id))
 end
 
 ---@param task Task
@@ -175,7 +201,7 @@ function Transitions.lease(task, lease)
   clear(task)
   task.lease = lease
   Task.save(task)
-  Transitions.extendLease(task, lease.ms)
+  renew(task, queue, jobId)
   Jobs.activate(queue, jobId, lease.attempt)
 end
 
@@ -217,6 +243,22 @@ function Transitions.delete(task, run)
   else
     Finished.remove(queue, jobId)
   end
+end
+
+-- The run of a task that has no lease. If its record is lost the task can never start, and is
+-- deleted so that it holds up no other.
+---@param task Task
+---@return Run?
+function Transitions.runOf(task)
+  local run = Run.get(task.run)
+  if not run then
+    redis.log(
+      redis.LOG_WARNING,
+      'cronledger: dropped the task ' .. cjson.encode(task.id) .. ', as its run has no record'
+    )
+    Transitions.delete(task)
+  end
+  return run
 end
 
 return Transitions

@@ -79,17 +79,21 @@ local function storedSize(key)
   return size
 end
 
--- No less than the number of members, and cheaper to find than that.
+-- False only if it has no more than `size` members. This is cheaper than to count them.
 ---@param key string
----@return integer
-function SortedSet.sizeBound(key)
-  local size, added = storedSizes[key] or storedSize(key), additions[key]
+---@param size integer
+---@return boolean
+function SortedSet.mayExceed(key, size)
+  local room, added = size - (storedSizes[key] or storedSize(key)), additions[key]
   if added then
     for _ in pairs(added) do
-      size = size + 1
+      room = room - 1
+      if room < 0 then
+        break
+      end
     end
   end
-  return size
+  return room < 0
 end
 
 ---@param key string
@@ -217,22 +221,13 @@ function SortedSet.lowestScore(key)
   return member and SortedSet.score(key, member)
 end
 
----@param key string
----@param min number
----@param max number
----@return number?
-function SortedSet.highestScore(key, min, max)
-  local member = range(key, max, min, 1, -1)[1]
-  return member and SortedSet.score(key, member)
-end
-
 -- Up to `limit` of the lowest members, of those that must go for only `keep` to be left.
 ---@param key string
 ---@param keep integer
 ---@param limit integer
 ---@return string[]
 function SortedSet.surplus(key, keep, limit)
-  if SortedSet.sizeBound(key) <= keep then
+  if not SortedSet.mayExceed(key, keep) then
     return NONE
   end
   return SortedSet.upTo(key, math.huge, math.min(SortedSet.count(key) - keep, limit))

@@ -16,6 +16,9 @@ redis = {
   error_reply = nil,
   ---@type fun(text: string): string
   sha1hex = nil,
+  ---@type fun(level: integer, message: string)
+  log = nil,
+  LOG_WARNING = 3,
 }
 
 cjson = {

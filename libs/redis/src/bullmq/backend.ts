@@ -93,6 +93,8 @@ export class LedgerBackend extends RedisQueueBackend {
     const [job] = this.toNextJobData([fields]) as [JobJson];
     // It is for the ledger to retry a run, and to fail one that has been granted.
     const deferredFailure = lock && job.deferredFailure;
-    return { ...job, opts: { ...job.opts, attempts: 0 }, deferredFailure };
+    // The Worker would give up on data that is not JSON. It needs it only for a scheduler's next job.
+    const data = job.repeatJobKey ? job.data : '{}';
+    return { ...job, data, opts: { ...job.opts, attempts: 0 }, deferredFailure };
   }
 }

@@ -190,13 +190,22 @@ function* checkLeftovers({ runs, tasks, keyNames, key, members }) {
   }
 }
 
+/** Only format 1 takes them. Those that it has left at an upgrade run out by themselves. */
+function* checkJobLocks({ format, keyNames, tasks }) {
+  for (const name of format === 1 ? keyNames : []) {
+    const [, id] = /^queue:(.*):lock$/.exec(name) ?? [];
+    if (id && !tasks.get(id)?.lease) yield `the job ${id} is locked, and has no lease`;
+  }
+}
+
 /** By task id: whether the job has a hash, and each state that lists it. */
 function jobsOf(ledger) {
   const jobs = new Map();
   const job = (id) => jobs.get(id) ?? jobs.set(id, { stored: false, states: [] }).get(id);
   for (const name of ledger.keyNames) {
     const [, queue, rest] = /^queue:([^:]+):(.*)/.exec(name) ?? [];
-    if (queue && !QUEUE_KEYS.includes(rest)) job(`${queue}:${rest}`).stored = true;
+    if (queue && !QUEUE_KEYS.includes(rest) && !rest.endsWith(':lock'))
+      job(`${queue}:${rest}`).stored = true;
     for (const id of JOB_STATES.includes(rest) ? ledger.members(name) : []) {
       const listed = job(`${queue}:${id}`);
       listed.states.push(rest);
@@ -226,6 +235,14 @@ function* checkJobs(ledger) {
   }
 }
 
-const CHECKS = [checkRuns, checkTasks, checkJobs, checkDeterminedKeys, checkLeftovers, checkWaits];
+const CHECKS = [
+  checkRuns,
+  checkTasks,
+  checkJobs,
+  checkJobLocks,
+  checkDeterminedKeys,
+  checkLeftovers,
+  checkWaits,
+];
 
 export const disagreements = (ledger) => CHECKS.flatMap((check) => [...check(ledger)]);
