@@ -36,6 +36,12 @@ local GATES = { Placement, ScheduleLock, Debounce, RetryChain, Capacity }
 
 local Gates = {}
 
+-- Every run passes here, so each of these is looked up once.
+local checks, holds = {}, {}
+for index, gate in ipairs(GATES) do
+  checks[index], holds[#holds + 1] = gate.check, gate.hold
+end
+
 ---@param task Task
 ---@return Gate?
 local function gateOf(task)
@@ -61,11 +67,8 @@ end
 ---@param run Run
 ---@param task Task
 function Gates.hold(run, task)
-  for index = 1, #GATES do
-    local hold = GATES[index].hold
-    if hold then
-      hold(run, task)
-    end
+  for index = 1, #holds do
+    holds[index](run, task)
   end
 end
 
@@ -86,8 +89,8 @@ end
 ---@param offer Offer
 ---@return boolean
 function Gates.pass(run, task, offer)
-  for index = 1, #GATES do
-    local waitKey, reason = GATES[index].check(run, task, offer)
+  for index = 1, #checks do
+    local waitKey, reason = checks[index](run, task, offer)
     if waitKey then
       Transitions.park(task, waitKey, run.scheduledAt)
       showReason(run, reason)

@@ -35,11 +35,25 @@ function Indexes.ofSchedule(bucket, name)
   return RUNS .. bucket .. ':schedule:' .. name
 end
 
+-- By job and bucket. A batch is mostly of one job, and a key takes longer to build than to look up.
+---@type table<string, table<string, string>>
+local jobKeys = {}
+
 ---@param bucket string
 ---@param job string
 ---@return string
 function Indexes.ofJob(bucket, job)
-  return RUNS .. bucket .. ':job:' .. job
+  local keys = jobKeys[job]
+  if not keys then
+    keys = {}
+    jobKeys[job] = keys
+  end
+  local found = keys[bucket]
+  if not found then
+    found = RUNS .. bucket .. ':job:' .. job
+    keys[bucket] = found
+  end
+  return found
 end
 
 -- A schedule's runs count together; enqueued runs count by job.

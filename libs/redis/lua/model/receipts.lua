@@ -36,6 +36,10 @@ local PACKED_SUCCESS = cmsgpack.pack(SUCCESS)
 ---@param run Run
 ---@return Receipt
 function Receipts.of(run)
+  local first = run.first
+  if run.attempts == 1 and not run.reason and first and not (first.result or first.resultDropped) then
+    return SUCCESS
+  end
   local entries, succeeded, deciding = AttemptLog.entries(run), run.state == 'succeeded', nil
   for index = 1, #entries do
     local entry = entries[index]
@@ -46,9 +50,6 @@ function Receipts.of(run)
     then
       deciding = entry
     end
-  end
-  if not run.reason and not (deciding and (deciding.result or deciding.resultDropped)) then
-    return SUCCESS
   end
   return {
     state = run.state,
@@ -68,7 +69,8 @@ end
 
 ---@param run Run
 function Receipts.leave(run)
-  local ms = run.awaited and AWAITED_MS or not Run.isTickId(run.id) and run.finishedAt + UNCLAIMED_MS - now or 0
+  local isTick = run.schedule and Run.isTickId(run.id)
+  local ms = run.awaited and AWAITED_MS or not isTick and run.finishedAt + UNCLAIMED_MS - now or 0
   if ms <= 0 then
     return
   elseif run.awaited or Format.version < 2 then

@@ -11,11 +11,9 @@ local SortedSet = {
   ALL = 2 ^ 31,
 }
 
----@type table<string, table<string, number>>
-local additions = {}
-
----@type table<string, table<string, true>>
-local removals = {}
+-- A member's new score, or false if it was removed.
+---@type table<string, table<string, number|false>>
+local changes = {}
 
 ---@type table<string, integer>
 local storedSizes = {}
@@ -24,28 +22,22 @@ local storedSizes = {}
 ---@param member string
 ---@param score number
 function SortedSet.add(key, member, score)
-  local added, removed = additions[key], removals[key]
-  if added then
-    added[member] = score + 0
+  local changed = changes[key]
+  if changed then
+    changed[member] = score + 0
   else
-    additions[key] = { [member] = score + 0 }
-  end
-  if removed and removed[member] then
-    removed[member] = nil
+    changes[key] = { [member] = score + 0 }
   end
 end
 
 ---@param key string
 ---@param member string
 function SortedSet.remove(key, member)
-  local added, removed = additions[key], removals[key]
-  if removed then
-    removed[member] = true
+  local changed = changes[key]
+  if changed then
+    changed[member] = false
   else
-    removals[key] = { [member] = true }
-  end
-  if added and added[member] then
-    added[member] = nil
+    changes[key] = { [member] = false }
   end
 end
 
@@ -53,20 +45,21 @@ end
 ---@param member string
 ---@return number?
 function SortedSet.score(key, member)
-  if (removals[key] or NONE)[member] then
-    return nil
+  local change = (changes[key] or NONE)[member]
+  if change == nil then
+    return tonumber(read('ZSCORE', key, member))
   end
-  return (additions[key] or NONE)[member] or tonumber(read('ZSCORE', key, member))
+  return change or nil
 end
 
 ---@param key string
 ---@param members string[]
 ---@return table<string, number>
 function SortedSet.scores(key, members)
-  local scores, added, removed = {}, additions[key] or NONE, removals[key] or NONE
+  local scores, changed = {}, changes[key] or NONE
   for index, stored in ipairs(Writes.readMany('ZMSCORE', key, members)) do
     local member = members[index]
-    scores[member] = not removed[member] and (added[member] or tonumber(stored)) or nil
+    scores[member] = changed[member] or changed[member] == nil and tonumber(stored) or nil
   end
   return scores
 end
@@ -84,10 +77,10 @@ end
 ---@param size integer
 ---@return boolean
 function SortedSet.mayExceed(key, size)
-  local room, added = size - (storedSizes[key] or storedSize(key)), additions[key]
-  if added then
-    for _ in pairs(added) do
-      room = room - 1
+  local room, changed = size - (storedSizes[key] or storedSize(key)), changes[key]
+  if changed and room >= 0 then
+    for _, score in pairs(changed) do
+      room = room - (score and 1 or 0)
       if room < 0 then
         break
       end
@@ -101,16 +94,22 @@ end
 ---@return integer # How many members there are, or how many have a score up to `max`.
 function SortedSet.count(key, max)
   local count = max and read('ZCOUNT', key, '-inf', digits(max)) or storedSize(key)
-  if not additions[key] and not removals[key] then
+  if not changes[key] then
     return count
   end
-  local changed = Values.keys(removals[key] or NONE)
-  for member, score in pairs(additions[key] or NONE) do
-    changed[#changed + 1] = member
-    count = count + (score <= (max or score) and 1 or 0)
+  local members, size = {}, 0
+  for member, score in pairs(changes[key]) do
+    size = size + 1
+    members[size] = member
+    if score and score <= (max or score) then
+      count = count + 1
+    end
   end
-  for _, stored in ipairs(Writes.readMany('ZMSCORE', key, changed)) do
-    count = count - (stored and (not max or tonumber(stored) <= max) and 1 or 0)
+  local stored = Writes.readMany('ZMSCORE', key, members)
+  for index = 1, size do
+    if stored[index] and (not max or tonumber(stored[index]) <= max) then
+      count = count - 1
+    end
   end
   return count
 end
@@ -123,17 +122,16 @@ end
 ---@param limit integer
 ---@return string[]
 local function untouched(key, command, from, to, limit)
-  local added, removed = additions[key], removals[key]
+  local changed = changes[key]
   local page = read(command, key, digits(from), digits(to), 'LIMIT', '0', digits(limit))
-  if not added and not removed then
+  if not changed then
     return page
   end
-  added, removed = added or NONE, removed or NONE
   local members, offset, size = {}, 0, limit
   while true do
     for index = 1, #page do
       local member = page[index]
-      if not removed[member] and not added[member] and #members < limit then
+      if changed[member] == nil and #members < limit then
         members[#members + 1] = member
       end
     end
@@ -153,14 +151,14 @@ end
 ---@return string[]
 local function range(key, from, to, limit, sign)
   local members = untouched(key, sign == 1 and 'ZRANGEBYSCORE' or 'ZREVRANGEBYSCORE', from, to, limit)
-  local added = additions[key]
-  if not added then
+  local changed = changes[key]
+  if not changed then
     return members
   end
   local last = members[limit] and tonumber(read('ZSCORE', key, members[limit])) or to
   local storedCount = #members
-  for member, score in pairs(added) do
-    if sign * score >= sign * from and sign * score <= sign * last then
+  for member, score in pairs(changed) do
+    if score and sign * score >= sign * from and sign * score <= sign * last then
       members[#members + 1] = member
     end
   end
@@ -234,27 +232,26 @@ function SortedSet.surplus(key, keep, limit)
 end
 
 Writes.beforeCommit(function()
-  for key, added in pairs(additions) do
-    local command, size = nil, 4
-    for member, score in pairs(added) do
-      if command then
-        command[size + 1], command[size + 2], size = digits(score), member, size + 2
+  for key, changed in pairs(changes) do
+    local added, removed, addedSize, removedSize, lastScore, text = nil, nil, 2, 2, nil, nil
+    for member, score in pairs(changed) do
+      if score then
+        if score ~= lastScore then
+          lastScore, text = score, digits(score)
+        end
+        added, addedSize = added or { 'ZADD', key, text, member }, addedSize + 2
+        added[addedSize - 1], added[addedSize] = text, member
       else
-        command = { 'ZADD', key, digits(score), member }
-        Writes.expect(key, 'zset')
-        Writes.add(command)
+        removed, removedSize = removed or { 'ZREM', key, member }, removedSize + 1
+        removed[removedSize] = member
       end
     end
-  end
-  for key, removed in pairs(removals) do
-    local command, size = nil, 3
-    for member in pairs(removed) do
-      if command then
-        command[size + 1], size = member, size + 1
-      else
-        command = { 'ZREM', key, member }
-        Writes.add(command)
-      end
+    if added then
+      Writes.expect(key, 'zset')
+      Writes.add(added)
+    end
+    if removed then
+      Writes.add(removed)
     end
   end
 end)
