@@ -7,7 +7,7 @@ const LAYERS = ['storage', 'bullmq', 'model', 'gates', 'lifecycle', 'commands'];
 const READS = new Set(
   `EXISTS GET HEXISTS HGET HGETALL HKEYS HMGET HSCAN LINDEX LLEN LPOS LRANGE PTTL SCARD SISMEMBER
   SMEMBERS SSCAN TIME XRANGE ZCARD ZCOUNT ZMSCORE ZRANGE ZRANGEBYLEX ZREVRANGE ZREVRANGEBYSCORE
-  ZSCORE`.split(/\s+/),
+  ZSCAN ZSCORE`.split(/\s+/),
 );
 
 const layerOf = (path) => LAYERS.indexOf(path.split('/')[0]);

@@ -19,7 +19,7 @@ async function withSchedules(count, fields) {
     for (let passes = 0; passes < 100; passes++) {
       const { work } = await claim(home, { producer: 'p', token, leaseMs: 60_000, limit: 500 });
       token = work.token;
-      if (work.schedules.length === 0) return world.raw.hlen(`${world.keys.base}tickets`);
+      if (work.schedules.length === 0) return world.raw.zcard(`${world.keys.base}runs:open`);
       await produce(home, token, planClaim(work, world.logger));
     }
     throw new Error('the producer never came to rest');

@@ -13,8 +13,21 @@ test('the runs behind it in the queue start', async () => {
   );
   await lose(world, runs[1].id);
   await world.startWorker();
-  await expect.poll(() => tasks(world)).toBe(0);
+  await expect.poll(() => world.queue().getCompletedCount()).toBe(3);
   expect(world.calls.map(({ payload }) => payload)).toEqual([1, 3]);
+});
+
+test('if it was running, its lease is dropped and its job finished', async () => {
+  const world = await createWorld();
+  const { id } = await world.ledger.enqueue('work');
+  await world.startWorker({ then: () => lose(world, id) });
+  await expect.poll(() => world.calls).toHaveLength(1);
+  await expect.poll(() => world.raw.hexists(`${world.keys.base}runs`, id)).toBe(0);
+  await world.raw.zadd(`${world.keys.base}leases`, 0, `default:${id}`);
+
+  await expect.poll(() => world.queue().getCompletedCount()).toBe(1);
+  expect(await world.raw.exists(`${world.keys.base}leases`)).toBe(0);
+  expect(world.calls).toHaveLength(1);
 });
 
 test.each([0, 1])(

@@ -125,7 +125,8 @@ describe('backfill', () => {
     await expect
       .poll(async () => (await schedules.get('a')).lastSuccessfulScheduledAt)
       .not.toBeNull();
-    const idle = () => expect.poll(() => world.raw.exists(`${world.keys.base}tickets`)).toBe(0);
+    const busy = ['tickets', 'runs:open'].map((name) => world.keys.base + name);
+    const idle = () => expect.poll(() => world.raw.exists(busy)).toBe(0);
     return { world, schedules, overlaps, idle };
   }
 

@@ -14,6 +14,7 @@ import { listOf } from './scripts/lua-list.js';
 import type {
   EncodedGrant,
   EncodedWorker,
+  GrantDetails,
   Handover,
   Lease,
   Need,
@@ -38,7 +39,12 @@ export interface WorkerProfile {
 }
 
 /** Leave to start an attempt. */
-export interface Grant extends Lease, Omit<EncodedGrant, 'work' | 'failurePolicy'> {
+export interface Grant extends Lease, Omit<GrantDetails, 'dueAt' | 'failurePolicy'> {
+  id: string;
+  scheduledAt: number;
+  attempt: number;
+  /** For a run's first attempt: how long after it was due. */
+  lateMs?: number;
   idempotencyKey: string;
   queue: string;
   work: Work;
@@ -65,16 +71,16 @@ export async function finishAndFetch(
   worker: WorkerProfile,
   turn: Turn,
 ): Promise<TurnResult> {
-  const { result } = await partition.call('finish-and-fetch', {
+  const { now, result } = await partition.call('finish-and-fetch', {
     worker: encodeWorker(worker),
     ...turn,
   });
   const grants: Grant[] = [];
   const unreadable: Lease[] = [];
-  for (const grant of listOf(result.grants)) {
-    const work = decodeWork(grant.work);
-    if (work) grants.push(decodeGrant(grant, work, turn));
-    else unreadable.push({ task: grant.task, token: turn.token });
+  for (const encoded of listOf(result.grants)) {
+    const grant = decodeGrant(encoded, turn, now);
+    if (grant) grants.push(grant);
+    else unreadable.push({ task: encoded[0], token: turn.token });
   }
   return { ...result, grants, unreadable, handovers: listOf(result.handovers) };
 }
@@ -105,16 +111,31 @@ export async function checkPlacement(
   return refusals;
 }
 
-function decodeGrant(grant: EncodedGrant, work: Work, { queue, token }: Turn): Grant {
-  const { failurePolicy: rules } = grant;
-  return Object.assign(grant, {
-    queue,
-    token,
-    idempotencyKey: grant.idempotencyKey ?? grant.id,
-    graceMs: grant.graceMs ?? DEFAULTS.terminationGracePeriodSeconds * SECOND,
-    work,
-    failurePolicy: rules === undefined ? undefined : (JSON.parse(rules) as FailurePolicy),
-  });
+/** Nothing if its work is not JSON. */
+function decodeGrant(
+  [task, id, at, json, details = {}]: EncodedGrant,
+  { queue, token }: Turn,
+  now: number,
+): Grant | undefined {
+  const work = decodeWork(json);
+  const scheduledAt = Number(at);
+  const { attempt = 1, dueAt = scheduledAt, failurePolicy: rules } = details;
+  return (
+    work && {
+      task,
+      token,
+      id,
+      queue,
+      work,
+      scheduledAt,
+      attempt,
+      lateMs: attempt === 1 ? now - dueAt : undefined,
+      idempotencyKey: id,
+      graceMs: DEFAULTS.terminationGracePeriodSeconds * SECOND,
+      ...details,
+      failurePolicy: rules === undefined ? undefined : (JSON.parse(rules) as FailurePolicy),
+    }
+  );
 }
 
 function encodeWorker({ jobs, allowed, ...worker }: WorkerProfile): EncodedWorker {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Logger, RunReason, RunState } from '#core';
 import type { Queues } from './bullmq/queues.js';
 import type { Keys } from './keys.js';
-import { listOf, type LuaList } from './scripts/lua-list.js';
+import { type Digits, listOf, type LuaList } from './scripts/lua-list.js';
 import type { RawReply } from './scripts/run.js';
 import type { InputOf, OutputOf, ScriptName } from './scripts/scripts.js';
 
@@ -26,8 +26,8 @@ type EncodedOutcome = [
   queue: string,
   state: RunState,
   reason: RunReason | false,
-  attempts: number,
-  durationMs: number | false,
+  attempts: Digits,
+  durationMs: Digits | false,
   count?: number,
 ];
 
@@ -105,6 +105,15 @@ function decodeOutcome([
   ms,
   count,
 ]: EncodedOutcome): Outcome {
-  const durationMs = ms === false ? undefined : ms;
-  return { id, job, queue, state, reason: reason || undefined, attempts, durationMs, count };
+  const durationMs = ms === false ? undefined : Number(ms);
+  return {
+    id,
+    job,
+    queue,
+    state,
+    reason: reason || undefined,
+    attempts: Number(attempts),
+    durationMs,
+    count,
+  };
 }

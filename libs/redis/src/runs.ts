@@ -36,8 +36,25 @@ export function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enque
     key === undefined ? any : store.partitionOf(`${(template.work as JobWork).job}:${key}`);
   return scatter(requests, partitionOf, async (partition, own) => {
     const runs = own.map(({ template, at, delayMs, key, keyTtlMs, debounce }) => {
+      const { job, work, queue, priority, labels, trace, policy: given } = encodeTemplate(template);
+      // Lua would make a table of an empty one.
+      const policy = Object.keys(given).length > 0 ? given : undefined;
       const id = partition.newRunId();
-      return Object.assign(encodeTemplate(template), { id, at, delayMs, key, keyTtlMs, debounce });
+      return {
+        id,
+        job,
+        work,
+        queue,
+        priority,
+        labels,
+        trace,
+        policy,
+        at,
+        delayMs,
+        key,
+        keyTtlMs,
+        debounce,
+      };
     });
     const answers = listOf((await partition.call('enqueue', { runs })).result);
     return runs.map(({ id }, index) => {

@@ -22,7 +22,7 @@ export function encodeTemplate(template: Template): EncodedTemplate {
     };
   // In this order, for the script to find the payload that the BullMQ job shows.
   const { job, payload } = work;
-  return { ...template, job, work: JSON.stringify({ job, payload }) };
+  return { job, ...template, work: JSON.stringify({ job, payload }) };
 }
 
 /** Nothing if it is not JSON, which the data of a foreign job need not be. */

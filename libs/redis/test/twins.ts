@@ -24,10 +24,8 @@ return Script.run(function(input)
 
   function steps.add(step)
     starts[step.id] = 0
-    Jobs.add(queue, {
-      id = step.id, name = 'work', data = cjson.encode({ of = step.id }),
-      priority = step.priority, timestamp = Call.now, delay = step.delay or 0,
-    })
+    local data = cjson.encode({ of = step.id })
+    Jobs.add(queue, step.id, 'work', data, step.priority or 0, Call.now, step.delay or 0)
   end
 
   function steps.fetch(step)

@@ -11,16 +11,10 @@ local Writes = require('storage.writes')
 
 local digits, emit, now = Values.digits, Queue.emit, Call.now
 
+local NOW = digits(now)
+
 local PROMOTED_A_CALL = 1000
 local SCORES_A_PRIORITY = 2 ^ 32
-
----@class NewJob
----@field id string
----@field name string
----@field data string JSON.
----@field priority? integer
----@field timestamp number
----@field delay number
 
 local Jobs = {}
 
@@ -128,9 +122,13 @@ end
 
 -- addStandardJob, addPrioritizedJob and addDelayedJob. No job may have the id.
 ---@param queue Queue
----@param job NewJob
-function Jobs.add(queue, job)
-  local id, priority, delay = job.id, job.priority or 0, job.delay
+---@param id string
+---@param name string
+---@param data string JSON.
+---@param priority integer
+---@param timestamp number
+---@param delay number
+function Jobs.add(queue, id, name, data, priority, timestamp, delay)
   -- The first option marks the job as ours. Past 64 bytes, Redis would triple the hash's size.
   local options = '{"cronledger":true'
     .. (priority > 0 and ',"priority":' .. digits(priority) or '')
@@ -138,13 +136,13 @@ function Jobs.add(queue, job)
     .. '}'
   -- stylua: ignore
   Writes.add({ 'HSET', queue.prefix .. id,
-    'name', job.name .. '', 'data', job.data, 'opts', options,
-    'timestamp', digits(job.timestamp), 'delay', digits(delay), 'priority', digits(priority),
+    'name', name .. '', 'data', data, 'opts', options,
+    'timestamp', digits(timestamp), 'delay', digits(delay), 'priority', digits(priority),
   })
   queue.added, queue.priorities[id] = queue.added + 1, priority
-  emit(queue, 'added', id, 'name', job.name)
+  emit(queue, 'added', id, 'name', name)
   if delay > 0 then
-    pushDelayed(queue, id, job.timestamp + delay)
+    pushDelayed(queue, id, timestamp + delay)
   else
     pushReady(queue, id, priority)
     emit(queue, 'waiting', id)
@@ -221,7 +219,7 @@ function Jobs.activate(queue, id, starts)
   queue.started, queue.markReady = queue.started + 1, true
   emit(queue, 'active', id, 'prev', 'waiting')
   starts = starts or (redis.call('HGET', key, 'ats') or 0) + 1
-  Writes.add({ 'HSET', key, 'processedOn', digits(now), 'ats', digits(starts) })
+  Writes.add({ 'HSET', key, 'processedOn', NOW, 'ats', digits(starts) })
 end
 
 return Jobs

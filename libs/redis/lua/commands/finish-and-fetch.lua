@@ -34,11 +34,9 @@ local Script = require('storage.script')
 ---@param task Task
 ---@param report Report
 local function finish(dispatch, task, report)
-  local id, runId, _, jobId = task.id, task.run, Task.split(task.id)
-  local foreign = Task.isForeign(task, jobId)
   Attempts.finish(task, report)
-  if foreign and not Task.get(id) and Jobs.stateOf(dispatch.queue, jobId) == 'active' then
-    Dispatch.handOver(dispatch, jobId, runId)
+  if task.deleted and Task.isForeign(task) and Jobs.stateOf(dispatch.queue, task.jobId) == 'active' then
+    Dispatch.handOver(dispatch, task.jobId, task.run)
   end
 end
 
@@ -49,7 +47,7 @@ local function grantAgain(dispatch)
       local stopped, run = Attempts.check(task)
       if run and not stopped then
         Attempts.renew(task)
-        Dispatch.grant(dispatch, run, task, select(2, Task.split(task.id)))
+        Dispatch.grant(dispatch, run, task)
       else
         finish(dispatch, task, {})
       end

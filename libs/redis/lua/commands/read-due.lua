@@ -6,6 +6,8 @@
 local Queue = require('bullmq.queue')
 local DueWork = require('lifecycle.due-work')
 local Runs = require('lifecycle.runs')
+local Indexes = require('model.indexes')
+local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
 local Call = require('storage.call')
@@ -15,9 +17,11 @@ local SortedSet = require('storage.sorted-set')
 return Script.run(function()
   local queues, readyAt = {}, nil
   -- Not from the delayed jobs, among which a parked one would seem to be due each hour.
-  for _, id in ipairs(redis.call('HKEYS', Task.key)) do
-    local at = Task.require(id).readyAt
-    readyAt = at and at > Call.now and math.min(readyAt or at, at) or readyAt
+  for _, id in ipairs(SortedSet.upTo(Indexes.all.open, math.huge, SortedSet.ALL)) do
+    for _, task in ipairs(Task.allOf(Run.require(id))) do
+      local at = task.readyAt
+      readyAt = at and at > Call.now and math.min(readyAt or at, at) or readyAt
+    end
   end
   for _, name in ipairs(SortedSet.upTo(Runs.QUEUES, math.huge, SortedSet.ALL)) do
     local queue = Queue.get(name)

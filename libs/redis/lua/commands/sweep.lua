@@ -14,7 +14,6 @@ local Runs = require('lifecycle.runs')
 local Upgrade = require('lifecycle.upgrade')
 local History = require('model.history')
 local Run = require('model.run')
-local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -45,8 +44,8 @@ return Script.run(function(input)
   if now - (input.expectedAt or now) > CLOCK_STEP_MS then
     Attempts.shiftLeases(now - input.expectedAt)
   end
-  for _, id in ipairs(SortedSet.upTo(Transitions.LEASES, now, BATCH)) do
-    Attempts.expire(Task.require(id))
+  for _, task in ipairs(Transitions.leased(now, BATCH)) do
+    Attempts.expire(task)
   end
   for _, id in ipairs(SortedSet.upTo(Runs.TIMERS, now, BATCH)) do
     if not Inspect.isOverBudget() then

@@ -45,7 +45,7 @@ return {
   end,
 
   release = function(task)
-    if task.debounce and not Task.get(task.id) then
+    if task.debounce and task.deleted then
       Set.remove(holdersKey(task.debounce), task.id)
       Transitions.wake('debounce:' .. task.debounce, 1)
     end

@@ -1,16 +1,23 @@
 -- Unless its `concurrencyPolicy` is Allow, a run waits for the started and the older runs of its
 -- schedule. The lock is the set of the tasks of started runs. A task holds it through its back-offs,
 -- and leaves when its run is closed and its lease is over.
+--
+-- A schedule's only open run has nobody to keep out. If its task is implied, its first attempt
+-- is spared the lock until another run is opened.
 
 local Holders = require('gates.holders')
 local Backlog = require('model.backlog')
 local Indexes = require('model.indexes')
+local Run = require('model.run')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
 local Set = require('storage.set')
 local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
+
+local LOCKS = Call.key('active', '')
 
 ---@class ScheduleLock: Gate
 local ScheduleLock = { name = 'lock' }
@@ -18,7 +25,7 @@ local ScheduleLock = { name = 'lock' }
 ---@param name string
 ---@return string
 function ScheduleLock.keyOf(name)
-  return Call.key('active', name)
+  return LOCKS .. name
 end
 
 ---@param a Run
@@ -36,12 +43,18 @@ local function isStranded(other, run)
   return Workers.refusalOfAll(other) ~= nil and not (needSameWorkers(other, run) and Workers.refusalOfAll(run))
 end
 
+---@param run Run
+---@return boolean
+local function isAlone(run)
+  return not SortedSet.mayExceed(Indexes.ofOwner('open', run), 1)
+end
+
 -- An older run holds this one back only if the same workers can take both. Otherwise one left
 -- from before an edit, for a job or queue that nobody serves now, would block the schedule for ever.
 ---@param run Run
 ---@return Run?
 local function runAhead(run)
-  if run.attempts == 0 and SortedSet.mayExceed(Indexes.ofOwner('open', run), 1) then
+  if run.attempts == 0 and not isAlone(run) then
     for _, ahead in ipairs(Backlog.before(run, 1)) do
       if needSameWorkers(ahead, run) and not isStranded(ahead, run) then
         return ahead
@@ -55,10 +68,10 @@ end
 ---@param run Run
 ---@return Task[]
 function ScheduleLock.holdersAgainst(run)
-  local lock, tasks = ScheduleLock.keyOf(run.schedule), {}
+  local lock, tasks = LOCKS .. run.schedule, {}
   for _, task in ipairs(Holders.others(lock, run)) do
     local holder = not task.lease and Transitions.runOf(task)
-    if not Task.get(task.id) or holder and holder.running == 0 and isStranded(holder, run) then
+    if task.deleted or holder and holder.running == 0 and isStranded(holder, run) then
       Set.remove(lock, task.id)
     else
       tasks[#tasks + 1] = task
@@ -80,30 +93,47 @@ local function isBlocked(run)
 end
 
 function ScheduleLock.check(run, task)
-  if
-    applies(run)
-    and not (run.attempts > 0 and Set.has(ScheduleLock.keyOf(run.schedule), task.id))
-    and isBlocked(run)
-  then
+  if applies(run) and not (run.attempts > 0 and Set.has(LOCKS .. run.schedule, task.id)) and isBlocked(run) then
     return 'lock:' .. run.schedule, 'AlreadyActive'
   end
 end
 
-function ScheduleLock.hold(_, task)
-  if task.schedule then
-    Set.add(ScheduleLock.keyOf(task.schedule), task.id)
+---@param task Task
+local function enter(task)
+  Set.add(LOCKS .. task.schedule, task.id)
+  if task.implied then
+    Task.save(task)
+  end
+end
+
+function ScheduleLock.hold(run, task)
+  if task.schedule and not (task.implied and isAlone(run)) then
+    enter(task)
+  end
+end
+
+-- To be called before a run of the schedule is opened.
+---@param name string
+function ScheduleLock.expectAnother(name)
+  local open = Indexes.ofSchedule('open', name)
+  local ids = SortedSet.mayExceed(open, 0) and SortedSet.upTo(open, math.huge, 2) or Values.NONE
+  local only = #ids == 1 and Run.get(ids[1])
+  local task = only and Task.firstOf(only)
+  if task and task.lease then
+    enter(task)
   end
 end
 
 function ScheduleLock.release(task)
   local name = task.schedule
-  if not name then
+  -- An implied task that has started was never in the lock, and had no run behind it.
+  if not name or task.implied and task.index then
     return
-  elseif not Task.get(task.id) then
-    Set.remove(ScheduleLock.keyOf(name), task.id)
+  elseif task.deleted then
+    Set.remove(LOCKS .. name, task.id)
   end
   local first = Transitions.parkedUnder('lock:' .. name, 1)[1]
-  if first and not Set.members(ScheduleLock.keyOf(name))[1] then
+  if first and not Set.members(LOCKS .. name)[1] then
     Transitions.makeReady(Task.require(first), Call.now)
   end
 end
@@ -113,7 +143,7 @@ function ScheduleLock.review(run)
 end
 
 function ScheduleLock.blockers(run)
-  local ids = applies(run) and Holders.runIds(Holders.others(ScheduleLock.keyOf(run.schedule), run)) or {}
+  local ids = applies(run) and Holders.runIds(Holders.others(LOCKS .. run.schedule, run)) or {}
   local ahead = applies(run) and not ids[1] and runAhead(run)
   return ahead and { ahead.id } or ids
 end

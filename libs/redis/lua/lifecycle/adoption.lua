@@ -5,6 +5,7 @@ local Runs = require('lifecycle.runs')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
+local TaskId = require('model.task-id')
 local Call = require('storage.call')
 
 -- `run_` and the partition's two digits, which every id that is not a tick's begins with.
@@ -17,7 +18,7 @@ local Adoption = {}
 ---@param sample string
 ---@return boolean
 local function posesAsRun(jobId, sample)
-  local runId = Task.runIdOf(jobId)
+  local runId = TaskId.runIdOf(jobId)
   local schedule = runId:match('^(.+)%-%d%d%d%d%d%d%d%d%d%d$')
   return (runId:match('^run_%x+$') and #runId == #sample or schedule and Schedule.get(schedule) or Run.get(runId))
     ~= nil
@@ -36,8 +37,8 @@ function Adoption.adopt(queue, jobId, job, seed)
   local id = seed:sub(1, ID_PREFIX_LENGTH) .. redis.sha1hex(seed .. jobId):sub(1, #seed - ID_PREFIX_LENGTH)
   local run = Run.new(id, Call.now, { job = job.name, queue = queue.name, policy = {} })
   Foreign.markAdopted(queue, jobId, id)
-  Runs.open(run, '{"job":' .. cjson.encode(job.name) .. ',"payload":' .. job.data .. '}', queue.name .. ':' .. jobId)
-  return Task.get(run.task)
+  Runs.open(run, '{"job":' .. cjson.encode(job.name) .. ',"payload":' .. job.data .. '}', jobId)
+  return Task.firstOf(run)
 end
 
 return Adoption

@@ -58,10 +58,10 @@ local function beginRun(run, task, worker)
   if policy.activeDeadlineSeconds then
     run.deadlineAt = now + millis(policy.activeDeadlineSeconds)
   end
-  run.startedAt, run.running, run.failures, run.streak, task.index = now, 0, 0, 0, 0
-  Schedule.settle(run)
+  run.startedAt, run.running, task.index = now, 0, 0
   DebounceKey.noteStarted(run)
   if run.schedule then
+    Schedule.settle(run)
     Backlog.remove(run)
   end
 
@@ -70,7 +70,7 @@ local function beginRun(run, task, worker)
     run.width = math.min(Run.option(run, 'parallelism'), needed)
     run.completions = { needed = needed, succeeded = 0 }
     for index = 1, run.width - 1 do
-      Gates.hold(run, Transitions.create(run, Task.idFor(run, index), now, index))
+      Gates.hold(run, Transitions.add(run, index))
     end
   end
 end
@@ -90,14 +90,16 @@ function Attempts.start(run, task, worker, token)
   AttemptLog.begin(run, worker.id, Attempts.indexOf(run, task))
   Runs.setTimer(run)
   Events.note(run)
-  Transitions.lease(task, { token = token, attempt = run.attempts, ms = worker.leaseMs })
+  Transitions.lease(task, run, { token = token, attempt = run.attempts, ms = worker.leaseMs })
   Gates.hold(run, task)
 end
 
+---@param run Run
 ---@param task Task
 ---@param at number
-local function goOnAt(task, at)
+local function goOnAt(run, task, at)
   Transitions.makeReady(task, at)
+  Gates.hold(run, task)
   Gates.release(task)
 end
 
@@ -116,7 +118,7 @@ end
 local function succeed(run, task)
   local completions = run.completions
   if completions then
-    completions.succeeded, run.streak = completions.succeeded + 1, 0
+    completions.succeeded, run.streak = completions.succeeded + 1, nil
   end
   if not completions or completions.succeeded == completions.needed then
     Watermarks.noteSuccess(run)
@@ -125,7 +127,7 @@ local function succeed(run, task)
   -- The first `width` indexes were handed out at the start, and each success hands out one more.
   task.index = run.width + completions.succeeded - 1
   if task.index < completions.needed then
-    goOnAt(task, now)
+    goOnAt(run, task, now)
   else
     Runs.deleteTask(task, run)
   end
@@ -140,13 +142,13 @@ local function fail(run, task, report)
   elseif report.action == 'FailJob' then
     return Runs.close(run, 'failed', 'FailurePolicy')
   elseif report.action ~= 'Ignore' then
-    run.failures = run.failures + 1
+    run.failures = (run.failures or 0) + 1
   end
-  if run.failures > Run.option(run, 'backoffLimit') then
+  if (run.failures or 0) > Run.option(run, 'backoffLimit') then
     return Runs.close(run, 'failed', 'BackoffLimitExceeded')
   end
-  run.streak, run.reason = run.streak + 1, 'Backoff'
-  goOnAt(task, now + backoffMs(run))
+  run.streak, run.reason = (run.streak or 0) + 1, 'Backoff'
+  goOnAt(run, task, now + backoffMs(run))
 end
 
 ---@param run Run
@@ -162,7 +164,7 @@ local function conclude(run, task, report)
   if not report.cause then
     succeed(run, task)
   elseif report.cause == 'Shutdown' then
-    goOnAt(task, now)
+    goOnAt(run, task, now)
   else
     fail(run, task, report)
   end
@@ -215,12 +217,7 @@ end
 -- Every task that has a lease.
 ---@return Task[]
 function Attempts.leasedTasks()
-  local ids, tasks = SortedSet.upTo(Transitions.LEASES, math.huge, SortedSet.ALL), {}
-  Task.prefetch(ids)
-  for index, id in ipairs(ids) do
-    tasks[index] = Task.require(id)
-  end
-  return tasks
+  return Transitions.leased(math.huge, SortedSet.ALL)
 end
 
 -- When Redis's clock has stepped forward, leases have not really aged. To end one for that would

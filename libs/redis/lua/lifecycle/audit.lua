@@ -8,7 +8,10 @@ local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Gates = require('gates.all')
+local Indexes = require('model.indexes')
+local Run = require('model.run')
 local Task = require('model.task')
+local TaskId = require('model.task-id')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -28,7 +31,7 @@ local Audit = {}
 -- Makes a task's job agree with the ledger.
 ---@param id string
 function Audit.mend(id)
-  local task, name, jobId = Task.get(id), Task.split(id)
+  local task, name, jobId = Task.get(id), TaskId.split(id)
   if task and task.lease then
     return
   end
@@ -74,23 +77,52 @@ end
 -- Whether a producer should call the sweep for it. Workers call it anyway.
 ---@return boolean
 function Audit.isDue()
-  return redis.call('EXISTS', Task.key) == 1 and hasRested()
+  return redis.call('EXISTS', Task.key, Indexes.all.open) > 0 and hasRested()
 end
 
-function Audit.step()
-  if redis.call('EXISTS', Task.key, Workers.KEY) == 0 or not hasRested() then
-    return
-  end
-  local cursor, page = unpack(redis.call('HSCAN', Task.key, Hash.get(PROGRESS, 'cursor') or '0', 'COUNT', TASKS_A_STEP))
-  Hash.set(PROGRESS, 'at', Values.digits(now))
-  Hash.set(PROGRESS, 'cursor', cursor)
+-- Keeps the cursor of a scan's reply, and returns its fields or members.
+---@param reply [string, string[]]
+---@param cursorName string
+---@return string[]
+local function advance(reply, cursorName)
+  local ids, page = {}, reply[2]
+  Hash.set(PROGRESS, cursorName, reply[1])
   for index = 1, #page, 2 do
-    local task = Task.get(page[index])
+    ids[#ids + 1] = page[index]
+  end
+  return ids
+end
+
+local function checkRecordedTasks()
+  local reply = redis.call('HSCAN', Task.key, Hash.get(PROGRESS, 'cursor') or '0', 'COUNT', TASKS_A_STEP)
+  for _, id in ipairs(advance(reply, 'cursor')) do
+    local task = Task.get(id)
     if task then
       Gates.review(task)
+      Audit.mend(id)
+    end
+  end
+end
+
+local function checkImpliedTasks()
+  local reply = redis.call('ZSCAN', Indexes.all.open, Hash.get(PROGRESS, 'runCursor') or '0', 'COUNT', TASKS_A_STEP)
+  local runIds = advance(reply, 'runCursor')
+  Run.prefetch(runIds)
+  for _, id in ipairs(runIds) do
+    local task = Task.impliedBy(Run.get(id))
+    if task then
       Audit.mend(task.id)
     end
   end
+end
+
+function Audit.step()
+  if redis.call('EXISTS', Task.key, Indexes.all.open, Workers.KEY) == 0 or not hasRested() then
+    return
+  end
+  Hash.set(PROGRESS, 'at', Values.digits(now))
+  checkRecordedTasks()
+  checkImpliedTasks()
 
   local served = {}
   for _, worker in ipairs(Workers.all()) do

@@ -16,6 +16,7 @@ local Offer = require('model.offer')
 local Receipts = require('model.receipts')
 local Run = require('model.run')
 local Task = require('model.task')
+local TaskId = require('model.task-id')
 local Transitions = require('model.transitions')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
@@ -37,14 +38,10 @@ local Dispatch = {}
 ---@param dispatch Dispatch
 ---@param run Run
 ---@param task Task
----@param jobId string
-function Dispatch.grant(dispatch, run, task, jobId)
-  local grant = grantOf(run, task, dispatch.offer.worker)
-  if Task.isForeign(task, jobId) then
-    grant.fields = Foreign.fields(dispatch.queue, jobId)
-  end
-  Offer.spend(dispatch.offer, run)
-  dispatch.grants[#dispatch.grants + 1] = grant
+function Dispatch.grant(dispatch, run, task)
+  local grants, offer = dispatch.grants, dispatch.offer
+  grants[#grants + 1] = grantOf(run, task, offer.worker)
+  Offer.spend(offer, run)
 end
 
 ---@param dispatch Dispatch
@@ -75,22 +72,21 @@ local function adoptOrFinish(dispatch, jobId)
   if job then
     Dispatch.handOver(dispatch, jobId, job.run)
   else
-    Transitions.finishJob(queue, jobId, Run.get(Task.runIdOf(jobId)))
+    Transitions.finishJob(queue, jobId, Run.get(TaskId.runIdOf(jobId)))
   end
 end
 
 -- Whatever it decides, the job leaves the front of the queue, or is looked at again with another run.
 ---@param dispatch Dispatch
----@param jobId string
 ---@param task Task
-local function admit(dispatch, jobId, task)
+local function admit(dispatch, task)
   if task.lease then
     -- Someone has moved the job of a running attempt.
-    return Jobs.activate(dispatch.queue, jobId, task.lease.attempt)
+    return Jobs.activate(dispatch.queue, task.jobId, task.lease.attempt)
   elseif task.schedule then
     CatchUp.apply(task.schedule)
   end
-  local run = Task.get(task.id) and Transitions.runOf(task)
+  local run = not task.deleted and Transitions.runOf(task)
   if not run or not Runs.enforce(run) then
     return
   end
@@ -99,26 +95,26 @@ local function admit(dispatch, jobId, task)
   if readyAt > now then
     return Transitions.makeReady(task, readyAt)
   end
-  if run.schedule and not (Overlap.resolve(run) and Task.get(task.id)) or not Gates.pass(run, task, dispatch.offer) then
+  if run.schedule and not Overlap.resolve(run) or task.deleted or not Gates.pass(run, task, dispatch.offer) then
     return
   end
   Attempts.start(run, task, dispatch.offer.worker, dispatch.token)
-  Dispatch.grant(dispatch, run, task, jobId)
+  Dispatch.grant(dispatch, run, task)
 end
 
 -- Reads the tasks, and what admitting or finishing them needs, with one command for each kind.
 ---@param ids string[]
+---@return (Task|false)[]
 function Dispatch.prefetch(ids)
-  local runIds, schedules = {}, {}
-  Task.prefetch(ids)
-  for index = 1, #ids do
-    local task = Task.get(ids[index])
-    if task then
-      runIds[#runIds + 1], schedules[#schedules + 1] = task.run, task.schedule
+  local tasks, schedules = Task.getMany(ids), {}
+  for index = 1, #tasks do
+    local schedule = tasks[index] and tasks[index].schedule
+    if schedule then
+      schedules[#schedules + 1] = schedule
     end
   end
-  Run.prefetch(runIds)
   Watermarks.prefetch(schedules)
+  return tasks
 end
 
 ---@param dispatch Dispatch
@@ -128,14 +124,14 @@ local function admitAll(dispatch, jobIds)
   for index = 1, #jobIds do
     ids[index] = queue.name .. ':' .. jobIds[index]
   end
-  Dispatch.prefetch(ids)
+  local tasks = Dispatch.prefetch(ids)
   for index = 1, #jobIds do
     -- Deciding one run can drop another.
     local state = queue.states[jobIds[index]]
     local task = (state == 'wait' or state == 'prioritized')
-      and (Task.get(ids[index]) or adoptOrFinish(dispatch, jobIds[index]))
+      and (tasks[index] or adoptOrFinish(dispatch, jobIds[index]))
     if task then
-      admit(dispatch, jobIds[index], task)
+      admit(dispatch, task)
     end
   end
 end

@@ -1,41 +1,50 @@
--- What a worker is told about an attempt that it may start; see Grant in attempts.ts.
+-- What a worker is told about an attempt that it may start; see EncodedGrant in scripts/attempts.ts.
 
+local Foreign = require('bullmq.foreign')
+local Queue = require('bullmq.queue')
 local Attempts = require('lifecycle.attempts')
 local Run = require('model.run')
+local Task = require('model.task')
 local Watermarks = require('model.watermarks')
 local Workers = require('model.workers')
 local Call = require('storage.call')
 local Values = require('storage.values')
 
-local millis, now = Values.millis, Call.now
+local digits, millis, now = Values.digits, Values.millis, Call.now
+
+---@param run Run
+---@param task Task
+---@param worker Worker
+---@return table
+local function detailsOf(run, task, worker)
+  local policy, marks = run.policy, run.schedule and Watermarks.get(run.schedule)
+  local details = {
+    attempt = task.lease.attempt > 1 and task.lease.attempt or nil,
+    dueAt = (run.dueAt or run.openedAt) and math.max(Run.due(run), run.openedAt or 0),
+    schedule = run.schedule,
+    lastSuccess = marks and marks.lastSuccess,
+    idempotencyKey = run.origin,
+    trace = run.trace,
+    fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil,
+  }
+  if next(policy) then
+    details.index = Attempts.indexOf(run, task)
+    details.deadlineMs = run.deadlineAt and run.deadlineAt - now
+    details.timeoutMs = policy.attemptTimeoutSeconds and millis(policy.attemptTimeoutSeconds)
+    details.graceMs = policy.terminationGracePeriodSeconds and millis(policy.terminationGracePeriodSeconds)
+    details.failurePolicy = policy.failurePolicy
+    details.requests, details.memoryLimit = Workers.requests(policy), Workers.memoryLimit(policy)
+    details.isolated = Workers.isolates(run, policy, worker)
+  end
+  return details
+end
 
 ---@param run Run
 ---@param task Task
 ---@param worker Worker
 ---@return table
 return function(run, task, worker)
-  local policy, marks = run.policy, run.schedule and Watermarks.get(run.schedule)
-  local grant = {
-    task = task.id,
-    id = run.id,
-    scheduledAt = run.scheduledAt,
-    attempt = task.lease.attempt,
-    work = Run.work(run),
-    lateMs = run.attempts == 1 and now - math.max(Run.due(run), run.openedAt or 0) or nil,
-  }
-  -- Most runs have none of the rest, and even a nil costs room in a table.
-  if run.schedule or run.origin or run.trace then
-    grant.schedule, grant.lastSuccess = run.schedule, marks and marks.lastSuccess
-    grant.idempotencyKey, grant.trace = run.origin, run.trace
-  end
-  if next(policy) then
-    grant.index = Attempts.indexOf(run, task)
-    grant.deadlineMs = run.deadlineAt and run.deadlineAt - now
-    grant.timeoutMs = policy.attemptTimeoutSeconds and millis(policy.attemptTimeoutSeconds)
-    grant.graceMs = policy.terminationGracePeriodSeconds and millis(policy.terminationGracePeriodSeconds)
-    grant.failurePolicy = policy.failurePolicy
-    grant.requests, grant.memoryLimit = Workers.requests(policy), Workers.memoryLimit(policy)
-    grant.isolated = Workers.isolates(run, policy, worker)
-  end
-  return grant
+  -- A task with a record may be a foreign job's, or past its first attempt.
+  local detailed = run.task or run.schedule or run.origin or run.trace or next(run.policy)
+  return { task.id, run.id, digits(run.scheduledAt), Run.work(run), detailed and detailsOf(run, task, worker) or nil }
 end

@@ -1,6 +1,7 @@
 -- Opens and closes runs.
 
 local Gates = require('gates.all')
+local ScheduleLock = require('gates.schedule-lock')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local DebounceKey = require('model.debounce-key')
@@ -51,13 +52,15 @@ end
 
 ---@param run Run
 ---@param work string
----@param adopted? string The task id of a job that someone else put in the queue.
+---@param adopted? string The id of a job that someone else put in the queue.
 function Runs.open(run, work, adopted)
   SortedSet.add(Runs.QUEUES, run.queue, now)
   Run.setWork(run, work)
+  if run.schedule then
+    ScheduleLock.expectAnother(run.schedule)
+  end
   Indexes.add(run, 'open')
-  run.task = adopted or Task.idFor(run)
-  Transitions.create(run, run.task, Run.due(run))
+  Transitions.open(run, adopted)
   if run.schedule then
     Backlog.add(run)
     Runs.setTimer(run)
@@ -153,7 +156,7 @@ end
 ---@param run Run
 ---@return string?
 local function skipReason(run)
-  if run.attempts > 0 or not run.schedule or Run.due(run) > now then
+  if run.attempts > 0 or Run.due(run) > now then
     return nil
   end
   return run.pendingSkip
@@ -169,12 +172,12 @@ function Runs.enforce(run)
   if not run or run.finishedAt then
     return false
   end
-  local skip = skipReason(run)
+  local skip = run.schedule and skipReason(run)
   if run.deadlineAt and now >= run.deadlineAt then
     Runs.close(run, 'failed', 'DeadlineExceeded')
   elseif skip then
     Runs.close(run, 'skipped', skip)
-  elseif run.state == 'waiting' and Removals.isPending(run.schedule) then
+  elseif run.schedule and run.state == 'waiting' and Removals.isPending(run.schedule) then
     Runs.close(run, 'cancelled', 'Cancelled')
   end
   return not run.finishedAt

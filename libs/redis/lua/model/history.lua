@@ -18,7 +18,7 @@ local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
 
-local now, outcomes = Call.now, Script.outcomes
+local digits, now, outcomes = Values.digits, Call.now, Script.outcomes
 
 -- A limit that has been lowered is reached in steps of this many, beyond the runs just added.
 local EXTRA_TRIMMED = 100
@@ -124,8 +124,8 @@ local function announce(run)
   -- See decodeOutcome in partition.ts. Every run has one, and a list costs a third of what a map does.
   -- stylua: ignore
   outcomes[#outcomes + 1] = {
-    run.id, run.job or run.kind, run.queue, run.state, run.reason or false, run.attempts,
-    run.startedAt and now - run.startedAt or false, run.count,
+    run.id, run.job or run.kind, run.queue, run.state, run.reason or false, digits(run.attempts),
+    run.startedAt and digits(now - run.startedAt) or false, run.count,
   }
   Events.note(run)
   RetryChain.noteClosed(run)

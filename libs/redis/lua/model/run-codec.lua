@@ -2,6 +2,9 @@
 -- is in, so old records need no rewriting. Stored data relies on the order of every list here.
 
 local Format = require('storage.format')
+local Values = require('storage.values')
+
+local NONE, pack = Values.NONE, cmsgpack.pack
 
 -- Only an open run needs these.
 -- stylua: ignore
@@ -32,6 +35,9 @@ local OLD_NAMES =
 ---@return string
 local function encodeFormat1(run)
   if not run.finishedAt then
+    if run.startedAt then
+      run.failures, run.streak = run.failures or 0, run.streak or 0
+    end
     for name, old in pairs(OLD_NAMES) do
       run[old], run[name] = run[name], nil
     end
@@ -60,38 +66,53 @@ local function decodeFormat1(run, listed)
   return run
 end
 
--- Format 2: the usual fields as bare values, then a map of any others. A map is slow to decode, as
--- its table is built anew each time that it doubles.
+-- Format 2: the usual fields as bare values, and a map of any others. A map is slow to decode, as
+-- its table is built anew each time that it doubles. Values that a run has none of yet are left off.
 
+-- stylua: ignore
 ---@param run table
 ---@return string
 local function encodeFormat2(run)
-  local first, open = run.first, not run.finishedAt
-  local worker, firstMs = first and first.worker, first and first.finishedAt and first.finishedAt - run.startedAt
-  -- stylua: ignore
-  local usual = cmsgpack.pack(
-    run.state, run.scheduledAt, run.queue, run.job, run.schedule, run.attempts, run.work, run.startedAt,
-    run.finishedAt, worker, firstMs, run.concurrencyPolicy, run.previous, open and run.task or nil,
-    open and run.running or nil, open and run.failures or nil, open and run.streak or nil,
-    open and run.catchUpLimit or nil
-  )
-  -- Only fields that the table has are cleared, as even to store a nil can make it grow.
-  run.state, run.scheduledAt, run.queue, run.job, run.attempts, run.work, run.task = nil, nil, nil, nil, nil, nil, nil
-  if run.startedAt or not open then
-    run.startedAt, run.finishedAt, run.running, run.failures, run.streak = nil, nil, nil, nil, nil
+  local state, scheduledAt, queue, job, attempts = run.state, run.scheduledAt, run.queue, run.job, run.attempts
+  local work, startedAt, finishedAt, schedule = run.work, run.startedAt, run.finishedAt, run.schedule
+  -- What is left after these are cleared is the map of other fields.
+  run.state, run.scheduledAt, run.queue, run.job, run.attempts, run.work = nil, nil, nil, nil, nil, nil
+  if run.policy == NONE or not next(run.policy) then
+    run.policy = nil
   end
-  if run.schedule then
+  if not (startedAt or finishedAt or schedule) then
+    return pack(state, scheduledAt, queue, job, attempts, work, next(run) and run or nil)
+  end
+
+  local concurrencyPolicy, previous, catchUpLimit = run.concurrencyPolicy, run.previous, run.catchUpLimit
+  if schedule then
     run.schedule, run.concurrencyPolicy, run.previous, run.catchUpLimit = nil, nil, nil, nil
   end
+  local first, lease, running = run.first, run.lease or NONE, not finishedAt and run.running or nil
+  local worker, firstMs = first and first.worker, first and first.finishedAt and first.finishedAt - startedAt
+  run.startedAt, run.finishedAt, run.running, run.lease = nil, nil, nil, nil
   if first then
     first.attempt, first.worker, first.startedAt, first.finishedAt = nil, nil, nil, nil
     run.first = next(first) and first or nil
   end
-  run.policy = next(run.policy) and run.policy or nil
-  if next(run) and not open then
-    dropOpenFields(run)
+  if finishedAt then
+    run.task = nil
+    if next(run) then
+      dropOpenFields(run)
+    end
   end
-  return next(run) and usual .. cmsgpack.pack(run) or usual
+  local others = next(run) and run or nil
+  if not schedule then
+    return pack(
+      state, scheduledAt, queue, job, attempts, work, others,
+      startedAt, finishedAt, worker, firstMs, running, lease.token, lease.ms
+    )
+  end
+  return pack(
+    state, scheduledAt, queue, job, attempts, work, others,
+    startedAt, finishedAt, worker, firstMs, running, lease.token, lease.ms,
+    schedule, concurrencyPolicy, previous, not finishedAt and catchUpLimit or nil
+  )
 end
 
 -- stylua: ignore
@@ -99,21 +120,28 @@ end
 ---@param state string|table A map, in format 1.
 ---@return table
 local function build(
-  id, state, scheduledAt, queue, job, schedule, attempts, work, startedAt, finishedAt, worker, firstMs,
-  concurrencyPolicy, previous, task, running, failures, streak, catchUpLimit, others
+  id, state, scheduledAt, queue, job, attempts, work, others,
+  startedAt, finishedAt, worker, firstMs, running, token, leaseMs,
+  schedule, concurrencyPolicy, previous, catchUpLimit
 )
   if type(state) == 'table' then
     state.id = id
     return decodeFormat1(state, scheduledAt)
   end
-  -- Sixteen fields, which fill one table exactly. Even those that are nil keep their place in it.
+  -- More than eight fields give it room for sixteen, which is all that most runs come to have.
   local run = {
-    id = id, state = state, scheduledAt = scheduledAt, queue = queue, job = job, schedule = schedule,
-    attempts = attempts, work = work, startedAt = startedAt, finishedAt = finishedAt, task = task,
-    running = running, failures = failures, streak = streak, policy = {}, first = nil,
+    id = id, state = state, scheduledAt = scheduledAt, queue = queue, job = job, attempts = attempts,
+    work = work, policy = NONE, startedAt = startedAt, running = running,
   }
+  if finishedAt then
+    run.finishedAt = finishedAt
+  end
   if schedule then
-    run.concurrencyPolicy, run.previous, run.catchUpLimit = concurrencyPolicy, previous, catchUpLimit
+    run.schedule, run.concurrencyPolicy = schedule, concurrencyPolicy
+    run.previous, run.catchUpLimit = previous, catchUpLimit
+  end
+  if token then
+    run.lease = { token = token, attempt = 1, ms = leaseMs }
   end
   if others then
     for name, value in pairs(others) do

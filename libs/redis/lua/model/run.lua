@@ -6,6 +6,7 @@ local codec = require('model.run-codec')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
 local Records = require('storage.records')
+local Values = require('storage.values')
 
 local SMALL_WORK_BYTES = 512
 local WORK = Call.key('work')
@@ -59,7 +60,8 @@ local WORK = Call.key('work')
 ---@field startedAt? number
 ---@field deadlineAt? number
 ---@field finishedAt? number
----@field task? string The id of its task; of the first, if it has several.
+---@field task? string The id of its task; of the first, if it has several. Absent while that is implied.
+---@field lease? Lease That of its implied task.
 ---@field width? integer How many tasks it has, if it needs several completions.
 ---@field completions? { needed: integer, succeeded: integer }
 ---@field attempts integer
@@ -109,24 +111,25 @@ end
 ---@param schedule? string
 ---@return Run
 function Run.new(id, scheduledAt, template, schedule)
-  return {
+  local run = {
     id = id,
     state = 'waiting',
-    schedule = schedule,
     scheduledAt = scheduledAt,
     attempts = 0,
     job = template.job,
-    kind = template.kind,
-    summary = template.summary,
     queue = template.queue,
-    priority = template.priority,
-    labels = template.labels,
-    policy = template.policy or {},
-    concurrencyPolicy = template.concurrencyPolicy,
-    trace = template.trace,
-    task = nil,
+    policy = template.policy or Values.NONE,
     work = nil,
   }
+  -- Most enqueued runs have none of the rest, and even a nil costs room in a table.
+  if schedule or template.kind or template.concurrencyPolicy then
+    run.schedule, run.kind, run.summary = schedule, template.kind, template.summary
+    run.concurrencyPolicy = template.concurrencyPolicy
+  end
+  if template.priority or template.labels or template.trace then
+    run.priority, run.labels, run.trace = template.priority, template.labels, template.trace
+  end
+  return run
 end
 
 ---@param run Run

@@ -1,7 +1,12 @@
 -- A task is the part of a run that one worker can lease, and the ledger's side of one BullMQ job.
--- A run has one, or one for each parallel completion. It is a record of its own because a leased
--- task outlives its run, and even the run's history, until its process is gone.
+-- A run has one, or one for each parallel completion.
+--
+-- Most runs wait, make one attempt and end, and their own record says all about their task. Such a
+-- task is implied. It gets a record when it is first saved, which sets the run's `task`: for example
+-- when it is parked, or must outlive its run until its process is gone.
 
+local Run = require('model.run')
+local TaskId = require('model.task-id')
 local Call = require('storage.call')
 local Records = require('storage.records')
 
@@ -15,6 +20,8 @@ local Records = require('storage.records')
 -- A task has exactly one of `readyAt`, `parked` and `lease`.
 ---@class Task
 ---@field id string `<queue>:<job id>`
+---@field queue string
+---@field jobId string
 ---@field run string
 ---@field readyAt? number It may start from then on. Until then its job is delayed.
 ---@field parked? string The key under which a gate makes it wait. Its job is delayed.
@@ -23,68 +30,175 @@ local Records = require('storage.records')
 ---@field schedule? string Its run's, for the gate of that name.
 ---@field debounce? string The key that it holds.
 ---@field retryChain? string The chain that it holds.
+---@field implied? true It has no record.
+---@field deleted? true For whoever still has it in this call.
 
-local stored = Records.open(Call.key('tickets'), Records.mapCodec('id', cmsgpack.pack, cmsgpack.unpack))
+local stored = Records.open(Call.key('tickets'), {
+  idField = 'id',
+  encode = function(task)
+    task.queue, task.jobId = nil, nil
+    return cmsgpack.pack(task)
+  end,
+  decode = function(packed, id)
+    local task = cmsgpack.unpack(packed)
+    task.id, task.queue, task.jobId = id, TaskId.split(id)
+    return task
+  end,
+})
 
-local Task = {
-  key = stored.key,
-  ---@type fun(id: string): Task?
-  get = stored.get,
-  prefetch = stored.prefetch,
-  ---@type fun(task: Task)
-  save = stored.save,
-  delete = stored.delete,
-}
+-- The implied tasks that this call has looked at, by their ids and by their runs.
+---@type table<string|Run, Task>
+local implied = {}
 
-local ESCAPES = { ['%'] = '%25', [':'] = '%3A' }
-local UNESCAPES = { ['%25'] = '%', ['%3A'] = ':' }
+local Task = { key = stored.key }
+
+---@param run Run
+---@param jobId string
+---@param readyAt? number
+---@return Task
+local function new(run, jobId, readyAt)
+  local id = run.queue .. ':' .. jobId
+  return { id = id, queue = run.queue, jobId = jobId, run = run.id, schedule = run.schedule, readyAt = readyAt }
+end
+
+---@param run? Run
+---@return Task?
+function Task.impliedBy(run)
+  if not run or run.task or run.finishedAt then
+    return nil
+  end
+  local task = implied[run]
+  if not task then
+    task = new(run, TaskId.jobIdFor(run), not run.lease and Run.due(run) or nil)
+    task.implied = true
+    if run.lease then
+      task.lease, task.index = run.lease, 0
+    end
+    implied[run], implied[task.id] = task, task
+  end
+  return task
+end
+
+---@param id string
+---@return Task?
+function Task.get(id)
+  local task = implied[id] or stored.get(id) or Task.impliedBy(Run.get(TaskId.runIdIn(id)))
+  return task and task.id == id and task or nil
+end
 
 -- For an id that an index or a run has given.
 ---@param id string
 ---@return Task
 function Task.require(id)
-  return stored.get(id) or error('the task ' .. id .. ' has no record', 2)
+  return Task.get(id) or error('the task ' .. id .. ' has no record', 2)
 end
 
--- BullMQ refuses colons in ids. Each further task of a parallel run adds `%p` and its number.
 ---@param run Run
----@param number? integer
----@return string
-function Task.idFor(run, number)
-  local jobId = run.schedule and run.id:gsub('[%%:]', ESCAPES) or run.id
-  return number and run.queue .. ':' .. jobId .. '%p' .. number or run.queue .. ':' .. jobId
-end
-
--- The run that a job of ours was added for.
----@param jobId string
----@return string
-function Task.runIdOf(jobId)
-  return (jobId:gsub('%%p%d+$', ''):gsub('%%..', UNESCAPES))
-end
-
----@param id string
----@return string queue, string jobId
-function Task.split(id)
-  local colon = id:find(':', 1, true)
-  return id:sub(1, colon - 1), id:sub(colon + 1)
-end
-
--- Whether the task's job was added by someone else, and adopted.
----@param task Task
----@param jobId string
----@return boolean
-function Task.isForeign(task, jobId)
-  return jobId ~= task.run and not task.schedule and Task.runIdOf(jobId) ~= task.run
+---@return Task?
+function Task.firstOf(run)
+  return run.task and stored.get(run.task) or Task.impliedBy(run)
 end
 
 ---@param run Run
 ---@return Task[]
 function Task.allOf(run)
-  local tasks = { run.task and Task.get(run.task) }
+  local tasks = { Task.firstOf(run) }
   for number = 1, (run.width or 1) - 1 do
-    tasks[#tasks + 1] = Task.get(Task.idFor(run, number))
+    tasks[#tasks + 1] = stored.get(run.queue .. ':' .. TaskId.jobIdFor(run, number))
   end
   return tasks
+end
+
+-- Reads tasks and their runs, with a command or two for all.
+---@param ids string[]
+---@return (Task|false)[]
+function Task.getMany(ids)
+  local tasks, likelyRuns, recorded, otherRuns = {}, {}, {}, {}
+  for index = 1, #ids do
+    likelyRuns[index] = TaskId.runIdIn(ids[index])
+  end
+  Run.prefetch(likelyRuns)
+  for index = 1, #ids do
+    local task = Task.impliedBy(Run.get(likelyRuns[index]))
+    tasks[index] = task ~= nil and task.id == ids[index] and task
+    if not tasks[index] then
+      recorded[#recorded + 1] = ids[index]
+    end
+  end
+  if recorded[1] then
+    stored.prefetch(recorded)
+    for index = 1, #ids do
+      tasks[index] = tasks[index] or stored.get(ids[index]) or false
+      otherRuns[#otherRuns + 1] = tasks[index] and tasks[index].run or nil
+    end
+    Run.prefetch(otherRuns)
+  end
+  return tasks
+end
+
+-- A new task with a record.
+---@param run Run
+---@param jobId string
+---@param readyAt number
+---@return Task
+function Task.create(run, jobId, readyAt)
+  local task = new(run, jobId, readyAt)
+  stored.save(task)
+  return task
+end
+
+---@param task Task
+local function stopImplying(task)
+  local run = Run.require(task.run)
+  implied[task.id], run.task, run.lease = nil, task.id, nil
+  Run.save(run)
+end
+
+---@param task Task
+function Task.save(task)
+  if task.implied then
+    stopImplying(task)
+    task.implied = nil
+  end
+  stored.save(task)
+end
+
+-- For a task that has changed only by being leased.
+---@param task Task
+---@param run Run
+function Task.saveLease(task, run)
+  if task.implied then
+    run.lease = task.lease
+    Run.save(run)
+  else
+    stored.save(task)
+  end
+end
+
+-- Gives a task with a record another job.
+---@param task Task
+---@param jobId string
+function Task.rename(task, jobId)
+  stored.delete(task.id)
+  task.id, task.jobId = task.queue .. ':' .. jobId, jobId
+  stored.save(task)
+end
+
+---@param task Task
+function Task.delete(task)
+  if task.implied then
+    stopImplying(task)
+  else
+    stored.delete(task.id)
+  end
+  task.deleted = true
+end
+
+-- Whether the task's job was added by someone else, and adopted.
+---@param task Task
+---@return boolean
+function Task.isForeign(task)
+  return task.jobId ~= task.run and not task.schedule and TaskId.runIdOf(task.jobId) ~= task.run
 end
 
 return Task

@@ -8,6 +8,7 @@ local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Run = require('model.run')
 local Task = require('model.task')
+local TaskId = require('model.task-id')
 local Call = require('storage.call')
 local Format = require('storage.format')
 local SortedSet = require('storage.sorted-set')
@@ -17,15 +18,13 @@ local key, now = Call.key, Call.now
 -- A parked task is woken when its turn comes. If its job arrives without that, it is parked again.
 local PARKED_MS = 3600 * 1000
 
-local LEASES = key('leases')
+local LEASES, PARKED = key('leases'), key('parked', '')
 
 local Transitions = { LEASES = LEASES }
 
 ---@param id string A task's.
----@return Queue, string jobId
-local function jobOf(id)
-  local queue, jobId = Task.split(id)
-  return Queue.get(queue), jobId
+local function logLost(id)
+  redis.log(redis.LOG_WARNING, 'cronledger: dropped the task ' .. cjson.encode(id) .. ', as its run has no record')
 end
 
 -- For people looking at a dashboard. Workers take their work from the ledger, never from here.
@@ -49,35 +48,27 @@ end
 local function addJob(queue, jobId, run, at)
   -- Overdue ticks are added as delayed too, so that they sort by time with those staged before an outage.
   local timestamp = run.schedule and math.min(now, at - 1) or now
-  Jobs.add(queue, {
-    id = jobId,
-    name = run.job or run.schedule --[[@as string]],
-    data = dataOf(run),
-    priority = run.priority,
-    timestamp = timestamp,
-    delay = math.max(at - timestamp, 0),
-  })
+  local name = run.job or run.schedule --[[@as string]]
+  Jobs.add(queue, jobId, name, dataOf(run), run.priority or 0, timestamp, math.max(at - timestamp, 0))
 end
 
 -- Whether BullMQ's lock must follow the task's lease, for others who go by that lock: a flow, which
 -- would let a running child be removed, and the workers of format 1, which check for stalled jobs.
 ---@param task Task
----@param jobId string
 ---@return boolean
-local function needsJobLock(task, jobId)
-  return Format.version == 1 or Task.isForeign(task, jobId)
+local function needsJobLock(task)
+  return Format.version == 1 or Task.isForeign(task)
 end
 
 -- Takes the task out of its present state.
 ---@param task Task
 local function clear(task)
   if task.parked then
-    SortedSet.remove(key('parked', task.parked), task.id)
+    SortedSet.remove(PARKED .. task.parked, task.id)
     task.parked = nil
   elseif task.lease then
-    local queue, jobId = jobOf(task.id)
-    if needsJobLock(task, jobId) then
-      JobLock.release(queue, jobId)
+    if needsJobLock(task) then
+      JobLock.release(Queue.get(task.queue), task.jobId)
     end
     SortedSet.remove(LEASES, task.id)
     task.lease = nil
@@ -89,28 +80,26 @@ end
 -- Gives a task a new job, in place of one that is gone or has been finished by hand.
 ---@param task Task
 function Transitions.restoreJob(task)
-  local run, queue, jobId = Transitions.runOf(task), jobOf(task.id)
+  local run, queue = Transitions.runOf(task), Queue.get(task.queue)
   if not run then
     return
-  elseif Task.isForeign(task, jobId) then
+  elseif Task.isForeign(task) then
     -- BullMQ may give an adopted job's id to another, so the task takes its run's.
     local readyAt = task.readyAt or now
     clear(task)
-    Task.delete(task.id)
-    task.id, task.readyAt, jobId = Task.idFor(run), readyAt, run.id
-    run.task = task.id
-    Task.save(task)
+    Task.rename(task, run.id)
+    run.task, task.readyAt = task.id, readyAt
     Run.save(run)
   end
-  Finished.remove(queue, jobId)
-  addJob(queue, jobId, run, task.readyAt or now + PARKED_MS)
+  Finished.remove(queue, task.jobId)
+  addJob(queue, task.jobId, run, task.readyAt or now + PARKED_MS)
 end
 
 -- Puts the job of a task that is ready or parked where it belongs.
 ---@param task Task
 ---@param atFront? boolean
 function Transitions.placeJob(task, atFront)
-  local queue, jobId = jobOf(task.id)
+  local queue, jobId = Queue.get(task.queue), task.jobId
   local state, at = Jobs.stateOf(queue, jobId), task.readyAt or now + PARKED_MS
   if not state or state == 'completed' or state == 'failed' then
     Transitions.restoreJob(task)
@@ -122,21 +111,39 @@ function Transitions.placeJob(task, atFront)
 end
 
 ---@param run Run
----@param id string
----@param readyAt number
----@param index? integer
----@return Task
-function Transitions.create(run, id, readyAt, index)
-  local task, queue, jobId =
-    { id = id, run = run.id, schedule = run.schedule, readyAt = readyAt, index = index }, jobOf(id)
-  Task.save(task)
-  if Task.isForeign(task, jobId) then
-    return task
-  elseif run.schedule then
+---@param jobId string
+---@param at number
+local function addFirstJob(run, jobId, at)
+  local queue = Queue.get(run.queue)
+  if run.schedule then
     -- Unlike a random id, a tick's may be left from a schedule of the same name.
     Finished.remove(queue, jobId)
   end
-  addJob(queue, jobId, run, readyAt)
+  addJob(queue, jobId, run, at)
+end
+
+-- Gives a new run its first task.
+---@param run Run
+---@param adopted? string The id of a job that someone else put in the queue.
+function Transitions.open(run, adopted)
+  local jobId, due = adopted or TaskId.jobIdFor(run), Run.due(run)
+  -- Format 1 has a record for every task.
+  if adopted or Format.version == 1 then
+    run.task = Task.create(run, jobId, due).id
+  end
+  if not adopted then
+    addFirstJob(run, jobId, due)
+  end
+end
+
+-- Gives a parallel run a further task, for the completion with that index.
+---@param run Run
+---@param index integer
+---@return Task
+function Transitions.add(run, index)
+  local task = Task.create(run, TaskId.jobIdFor(run, index), now)
+  task.index = index
+  addFirstJob(run, task.jobId, now)
   return task
 end
 
@@ -157,7 +164,7 @@ function Transitions.park(task, waitKey, rank)
   clear(task)
   task.parked = waitKey
   Task.save(task)
-  SortedSet.add(key('parked', waitKey), task.id, rank)
+  SortedSet.add(PARKED .. waitKey, task.id, rank)
   Transitions.placeJob(task)
 end
 
@@ -166,7 +173,7 @@ end
 ---@param limit integer
 ---@return string[]
 function Transitions.parkedUnder(waitKey, limit)
-  local parked = key('parked', waitKey)
+  local parked = PARKED .. waitKey
   -- There are mostly none, and a size is quicker to read than a range.
   return SortedSet.mayExceed(parked, 0) and SortedSet.upTo(parked, math.huge, limit) or {}
 end
@@ -180,29 +187,39 @@ function Transitions.wake(waitKey, limit)
 end
 
 ---@param task Task
----@param queue Queue
----@param jobId string
-local function renew(task, queue, jobId)
+function Transitions.renewLease(task)
   SortedSet.add(LEASES, task.id, now + task.lease.ms)
-  if needsJobLock(task, jobId) then
-    JobLock.take(queue, jobId, task.lease.token, task.lease.ms)
+  if needsJobLock(task) then
+    JobLock.take(Queue.get(task.queue), task.jobId, task.lease.token, task.lease.ms)
   end
 end
 
----@param task Task
-function Transitions.renewLease(task)
-  renew(task, jobOf(task.id))
+-- Up to `limit` of the tasks whose leases end by a time. An implied task is lost if its run's record is.
+---@param by number
+---@param limit integer
+---@return Task[]
+function Transitions.leased(by, limit)
+  local ids, tasks = SortedSet.upTo(LEASES, by, limit), {}
+  for index, task in ipairs(Task.getMany(ids)) do
+    if task then
+      tasks[#tasks + 1] = task
+    else
+      logLost(ids[index])
+      SortedSet.remove(LEASES, ids[index])
+    end
+  end
+  return tasks
 end
 
 ---@param task Task
+---@param run Run
 ---@param lease Lease
-function Transitions.lease(task, lease)
-  local queue, jobId = jobOf(task.id)
+function Transitions.lease(task, run, lease)
   clear(task)
   task.lease = lease
-  Task.save(task)
-  renew(task, queue, jobId)
-  Jobs.activate(queue, jobId, lease.attempt)
+  Task.saveLease(task, run)
+  Transitions.renewLease(task)
+  Jobs.activate(Queue.get(task.queue), task.jobId, lease.attempt)
 end
 
 -- The caller goes on to make the task ready or to delete it.
@@ -229,11 +246,11 @@ end
 ---@param task Task
 ---@param run? Run
 function Transitions.delete(task, run)
-  local queue, jobId = jobOf(task.id)
+  local queue, jobId = Queue.get(task.queue), task.jobId
   local state = Jobs.stateOf(queue, jobId)
   clear(task)
-  Task.delete(task.id)
-  if Task.isForeign(task, jobId) and (state == 'active' or Foreign.isLinked(queue, jobId)) then
+  Task.delete(task)
+  if Task.isForeign(task) and (state == 'active' or Foreign.isLinked(queue, jobId)) then
     -- BullMQ must finish it, so it is left active, or sent to a worker, to be handed over.
     if state == 'delayed' then
       Jobs.makeReady(queue, jobId, true)
@@ -252,10 +269,7 @@ end
 function Transitions.runOf(task)
   local run = Run.get(task.run)
   if not run then
-    redis.log(
-      redis.LOG_WARNING,
-      'cronledger: dropped the task ' .. cjson.encode(task.id) .. ', as its run has no record'
-    )
+    logLost(task.id)
     Transitions.delete(task)
   end
   return run

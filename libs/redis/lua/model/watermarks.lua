@@ -3,6 +3,7 @@
 
 local Run = require('model.run')
 local Call = require('storage.call')
+local Format = require('storage.format')
 local Records = require('storage.records')
 
 ---@alias TrimmedKind 'own'|'again'
@@ -15,7 +16,24 @@ local Records = require('storage.records')
 ---@field own? { from: number, to: number } Between which ticks their own successes have been trimmed.
 ---@field again? { from: number, to: number } The same for successes of retries and backfills.
 
-local stored = Records.open(Call.key('trails'), Records.mapCodec('name', cmsgpack.pack, cmsgpack.unpack))
+-- Format 1 has one map. Format 2 has bare values, which are quicker to decode.
+local stored = Records.open(Call.key('trails'), {
+  idField = 'name',
+  encode = function(marks)
+    if Format.version == 1 then
+      return cmsgpack.pack(marks)
+    end
+    return cmsgpack.pack(marks.since, marks.floor, marks.lastSuccess, marks.own, marks.again)
+  end,
+  decode = function(packed, name)
+    local since, floor, lastSuccess, own, again = cmsgpack.unpack(packed)
+    if type(since) == 'table' then
+      since.name = name
+      return since
+    end
+    return { name = name, since = since, floor = floor, lastSuccess = lastSuccess, own = own, again = again }
+  end,
+})
 
 local Watermarks = {
   ---@type fun(name: string): Watermarks?
@@ -56,7 +74,9 @@ end
 
 ---@param run Run
 function Watermarks.noteSuccess(run)
-  raise(Watermarks.of(run), 'lastSuccess', run.scheduledAt)
+  if run.schedule then
+    raise(Watermarks.of(run), 'lastSuccess', run.scheduledAt)
+  end
 end
 
 -- Lets a backfill know what it cannot know. Ticks' own runs are kept apart from their retries: a

@@ -8,7 +8,7 @@ import type {
   StoredPolicy,
   WorkKind,
 } from '#core';
-import type { LuaList } from './lua-list.js';
+import type { Digits, LuaList } from './lua-list.js';
 
 /** See Worker in model/workers.lua. */
 export interface EncodedWorker {
@@ -60,15 +60,21 @@ export interface Renewal extends Lease, Pick<Report, 'progress' | 'output'> {
   stopping?: StopCause;
 }
 
-/** See lifecycle/grant.lua, which leaves out what is usual. */
-export interface EncodedGrant {
-  task: string;
-  id: string;
-  scheduledAt: number;
-  attempt: number;
-  work: string;
-  /** For a run's first attempt: how long after it was due. */
-  lateMs?: number;
+/** See lifecycle/grant.lua. Every attempt has one, and Lua writes a list much faster than a map. */
+export type EncodedGrant = [
+  task: string,
+  id: string,
+  scheduledAt: Digits,
+  work: string,
+  details?: GrantDetails,
+];
+
+/** What is unusual about an attempt. */
+export interface GrantDetails {
+  /** Unless it is the first. */
+  attempt?: number;
+  /** What its lateness counts from, unless that is `scheduledAt`. */
+  dueAt?: number;
   schedule?: string;
   lastSuccess?: number;
   idempotencyKey?: string;

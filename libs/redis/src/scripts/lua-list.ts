@@ -4,3 +4,6 @@ export type LuaList<Item> = Item[] | Record<string, never>;
 export function listOf<Item>(list: LuaList<Item>): Item[] {
   return Array.isArray(list) ? list : [];
 }
+
+/** A whole number as text, which Lua's JSON writes several times faster than a number. */
+export type Digits = `${number}`;

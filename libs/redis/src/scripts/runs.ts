@@ -51,7 +51,7 @@ interface RunSummaryRecord extends RunPosition {
 
 export interface RunScripts {
   enqueue: {
-    input: { runs: (EncodedTemplate & Timing & { id: string })[] };
+    input: { runs: (Partial<EncodedTemplate> & Timing & { id: string })[] };
     output: LuaList<true | string>;
   };
   trigger: {

@@ -114,7 +114,10 @@ function* checkOpenRun(ledger, run) {
   const tasks = tasksOf(ledger, run);
   const wanted = Math.min(width, completions.needed - completions.succeeded);
   if (tasks.length !== wanted) yield `${id} has ${tasks.length} tasks, not ${wanted}`;
-  if (!run.completions && tasks[0]?.id !== run.task) yield `${id} names another task than its own`;
+  const named = run.task ?? tasks.find(({ implied }) => implied)?.id;
+  if (!run.completions && tasks[0]?.id !== named) yield `${id} names another task than its own`;
+  if (run.task && run.lease) yield `${id} keeps the lease of a task that has a record`;
+  if (!run.task && ledger.format < 2) yield `${id} may not imply its task`;
   if (new Set(tasks.map(({ index }) => index)).size < tasks.length)
     yield `${id} has two tasks for one completion`;
 
@@ -149,7 +152,7 @@ function* checkRuns(ledger) {
 }
 
 function* checkTasks({ runs, tasks, key }) {
-  for (const { id, run: runId, schedule, readyAt, parked, lease } of tasks.values()) {
+  for (const { id, run: runId, schedule, readyAt, parked, lease, implied } of tasks.values()) {
     if ([readyAt, parked, lease].filter(Boolean).length !== 1)
       yield `${id} is not exactly one of ready, parked and leased`;
     const run = runs.get(runId);
@@ -157,8 +160,10 @@ function* checkTasks({ runs, tasks, key }) {
     if (open && lease?.stop) yield `${id} is told to stop, but its run is open`;
     if (!open && !lease?.stop) yield `${id} has outlived its run, and is not told to stop`;
     if (open && !id.startsWith(`${run.queue}:`)) yield `${id} is not in its run's queue`;
-    if (lease && schedule && !key(`active:${schedule}`).has(id))
+    const spared = open && key(`runs:open:schedule:${schedule}`).size === 1;
+    if (lease && schedule && !spared && !key(`active:${schedule}`).has(id))
       yield `${id} runs without its schedule's lock`;
+    if (implied && key(`active:${schedule}`).has(id)) yield `${id} is implied, and in the lock`;
     if (parked?.startsWith('worker:') && !key(`unplaced:${run?.queue}`).has(parked))
       yield `${id} waits where no worker looks`;
   }

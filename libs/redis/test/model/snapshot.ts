@@ -37,7 +37,15 @@ return Script.run(function()
     local name = key:sub(#Call.prefix + 1)
     keys[name] = contentOf(key, name)
   end
-  return { now = Call.now, format = Format.version, keys = keys, runs = recordsOf(Run), tasks = recordsOf(Task) }
+  local runs, tasks = recordsOf(Run), recordsOf(Task)
+  for _, run in pairs(runs) do
+    local task = Task.impliedBy(run)
+    if task then
+      assert(redis.call('HEXISTS', Task.key, task.id) == 0, 'an implied task has a record')
+      tasks[task.id] = task
+    end
+  end
+  return { now = Call.now, format = Format.version, keys = keys, runs = runs, tasks = tasks }
 end)`,
 );
 

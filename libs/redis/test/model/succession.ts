@@ -66,9 +66,11 @@ export function* checkStarts(before, after) {
 /** A started run keeps its schedule's lock through its back-offs, while any worker can take it. */
 export function* checkLocksKept(before, after, capableWorker) {
   if (![before, after].every(({ key }) => key('workers').has(capableWorker))) return;
-  for (const { id, schedule } of after.tasks.values()) {
+  for (const { id, schedule, lease } of after.tasks.values()) {
     const lock = `active:${schedule}`;
-    if (before.key(lock).has(id) && !after.key(lock).has(id)) yield `${id} has lost ${lock}`;
+    const backsOff = schedule && before.tasks.get(id)?.lease && !lease;
+    if ((before.key(lock).has(id) || backsOff) && !after.key(lock).has(id))
+      yield `${id} has lost ${lock}`;
   }
 }
 

@@ -1,0 +1,36 @@
+// A schedule's only open run is spared the lock. That must not let a later run start beside it.
+import { expect, test } from 'vitest';
+import { MINUTE } from '#core';
+import { finishAndFetch } from '#redis';
+import { emptyLedger } from './support/failures.js';
+
+const worker = {
+  id: 'w',
+  leaseMs: MINUTE,
+  jobs: new Map([['work', {}]]),
+  queues: ['default'],
+  allowed: [],
+};
+
+const STAGES = {
+  'makes its first attempt': () => [],
+  'backs off': ({ task, token }) => [{ task, token, cause: 'Error' }],
+};
+
+test.each(Object.keys(STAGES))('a run waits for one that was alone and %s', async (stage) => {
+  const { ledger, home } = await emptyLedger();
+  const turn = async (token, reports) =>
+    (await finishAndFetch(home, worker, { queue: 'default', token, reports, slots: 2 })).grants;
+  await ledger.schedules.apply({ a: { cron: '@daily', job: 'work' } });
+  await ledger.schedules.trigger('a');
+  const [first] = await turn('first', []);
+  await turn('second', STAGES[stage](first));
+
+  const { id } = await ledger.schedules.trigger('a');
+  expect(await turn('third', [])).toEqual([]);
+  expect(await ledger.runs.get(id)).toMatchObject({ state: 'waiting', reason: 'AlreadyActive' });
+
+  await ledger.runs.cancel(first.id);
+  const next = await turn('fourth', [{ task: first.task, token: first.token }]);
+  expect(next).toMatchObject([{ id }]);
+});
