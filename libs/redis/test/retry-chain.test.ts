@@ -5,16 +5,9 @@ import { MINUTE } from '#core';
 import { planClaim } from '#engine';
 import { claim, finishAndFetch, produce, Store } from '#redis';
 import { createWorld, tickId } from '../../../test/support/world.js';
+import { worker } from './support/worker.js';
 
 const [START, DUE] = ['2027-01-04T00:59:58Z', '2027-01-04T01:00:00Z'];
-
-const worker = {
-  id: 'w',
-  leaseMs: MINUTE,
-  jobs: new Map([['work', {}]]),
-  queues: ['default'],
-  allowed: [],
-};
 
 const schedule = (payload, more) => ({
   a: { job: 'work', payload, concurrencyPolicy: 'Allow', ...more },

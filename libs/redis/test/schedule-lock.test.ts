@@ -1,16 +1,8 @@
 // A schedule's only open run is spared the lock. That must not let a later run start beside it.
 import { expect, test } from 'vitest';
-import { MINUTE } from '#core';
 import { finishAndFetch } from '#redis';
 import { emptyLedger } from './support/failures.js';
-
-const worker = {
-  id: 'w',
-  leaseMs: MINUTE,
-  jobs: new Map([['work', {}]]),
-  queues: ['default'],
-  allowed: [],
-};
+import { worker } from './support/worker.js';
 
 const STAGES = {
   'makes its first attempt': () => [],

@@ -12,16 +12,9 @@ import {
   request,
 } from './support/failures.js';
 import { privateRedis } from './support/private-redis.js';
+import { worker } from './support/worker.js';
 
 const LATER = '2027-01-04T00:02:30Z';
-
-const worker = {
-  id: 'w',
-  leaseMs: MINUTE,
-  jobs: new Map([['work', {}]]),
-  queues: ['default'],
-  allowed: [],
-};
 
 const redis = privateRedis();
 
