@@ -1,6 +1,8 @@
-// A schedule's only open run is spared the lock. That must not let a later run start beside it.
+// A tick that is alone is spared the lock. That must not let a later run start beside it.
 import { expect, test } from 'vitest';
-import { finishAndFetch } from '#redis';
+import { MINUTE } from '#core';
+import { planClaim } from '#engine';
+import { claim, finishAndFetch, produce } from '#redis';
 import { emptyLedger } from './support/failures.js';
 import { worker } from './support/worker.js';
 
@@ -9,12 +11,15 @@ const STAGES = {
   'backs off': ({ task, token }) => [{ task, token, cause: 'Error' }],
 };
 
-test.each(Object.keys(STAGES))('a run waits for one that was alone and %s', async (stage) => {
-  const { ledger, home } = await emptyLedger();
+test.each(Object.keys(STAGES))('a run waits for a tick that was alone and %s', async (stage) => {
+  const world = await emptyLedger();
+  const { ledger, home, logger } = world;
   const turn = async (token, reports) =>
     (await finishAndFetch(home, worker, { queue: 'default', token, reports, slots: 2 })).grants;
-  await ledger.schedules.apply({ a: { cron: '@daily', job: 'work' } });
-  await ledger.schedules.trigger('a');
+  await ledger.schedules.apply({ a: { cron: '@hourly', job: 'work' } });
+  world.freeze('2027-01-04T01:00Z');
+  const { work } = await claim(home, { producer: 'p', leaseMs: MINUTE, limit: 10 });
+  await produce(home, work.token, planClaim(work, logger));
   const [first] = await turn('first', []);
   await turn('second', STAGES[stage](first));
 

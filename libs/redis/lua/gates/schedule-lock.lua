@@ -2,8 +2,8 @@
 -- schedule. The lock is the set of the tasks of started runs. A task holds it through its back-offs,
 -- and leaves when its run is closed and its lease is over.
 --
--- A schedule's only open run has nobody to keep out. If its task is implied, its first attempt
--- is spared the lock until another run is opened.
+-- A tick's task is implied only while the tick is alone: its schedule has no other open run, and
+-- nothing in the lock. It has nobody to wait for or to keep out, so this gate leaves it be.
 
 local Holders = require('gates.holders')
 local Backlog = require('model.backlog')
@@ -43,18 +43,12 @@ local function isStranded(other, run)
   return Workers.refusalOfAll(other) ~= nil and not (needSameWorkers(other, run) and Workers.refusalOfAll(run))
 end
 
----@param run Run
----@return boolean
-local function isAlone(run)
-  return not SortedSet.mayExceed(Indexes.ofOwner('open', run), 1)
-end
-
 -- An older run holds this one back only if the same workers can take both. Otherwise one left
 -- from before an edit, for a job or queue that nobody serves now, would block the schedule for ever.
 ---@param run Run
 ---@return Run?
 local function runAhead(run)
-  if run.attempts == 0 and not isAlone(run) then
+  if run.attempts == 0 and SortedSet.mayExceed(Indexes.ofOwner('open', run), 1) then
     for _, ahead in ipairs(Backlog.before(run, 1)) do
       if needSameWorkers(ahead, run) and not isStranded(ahead, run) then
         return ahead
@@ -93,41 +87,42 @@ local function isBlocked(run)
 end
 
 function ScheduleLock.check(run, task)
-  if applies(run) and not (run.attempts > 0 and Set.has(LOCKS .. run.schedule, task.id)) and isBlocked(run) then
+  if
+    applies(run)
+    and not task.implied
+    and not (run.attempts > 0 and Set.has(LOCKS .. run.schedule, task.id))
+    and isBlocked(run)
+  then
     return 'lock:' .. run.schedule, 'AlreadyActive'
   end
 end
 
----@param task Task
-local function enter(task)
-  Set.add(LOCKS .. task.schedule, task.id)
-  if task.implied then
-    Task.save(task)
+function ScheduleLock.hold(_, task)
+  if task.schedule and not task.implied then
+    Set.add(LOCKS .. task.schedule, task.id)
   end
 end
 
-function ScheduleLock.hold(run, task)
-  if task.schedule and not (task.implied and isAlone(run)) then
-    enter(task)
-  end
-end
-
--- To be called before a run of the schedule is opened.
+-- To be called before a run of the schedule is opened. A tick that was alone is so no longer.
 ---@param name string
-function ScheduleLock.expectAnother(name)
+---@return boolean # Whether the new run is alone.
+function ScheduleLock.makeWay(name)
   local open = Indexes.ofSchedule('open', name)
   local ids = SortedSet.mayExceed(open, 0) and SortedSet.upTo(open, math.huge, 2) or Values.NONE
   local only = #ids == 1 and Run.get(ids[1])
   local task = only and Task.firstOf(only)
-  if task and task.lease then
-    enter(task)
+  if task and task.implied then
+    Task.save(task)
   end
+  if only and task and task.lease then
+    ScheduleLock.hold(only, task)
+  end
+  return not ids[1] and not Set.members(LOCKS .. name)[1]
 end
 
 function ScheduleLock.release(task)
   local name = task.schedule
-  -- An implied task that has started was never in the lock, and had no run behind it.
-  if not name or task.implied and task.index then
+  if not name or task.implied then
     return
   elseif task.deleted then
     Set.remove(LOCKS .. name, task.id)

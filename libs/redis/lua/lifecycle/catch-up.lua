@@ -17,13 +17,11 @@ local CatchUp = {}
 ---@param state Outcome
 ---@param reason string
 function CatchUp.dropFor(dropped, successor, state, reason)
-  local task = assert(Task.firstOf(dropped))
+  local task = Task.require(dropped.task)
   if not task.parked and successor.queue == dropped.queue then
-    -- Neither run implies the other's task.
-    Task.save(task)
-    Task.save(assert(Task.firstOf(successor)))
     dropped.task, successor.task = successor.task, dropped.task
     task.run, successor.reason = successor.id, nil
+    Task.save(task)
     Run.save(successor)
   end
   Runs.close(dropped, state, reason)

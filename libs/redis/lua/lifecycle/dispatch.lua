@@ -83,7 +83,10 @@ local function admit(dispatch, task)
   if task.lease then
     -- Someone has moved the job of a running attempt.
     return Jobs.activate(dispatch.queue, task.jobId, task.lease.attempt)
-  elseif task.schedule then
+  end
+  -- A tick with an implied task is its schedule's only open run.
+  local amongOthers = task.schedule and not task.implied
+  if amongOthers then
     CatchUp.apply(task.schedule)
   end
   local run = not task.deleted and Transitions.runOf(task)
@@ -95,7 +98,7 @@ local function admit(dispatch, task)
   if readyAt > now then
     return Transitions.makeReady(task, readyAt)
   end
-  if run.schedule and not Overlap.resolve(run) or task.deleted or not Gates.pass(run, task, dispatch.offer) then
+  if amongOthers and not Overlap.resolve(run) or task.deleted or not Gates.pass(run, task, dispatch.offer) then
     return
   end
   Attempts.start(run, task, dispatch.offer.worker, dispatch.token)

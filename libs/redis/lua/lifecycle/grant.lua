@@ -18,15 +18,16 @@ local digits, millis, now = Values.digits, Values.millis, Call.now
 ---@return table
 local function detailsOf(run, task, worker)
   local policy, marks = run.policy, run.schedule and Watermarks.get(run.schedule)
-  local details = {
-    attempt = task.lease.attempt > 1 and task.lease.attempt or nil,
-    dueAt = (run.dueAt or run.openedAt) and math.max(Run.due(run), run.openedAt or 0),
-    schedule = run.schedule,
-    lastSuccess = marks and marks.lastSuccess,
-    idempotencyKey = run.origin,
-    trace = run.trace,
-    fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil,
-  }
+  local details = { schedule = run.schedule, lastSuccess = marks and marks.lastSuccess }
+  -- Most have none of the rest, and even a nil costs room in a table.
+  if run.dueAt or run.origin or run.openedAt or run.trace then
+    details.dueAt = math.max(Run.due(run), run.openedAt or 0)
+    details.idempotencyKey, details.trace = run.origin, run.trace
+  end
+  if not task.implied then
+    details.attempt = task.lease.attempt
+    details.fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil
+  end
   if next(policy) then
     details.index = Attempts.indexOf(run, task)
     details.deadlineMs = run.deadlineAt and run.deadlineAt - now
@@ -44,7 +45,6 @@ end
 ---@param worker Worker
 ---@return table
 return function(run, task, worker)
-  -- A task with a record may be a foreign job's, or past its first attempt.
-  local detailed = run.task or run.schedule or run.origin or run.trace or next(run.policy)
+  local detailed = not task.implied or run.schedule or run.origin or run.trace or next(run.policy)
   return { task.id, run.id, digits(run.scheduledAt), Run.work(run), detailed and detailsOf(run, task, worker) or nil }
 end

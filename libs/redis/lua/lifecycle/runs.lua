@@ -56,11 +56,9 @@ end
 function Runs.open(run, work, adopted)
   SortedSet.add(Runs.QUEUES, run.queue, now)
   Run.setWork(run, work)
-  if run.schedule then
-    ScheduleLock.expectAnother(run.schedule)
-  end
+  local mayImply = not run.schedule or ScheduleLock.makeWay(run.schedule) and not Backlog.isExtra(run)
   Indexes.add(run, 'open')
-  Transitions.open(run, adopted)
+  Transitions.open(run, mayImply, adopted)
   if run.schedule then
     Backlog.add(run)
     Runs.setTimer(run)

@@ -1,6 +1,8 @@
 -- A schedule's unstarted runs, by when they are due. Ticks are kept apart from extra runs, such as
 -- a start run, a retry or a postponed tick, which neither supersede nor are superseded.
+-- A tick with an implied task is its schedule's only open run, and is entered when that task is saved.
 
+local Indexes = require('model.indexes')
 local Run = require('model.run')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
@@ -20,20 +22,30 @@ function Backlog.extras(name)
 end
 
 ---@param run Run
+---@return boolean
+function Backlog.isExtra(run)
+  return not Run.isTick(run) or run.exemptFromCatchUp == true
+end
+
+---@param run Run
 ---@return string
 function Backlog.keyOf(run)
   local name = run.schedule --[[@as string]]
-  return Run.isTick(run) and not run.exemptFromCatchUp and Backlog.ticks(name) or Backlog.extras(name)
+  return Backlog.isExtra(run) and Backlog.extras(name) or Backlog.ticks(name)
 end
 
 ---@param run Run
 function Backlog.add(run)
-  SortedSet.add(Backlog.keyOf(run), run.id, Run.due(run))
+  if run.task then
+    SortedSet.add(Backlog.keyOf(run), run.id, Run.due(run))
+  end
 end
 
 ---@param run Run
 function Backlog.remove(run)
-  SortedSet.remove(Backlog.keyOf(run), run.id)
+  if run.task then
+    SortedSet.remove(Backlog.keyOf(run), run.id)
+  end
 end
 
 -- The ticks, then the extra runs, that are due between two instants.
@@ -42,6 +54,11 @@ end
 ---@param to number
 ---@return string[]
 function Backlog.between(name, from, to)
+  local oldest = SortedSet.first(Indexes.ofSchedule('open', name))
+  local run = oldest and Run.get(oldest)
+  if run and not run.task then
+    return run.attempts == 0 and Run.due(run) >= from and Run.due(run) <= to and { run.id } or {}
+  end
   local ids = SortedSet.range(Backlog.ticks(name), from, to, SortedSet.ALL)
   for _, id in ipairs(SortedSet.range(Backlog.extras(name), from, to, SortedSet.ALL)) do
     ids[#ids + 1] = id

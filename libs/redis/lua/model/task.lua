@@ -5,6 +5,7 @@
 -- task is implied. It gets a record when it is first saved, which sets the run's `task`: for example
 -- when it is parked, or must outlive its run until its process is gone.
 
+local Backlog = require('model.backlog')
 local Run = require('model.run')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
@@ -148,17 +149,22 @@ function Task.create(run, jobId, readyAt)
 end
 
 ---@param task Task
+---@return Run
 local function stopImplying(task)
   local run = Run.require(task.run)
   implied[task.id], run.task, run.lease = nil, task.id, nil
   Run.save(run)
+  return run
 end
 
 ---@param task Task
 function Task.save(task)
   if task.implied then
-    stopImplying(task)
+    local run = stopImplying(task)
     task.implied = nil
+    if run.schedule and run.attempts == 0 then
+      Backlog.add(run)
+    end
   end
   stored.save(task)
 end

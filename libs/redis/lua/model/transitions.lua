@@ -124,11 +124,12 @@ end
 
 -- Gives a new run its first task.
 ---@param run Run
+---@param mayImply boolean
 ---@param adopted? string The id of a job that someone else put in the queue.
-function Transitions.open(run, adopted)
+function Transitions.open(run, mayImply, adopted)
   local jobId, due = adopted or TaskId.jobIdFor(run), Run.due(run)
   -- Format 1 has a record for every task.
-  if adopted or Format.version == 1 then
+  if adopted or not mayImply or Format.version == 1 then
     run.task = Task.create(run, jobId, due).id
   end
   if not adopted then

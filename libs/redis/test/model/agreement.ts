@@ -50,7 +50,7 @@ function* runEntries({ key }, run) {
     return;
   }
   if (run.timed || run.deadlineAt) yield ['timers', id, run.deadlineAt];
-  if (run.schedule && attempts === 0) {
+  if (run.schedule && attempts === 0 && run.task) {
     const kind = run.catchUpLimit && !run.exemptFromCatchUp ? 'ticks' : 'extras';
     yield [`line:${kind}:${run.schedule}`, id, dueAt(run)];
   }
@@ -163,7 +163,9 @@ function* checkTasks({ runs, tasks, key }) {
     const spared = open && key(`runs:open:schedule:${schedule}`).size === 1;
     if (lease && schedule && !spared && !key(`active:${schedule}`).has(id))
       yield `${id} runs without its schedule's lock`;
-    if (implied && key(`active:${schedule}`).has(id)) yield `${id} is implied, and in the lock`;
+    const holders = [...key(`active:${schedule}`).keys()];
+    const others = holders.filter((holder) => holder === id || tasks.get(holder)?.run !== runId);
+    if (implied && schedule && (!spared || others[0])) yield `${id} is implied, and not alone`;
     if (parked?.startsWith('worker:') && !key(`unplaced:${run?.queue}`).has(parked))
       yield `${id} waits where no worker looks`;
   }
