@@ -20,6 +20,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   suspend: 'Record ticks as skipped',
   catchUp: 'Of several due ticks, run the latest (default) or all',
   catchUpLimit: 'With catchUp: all, how many of the newest run. 1000 by default',
+  catchUpWindowSeconds: 'After an outage, skip the ticks that are older than this',
   startingDeadlineSeconds: 'Skip a tick that has not started this long after it was due',
   concurrencyPolicy: 'What a tick does while a run is unfinished. Forbid by default',
   job: 'The name of the job, for a handler',

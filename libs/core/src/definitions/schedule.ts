@@ -21,6 +21,8 @@ interface TickPolicy {
   catchUp?: 'latest' | 'all';
   /** With `catchUp: all`, how many of the newest run. 1000 by default. */
   catchUpLimit?: number;
+  /** A tick that no producer has seen this long after it was due is skipped. Waiting for a worker does not count. */
+  catchUpWindowSeconds?: number;
   /** A tick that has not started this long after it was due is skipped. */
   startingDeadlineSeconds?: number;
   /** `Forbid` by default. */
@@ -104,6 +106,7 @@ export const scheduleFields = is.strict({
   suspend: z.optional(is.flag),
   catchUp: z.optional(is.oneOf(['latest', 'all'])),
   catchUpLimit: z.optional(is.wholeNumber(1, 10_000)),
+  catchUpWindowSeconds: z.optional(is.seconds('positive')),
   startingDeadlineSeconds: z.optional(is.seconds('positive')),
   concurrencyPolicy: z.optional(is.oneOf(['Allow', 'Forbid', 'Skip', 'Replace'])),
   ...workFields,
