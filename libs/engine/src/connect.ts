@@ -1,10 +1,37 @@
+import type { ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
 import { invalid, is, type Logger, MAX_PARTITIONS } from '#core';
 import type { Ledger } from './ledger.js';
 
+const pem = z.union([z.string(), z.instanceof(Buffer)], is.expected('PEM text or a Buffer'));
+const pems = z.union([pem, z.array(pem)], is.expected('PEM text or a Buffer, or a list of them'));
+
+// Node checks the rest. An error of ours would show what came, which may be a key.
+const tlsOptions = is.strict({
+  ca: z.optional(pems),
+  cert: z.optional(pems),
+  crl: z.optional(pems),
+  key: z.optional(z.custom<ConnectionOptions['key']>()),
+  pfx: z.optional(z.custom<ConnectionOptions['pfx']>()),
+  passphrase: z.optional(z.string('expected text')),
+  servername: z.optional(is.text),
+  rejectUnauthorized: z.optional(is.flag),
+  checkServerIdentity: z.optional(
+    z.custom<ConnectionOptions['checkServerIdentity']>(
+      (value) => typeof value === 'function',
+      is.expected('a function'),
+    ),
+  ),
+  minVersion: z.optional(z.custom<ConnectionOptions['minVersion']>()),
+  maxVersion: z.optional(z.custom<ConnectionOptions['maxVersion']>()),
+  ciphers: z.optional(is.text),
+});
+
 export interface ConnectOptions {
   /** A URL, or the path of a socket. `REDIS_URL` by default. */
   redis?: string;
+  /** Options of Node's `tls.connect`, such as `ca`. They turn TLS on, and win over those in the URL. */
+  tls?: Pick<ConnectionOptions, keyof typeof tlsOptions.shape>;
   /** What every key begins with, so that ledgers can share a server. `cronledger` by default. */
   prefix?: string;
   /** How many parts a new ledger is spread over, for Redis Cluster. It cannot change. 1 by default. */
@@ -19,6 +46,7 @@ export interface ConnectOptions {
 
 export const connectOptions = is.strict({
   redis: z.optional(is.text),
+  tls: z.optional(tlsOptions),
   prefix: z.optional(is.text),
   partitions: z.optional(is.wholeNumber(1, MAX_PARTITIONS)),
   logger: z.optional(z.custom<Logger>()),

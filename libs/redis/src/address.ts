@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { invalid } from '#core';
+import { Tls } from './tls.js';
+import { type Access, readUrlOptions } from './url-options.js';
 
 export interface Node {
   host: string;
@@ -16,15 +16,10 @@ export interface Address {
   nodes: Node[];
   /** The name that the sentinels know the primary by. */
   primary?: string;
-  /** These hold passwords, so they are never shown. */
-  access: {
-    username?: string;
-    password?: string;
-    sentinelPassword?: string;
-    db?: number;
-    family?: number;
-    tls?: ConnectionOptions;
-  };
+  access: Access;
+  tls?: Tls;
+  /** What the user should hear about the URL and its options. */
+  warnings: string[];
   /** The hosts and ports, or the socket's path. */
   shown: string;
   /** Whether a variable's value would give this server, or its password, to a command. */
@@ -33,25 +28,49 @@ export interface Address {
 
 const SCHEME = /^(rediss?)(?:\+(sentinel|cluster))?:\/\/(?:([^/?#]*)@)?([^/?#]*)(.*)$/is;
 
+const HOST_AND_PORT = /^[\w.-]+:\d{2,5}$/;
+
+const UNVERIFIED =
+  "Redis's certificate is not checked (rejectUnauthorized is false), so anyone on the network " +
+  'could pose as it; to trust a self-signed one, give it as "ca"';
+
 const PORTS = { server: 6379, cluster: 6379, sentinel: 26_379 };
 
-/** Reads a URL in any of the forms in docs/deployment.md, or the absolute path of a socket. */
-export function parseAddress(given: string): Address {
+/**
+ * Reads a URL in any of the forms in docs/deployment.md, or the absolute path of a socket.
+ * `givenTls` turns TLS on, and its options win over the URL's.
+ */
+export function parseAddress(given: string, givenTls?: ConnectionOptions): Address {
   const text = given.trim().replace(/^unix:\/\/(?=\/)/i, '');
-  const address = /^\/(?!\/)/.test(text) ? socketIn(text) : urlIn(text);
-  const { password, sentinelPassword } = address.access;
-  const passwords = [password, sentinelPassword].flatMap((one) =>
-    one ? [one, encodeURIComponent(one)] : [],
+  const { query, secure, ...place } = /^\/(?!\/)/.test(text) ? socketIn(text) : urlIn(text);
+  const usesTls = secure || givenTls !== undefined;
+  const { warnings, ...options } = readUrlOptions(query, usesTls);
+  const access = { db: 0, ...options.access, ...withoutBlanks(place.access) };
+  const tlsOptions = { ...options.tls, ...withoutBlanks(givenTls ?? {}) };
+  if (tlsOptions.rejectUnauthorized === false) warnings.push(UNVERIFIED);
+  const hosts = place.nodes.map(({ host }) => host);
+  const tls = usesTls ? new Tls(tlsOptions, hosts) : undefined;
+
+  const passwords = [access.password, access.sentinelPassword, tlsOptions.passphrase].flatMap(
+    (one) => (one ? [one, encodeURIComponent(one)] : []),
   );
   const isRevealedBy = (value: string): boolean =>
     [given.trim(), text].includes(value.trim()) ||
     // Only an address with a password is secret as a part of other text.
     (passwords.length > 0 && value.includes(text)) ||
     passwords.some((one) => value === one || value.includes(`:${one}@`));
-  return { ...address, isRevealedBy };
+  return { ...place, access, tls, warnings, isRevealedBy };
 }
 
-type Parsed = Omit<Address, 'isRevealedBy'>;
+function withoutBlanks<Fields extends object>(fields: Fields): Partial<Fields> {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== '');
+  return Object.fromEntries(given) as Partial<Fields>;
+}
+
+interface Parsed extends Omit<Address, 'tls' | 'warnings' | 'isRevealedBy'> {
+  query: URLSearchParams;
+  secure: boolean;
+}
 
 function socketIn(text: string): Parsed {
   const [path = '', query] = text.split(/\?(.*)/s);
@@ -59,7 +78,9 @@ function socketIn(text: string): Parsed {
     kind: 'server',
     path,
     nodes: [],
-    access: accessIn(new URLSearchParams(query)),
+    access: {},
+    query: new URLSearchParams(query),
+    secure: false,
     shown: path,
   };
 }
@@ -89,52 +110,27 @@ function urlIn(text: string): Parsed {
       host: hostname.replace(/[[\]]/g, ''),
       port: Number(port || PORTS[kind]),
     }));
-    const access = accessIn(url.searchParams);
-    access.username = decodeURIComponent(url.username) || access.username;
-    access.password = decodeURIComponent(url.password) || access.password;
-    if (steps[0]) access.db = Number(steps[0]);
-    if (url.protocol === 'rediss:') access.tls = tlsOf(nodes[0]?.host ?? '', url.searchParams);
     return {
       kind,
       nodes,
       primary,
-      access,
+      access: {
+        username: decodeURIComponent(url.username),
+        password: decodeURIComponent(url.password),
+        db: steps[0] ? Number(steps[0]) : undefined,
+      },
+      query: url.searchParams,
+      secure: url.protocol === 'rediss:',
       shown: urls.map(({ hostname, port }) => `${hostname}:${port || PORTS[kind]}`).join(','),
     };
   } catch (error) {
     if (!(error instanceof TypeError || error instanceof URIError)) throw error;
+    const guess = HOST_AND_PORT.test(text) ? ` (did you mean redis://${text}?)` : '';
     throw invalid(
-      'the Redis URL is not valid; expected redis://[user:password@]host[:port][/database], rediss://…, ' +
+      `the Redis URL is not valid${guess}; ` +
+        'expected redis://[user:password@]host[:port][/database], rediss://…, ' +
         'redis+sentinel://host,host/primary, redis+cluster://host,host or the path of a socket, ' +
         'with any symbols in the password percent-encoded',
     );
   }
-}
-
-function accessIn(query: URLSearchParams): Address['access'] {
-  const [username, password, sentinelPassword, db, family] = [
-    'username',
-    'password',
-    'sentinelPassword',
-    'db',
-    'family',
-  ].map((name) => query.get(name) ?? undefined);
-  return { username, password, sentinelPassword, db: Number(db ?? 0), family: Number(family ?? 0) };
-}
-
-/** `?ca=`, `?cert=` and `?key=` name PEM files. */
-function tlsOf(host: string, query: URLSearchParams): ConnectionOptions {
-  // Node sends no server name unless told to, and hosted servers route by it.
-  const tls: ConnectionOptions = isIP(host) ? {} : { servername: host };
-  for (const name of ['ca', 'cert', 'key'] as const) {
-    const path = query.get(name);
-    try {
-      if (path !== null) tls[name] = readFileSync(path);
-    } catch (error) {
-      throw invalid(
-        `the file in the Redis URL's "${name}" cannot be read (${String((error as NodeJS.ErrnoException).code)})`,
-      );
-    }
-  }
-  return tls;
 }

@@ -1,5 +1,5 @@
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
-import type { Address } from './address.js';
+import { Cluster, type ClusterOptions, Redis, type RedisOptions } from 'ioredis';
+import type { Address, Node } from './address.js';
 
 export type Client = Redis | Cluster;
 
@@ -11,13 +11,15 @@ const REPLY_WAIT_MS = 3000;
 // BullMQ blocks for at most 10 s, so a connection that is silent for longer is half open.
 const SILENCE_MS = 15_000;
 
+const REPLICA_RECONNECT_MS = { first: 500, longest: 5000 };
+
 const retryStrategy = (times: number): number => Math.min(times * 100, 1000);
 
 const EITHER: RedisOptions = {
   connectTimeout: REPLY_WAIT_MS,
   disconnectTimeout: 0,
-  // After a failover the old primary is a replica, and only a new connection finds the new one.
-  reconnectOnError: (error) => error.message.includes('READONLY'),
+  // It needs INFO, which a server may withhold. One that is still loading says so in its replies.
+  enableReadyCheck: false,
 };
 
 const OUTAGE_OPTIONS: Record<OutagePolicy, RedisOptions> = {
@@ -30,48 +32,98 @@ const OUTAGE_OPTIONS: Record<OutagePolicy, RedisOptions> = {
   retrying: { socketTimeout: SILENCE_MS, maxRetriesPerRequest: null },
 };
 
-export function createClient(
-  { kind, path, nodes, primary, access }: Address,
-  outagePolicy: OutagePolicy,
-): Client {
-  const options = { ...EITHER, ...OUTAGE_OPTIONS[outagePolicy], ...access };
-  if (kind === 'cluster') {
-    const common = { clusterRetryStrategy: retryStrategy, slotsRefreshInterval: 1000 };
-    return new Cluster(
-      nodes,
-      outagePolicy === 'retrying'
-        ? { ...common, redisOptions: options }
-        : {
-            ...common,
-            // Without its offline queue, ioredis refuses commands for a node that is still connecting. So
-            // it stays, and Connection sends nothing unless the cluster is ready.
-            commandTimeoutIncludesOfflineQueue: true,
-            redisOptions: { ...options, enableReadyCheck: false },
-            // It would send a command again whose node went away, though it may have been run.
-            retryDelayOnFailover: 0,
-            retryDelayOnClusterDown: 0,
-            // Connection tries again itself, so that nothing is sent after its caller has given up.
-            retryDelayOnTryAgain: 0,
-            maxRedirections: 2,
-          },
-    );
+const FAIL_FAST_CLUSTER: ClusterOptions = {
+  // Without its offline queue, ioredis refuses commands for a node that is still connecting. So
+  // it stays, and Connection sends nothing unless the cluster is ready.
+  commandTimeoutIncludesOfflineQueue: true,
+  // It would send a command again whose node went away, though it may have been run.
+  retryDelayOnFailover: 0,
+  retryDelayOnClusterDown: 0,
+  // Connection tries again itself, so that nothing is sent after its caller has given up.
+  retryDelayOnTryAgain: 0,
+  maxRedirections: 2,
+};
+
+/** A `failFast` client waits to be told to connect. */
+export function createClient(address: Address, outagePolicy: OutagePolicy): Client {
+  const options = {
+    ...EITHER,
+    ...OUTAGE_OPTIONS[outagePolicy],
+    ...address.access,
+    reconnectOnError: leaveReplicas(),
+  };
+  const lazyConnect = outagePolicy === 'failFast';
+  if (address.kind === 'cluster') {
+    return new Cluster(seedsOf(address), {
+      ...clusterOptions(address),
+      ...(outagePolicy === 'failFast' && FAIL_FAST_CLUSTER),
+      lazyConnect,
+      redisOptions: options,
+    });
   }
-  const where =
-    kind === 'sentinel'
-      ? {
-          sentinels: nodes,
-          name: primary,
-          failoverDetector: true,
-          sentinelRetryStrategy: retryStrategy,
-          sentinelCommandTimeout: REPLY_WAIT_MS,
-          enableTLSForSentinelMode: Boolean(access.tls),
-          sentinelTLS: access.tls,
-        }
-      : (nodes[0] ?? { path });
+  const [node] = seedsOf(address);
   return new Redis({
     ...options,
-    ...where,
+    ...(address.kind === 'sentinel'
+      ? sentinelOptions(address)
+      : (node ?? { path: address.path, tls: address.tls?.options })),
     retryStrategy,
+    lazyConnect,
     enableOfflineQueue: outagePolicy === 'retrying',
   });
+}
+
+function seedsOf({ nodes, tls }: Address): (Node & Pick<RedisOptions, 'tls'>)[] {
+  return nodes.map((node) => ({ ...node, tls: tls?.optionsFor(node.host) }));
+}
+
+// In both of these, `natMap` is the one place where ioredis takes options for a node that it has found.
+
+function clusterOptions({ tls }: Address): ClusterOptions {
+  return {
+    clusterRetryStrategy: retryStrategy,
+    slotsRefreshInterval: 1000,
+    // It would wait in silence for a cluster that is down, where a reply says why.
+    enableReadyCheck: false,
+    ...(tls && {
+      natMap: (key) => ({ ...nodeAt(key), tls: tls.optionsFor(nodeAt(key).host) }),
+    }),
+  };
+}
+
+function sentinelOptions({ nodes, primary, tls }: Address): RedisOptions {
+  return {
+    sentinels: nodes,
+    name: primary,
+    failoverDetector: true,
+    sentinelRetryStrategy: retryStrategy,
+    sentinelCommandTimeout: REPLY_WAIT_MS,
+    ...(tls && {
+      enableTLSForSentinelMode: true,
+      tls: tls.options,
+      sentinelTLS: tls.options,
+      natMap: (key) => ({ ...nodeAt(key), ...tls.serverNameOf(nodeAt(key).host) }),
+    }),
+  };
+}
+
+function nodeAt(hostAndPort: string): Node {
+  const colon = hostAndPort.lastIndexOf(':');
+  return { host: hostAndPort.slice(0, colon), port: Number(hostAndPort.slice(colon + 1)) };
+}
+
+/**
+ * After a failover the old primary is a replica, and only a new connection finds the new one. If
+ * that leads to a replica too, the address is probably wrong, so it is tried less and less often.
+ */
+function leaveReplicas(): (error: Error) => boolean {
+  const { first, longest } = REPLICA_RECONNECT_MS;
+  let [reconnectedAt, waitMs] = [-Infinity, 0];
+  return ({ message }) => {
+    const elapsedMs = performance.now() - reconnectedAt;
+    if (!message.includes('READONLY') || elapsedMs < waitMs) return false;
+    waitMs = elapsedMs > 2 * longest ? first : Math.min(2 * waitMs, longest);
+    reconnectedAt = performance.now();
+    return true;
+  };
 }

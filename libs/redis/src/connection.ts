@@ -1,9 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cluster, type Redis } from 'ioredis';
-import { CronledgerError, isUnavailable, type Logger, messageOf } from '#core';
+import { CronledgerError, type Logger, messageOf } from '#core';
 import type { Address } from './address.js';
+import { backoffMs, outlastFaults } from './backoff.js';
 import { type Client, createClient } from './clients.js';
+import { FaultLog } from './fault-log.js';
+import { isRedisFault, type RedisFault, refusalIn, unreachable } from './faults.js';
 
 // With the wait for a reply, under the 5 s within which a caller hears that Redis is away.
 const RECONNECT_WAIT_MS = 1500;
@@ -18,14 +21,32 @@ const RESHARD_RETRY_MS = { first: 20, longest: 250 };
 // Past its limit, ioredis words any error as a redirection, so only the last error tells.
 const SLOT_IS_MOVING = /^(Too many Cluster redirections.*?ReplyError: )?(TRYAGAIN|MOVED|ASK) /;
 
+const NETWORK_ERROR = /\bE[A-Z_]{4,}\b|timeout|timed out|closed|disconnected/;
+
+export interface ReachOptions {
+  logger: Logger;
+  /** Keep trying until Redis answers, rather than reject. */
+  waitForRedis?: boolean;
+  /** Ends that wait. */
+  signal?: AbortSignal;
+}
+
+/** As ioredis emits it. */
+interface ClientError extends NodeJS.ErrnoException {
+  command?: { name: string };
+  lastNodeError?: ClientError | null;
+}
+
 /** A connection on which a command is sent once or refused, and never saved up for later. */
 export class Connection {
   client: Client;
   readonly #changes = new EventEmitter().setMaxListeners(0);
-  #fault: string | undefined;
-  #reported: string | undefined;
+  /** Why the client is not connected. */
+  #cause: string | undefined;
+  /** Why a node of a cluster last failed. The cluster may not need that node. */
+  #nodeCause: string | undefined;
   #badDatabase = false;
-  #logger: Logger | undefined;
+  #faults: FaultLog | undefined;
 
   #probed = false;
   #closed = false;
@@ -41,19 +62,20 @@ export class Connection {
   }
 
   #listen(): void {
-    // Only messages are kept: ioredis hangs the failed command on its errors, password and all.
-    this.client.on('error', (error: NodeJS.ErrnoException & { command?: { name: string } }) => {
+    this.client.on('error', (error: ClientError) => {
       // ioredis would carry on in database 0.
       if (error.command?.name === 'select') this.#badDatabase = true;
-      this.#fault = error.message || error.code;
-      this.#report();
+      this.#cause = this.#causeOf(error);
+      // A server that is going away fails in several ways, which are one outage.
+      const cause = NETWORK_ERROR.test(this.#cause) ? 'network' : this.#cause;
+      this.#faults?.disconnected(this.#disconnection(), cause);
       this.#changes.emit('change');
     });
+    this.client.on('node error', (error: ClientError) => (this.#nodeCause = this.#causeOf(error)));
     this.client.on('connect', () => (this.#badDatabase = false));
     this.client.on('ready', () => {
       if (this.#badDatabase) return;
-      if (this.#reported) this.#logger?.info({ redis: this.address.shown }, 'connected to Redis');
-      this.#fault = this.#reported = undefined;
+      this.#cause = undefined;
       this.#changes.emit('change');
     });
   }
@@ -62,18 +84,44 @@ export class Connection {
     return this.client.status === 'ready' && !this.#badDatabase;
   }
 
+  /**
+   * Connects, and resolves to the result of `firstCall`. A server that is loading its data is always
+   * waited for, as it is sure to finish.
+   */
+  async reach<T>(firstCall: () => Promise<T>, options: ReachOptions): Promise<T> {
+    const { logger, waitForRedis, signal } = options;
+    for (const warning of this.address.warnings) logger.warn({}, warning);
+    const attempt = (): Promise<T> => this.open().then(firstCall);
+    const faults = new FaultLog(logger, this.address.shown);
+    if (waitForRedis) {
+      this.#faults = faults;
+      return outlastFaults(attempt, signal);
+    }
+    for (let failures = 1; ; failures++) {
+      try {
+        const result = await attempt();
+        this.#faults = faults;
+        return result;
+      } catch (error) {
+        if (!isRedisFault(error) || error.kind !== 'loading') throw error;
+        faults.disconnected(error, error.kind);
+        await sleep(backoffMs(failures), undefined, { signal });
+      }
+    }
+  }
+
   /** Resolves once connected. Rejects at the first failure, or after a few seconds of silence. */
   async open(): Promise<void> {
-    if (!this.isReady && !this.#fault) await this.#nextChange(AbortSignal.timeout(CONNECT_WAIT_MS));
-    if (!this.isReady) throw this.unavailable();
+    if (!this.isReady && !this.#cause) {
+      const change = this.#nextChange(AbortSignal.timeout(CONNECT_WAIT_MS));
+      void this.#connect();
+      await change;
+    }
+    if (!this.isReady) throw this.#disconnection();
     if (this.#probed || this.address.kind !== 'server') return;
-    // Some hosted servers refuse INFO.
-    const info = await this.send((client) => client.info('cluster')).catch((error: unknown) => {
-      if (isUnavailable(error)) throw error;
-      return '';
-    });
+    const clustered = await this.send(isClusterNode);
     this.#probed = true;
-    if (!info.includes('cluster_enabled:1')) return;
+    if (!clustered) return;
     this.client.disconnect();
     this.address = { ...this.address, kind: 'cluster' };
     this.client = createClient(this.address, 'failFast');
@@ -83,8 +131,7 @@ export class Connection {
 
   /** From now on, logs when Redis goes away and when it comes back. */
   reportTo(logger: Logger): void {
-    this.#logger = logger;
-    this.#report();
+    this.#faults ??= new FaultLog(logger, this.address.shown);
   }
 
   async send<T>(command: (client: Client) => Promise<T>): Promise<T> {
@@ -92,17 +139,15 @@ export class Connection {
     let patience: AbortSignal | undefined;
     while (!this.isReady) {
       patience ??= AbortSignal.timeout(RECONNECT_WAIT_MS);
-      if (patience.aborted) throw this.unavailable();
+      if (patience.aborted) throw this.#disconnection();
       await this.#nextChange(patience);
     }
     try {
-      return await this.#throughReshard(command);
+      const result = await this.#throughReshard(command);
+      this.#faults?.succeeded();
+      return result;
     } catch (error) {
-      const message = messageOf(error);
-      if ((error as Error).name !== 'ReplyError') throw this.unavailable(this.#fault ?? message);
-      if (/^(LOADING|BUSY|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|NOREPLICAS)\b/.test(message))
-        throw this.unavailable(message);
-      throw new CronledgerError('RedisRefused', `Redis refused a command: ${message}`);
+      throw this.#explain(error as Error);
     }
   }
 
@@ -111,15 +156,41 @@ export class Connection {
     return quiet(createClient(this.address, 'retrying'));
   }
 
-  unavailable(fault = this.#fault ?? 'no answer'): CronledgerError {
-    const message = `cannot reach Redis at ${this.address.shown} (${fault})`;
-    return new CronledgerError('RedisUnavailable', message);
-  }
-
   close(): void {
     this.#closed = true;
-    this.#logger = undefined;
+    this.#faults = undefined;
     this.client.disconnect();
+  }
+
+  async #connect(): Promise<void> {
+    if (this.address.kind !== 'server') await this.address.tls?.resolveHosts();
+    // A failure arrives as an event, and the client goes on trying.
+    if (this.client.status === 'wait') await this.client.connect().catch(() => undefined);
+  }
+
+  /** Only the message is kept: ioredis hangs the failed command on its errors, password and all. */
+  #causeOf(error: ClientError): string {
+    const { message, code = 'no answer' } = error.lastNodeError ?? error;
+    // A name may have moved to the address at which a node was just refused.
+    if (message.includes("does not match certificate's")) void this.address.tls?.resolveHosts();
+    return message.replace(/ Retrying from scratch after \d+ms\./, '') || code;
+  }
+
+  #disconnection(cause = this.#cause ?? 'no answer'): RedisFault {
+    return refusalIn(this.address.shown, cause) ?? unreachable(this.address.shown, cause);
+  }
+
+  #explain(error: Error): CronledgerError {
+    const message = messageOf(error);
+    if (error.name !== 'ReplyError') {
+      const fault = this.#disconnection(this.#cause ?? this.#nodeCause ?? message);
+      // A cluster stays connected while any node answers, so no event has told of this.
+      if (this.address.kind === 'cluster' && !this.#cause) this.#faults?.refused(fault);
+      return fault;
+    }
+    const fault = refusalIn(this.address.shown, message);
+    if (fault) this.#faults?.refused(fault);
+    return fault ?? new CronledgerError('RedisRefused', `Redis refused a command: ${message}`);
   }
 
   /** Redis has not run a command that it answers in these ways, so it is safe to send again. */
@@ -139,12 +210,19 @@ export class Connection {
   async #nextChange(signal: AbortSignal): Promise<void> {
     await once(this.#changes, 'change', { signal }).catch(() => undefined);
   }
+}
 
-  #report(): void {
-    if (!this.#logger || this.#fault === this.#reported) return;
-    this.#reported = this.#fault;
-    this.#logger.warn({}, `${this.unavailable().message}; retrying`);
-  }
+/** An ACL may withhold INFO, and a proxy may lack HELLO, so both are asked. */
+async function isClusterNode(client: Client): Promise<boolean> {
+  const unlessRefused = (error: Error): string => {
+    if (error.name !== 'ReplyError') throw error;
+    return '';
+  };
+  const replies = await Promise.all([
+    client.info('cluster').catch(unlessRefused),
+    client.hello().catch(unlessRefused),
+  ]);
+  return /cluster_enabled:1|\bmode,cluster\b/.test(replies.join());
 }
 
 /** The main connection reports an outage. Without a listener, ioredis would print it for this one too. */

@@ -101,7 +101,7 @@ test('a full Redis refuses an enqueue whole, and takes it once there is room', a
   await world.raw.config('SET', 'maxmemory', '1');
   await expect(enqueue()).rejects.toMatchObject({
     code: 'RedisRefused',
-    message: expect.stringContaining('OOM'),
+    message: expect.stringMatching(/is at maxmemory; new work is refused until .*\(OOM /),
   });
   await world.raw.config('SET', 'maxmemory', '0');
   expect(await enqueue()).toMatchObject({ created: true });

@@ -1,6 +1,6 @@
-import { isUnavailable, type Logger, messageOf } from '#core';
+import { type Logger, messageOf } from '#core';
+import { backoffMs, isRedisFault } from '#redis';
 
-const RETRY_MS = 250;
 const STALL_MS = 10_000;
 const STUCK_MS = 60_000;
 
@@ -13,6 +13,7 @@ export class Loop {
   #succeededAt = -Infinity;
   #turnedAt = performance.now();
   #fault: string | undefined;
+  #failures = 0;
 
   constructor(
     private readonly name: string,
@@ -57,16 +58,18 @@ export class Loop {
       const wait = await this.step();
       this.#succeededAt = performance.now();
       this.#fault = undefined;
+      this.#failures = 0;
       return wait;
     } catch (error) {
       const fault = messageOf(error);
-      // The connection reports an outage once, for all loops.
-      if (fault !== this.#fault && !isUnavailable(error)) {
+      // The connection reports a fault of Redis once, for all loops.
+      if (fault !== this.#fault && !isRedisFault(error)) {
         this.logger.error({}, `the ${this.name} cannot go on: ${fault}; retrying`);
       }
       this.#succeededAt = -Infinity;
       this.#fault = fault;
-      return RETRY_MS;
+      // A step that waited for the connection has done part of its waiting.
+      return Math.max(backoffMs(++this.#failures) - (performance.now() - this.#turnedAt), 0);
     }
   }
 

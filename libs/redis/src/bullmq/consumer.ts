@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { createRedisBackendFactory, UnrecoverableError, Worker } from 'bullmq';
 import { SECOND } from '#core';
+import { backoffMs } from '../backoff.js';
 import type { Client } from '../clients.js';
 import type { Connection } from '../connection.js';
 import type { Partition } from '../partition.js';
@@ -34,6 +35,8 @@ export class Consumer {
         // The lease is the only lock.
         skipLockRenewal: true,
         skipStalledCheck: true,
+        // It needs INFO, which a server may withhold, and BullMQ never tries its start-up again.
+        skipVersionCheck: true,
         runRetryDelay: RETRY_MS,
         removeOnComplete: FINISHED_JOBS_KEPT,
         removeOnFail: FINISHED_JOBS_KEPT,
@@ -82,11 +85,13 @@ export class Consumer {
 
   /** Resolves when BullMQ says that there may be work, or when this stops listening. */
   async waitForMarker(): Promise<void> {
-    while (this.#listening) {
+    for (let failures = 0; this.#listening;) {
       try {
         if (await this.#backend.waitForMarker(BLOCK_SECONDS)) return;
+        failures = 0;
       } catch {
-        await this.#reconnect();
+        // Heartbeats tell of work meanwhile, so a server that withholds BZPOPMIN can still be used.
+        await this.#reconnectAfter(backoffMs(++failures));
       }
     }
   }
@@ -106,8 +111,8 @@ export class Consumer {
     this.#client.disconnect();
   }
 
-  async #reconnect(): Promise<void> {
-    await sleep(RETRY_MS, undefined, { ref: false });
+  async #reconnectAfter(ms: number): Promise<void> {
+    await sleep(ms, undefined, { ref: false });
     if (this.#listening) await this.#backend.reconnectBlocking().catch(() => undefined);
   }
 }
