@@ -145,8 +145,9 @@ class Planner {
   catchUp(schedule: Schedule): void {
     if (!this.#nextUnfired()) return;
     const surelyDue = this.now - this.timetable.lag;
-    const { startingDeadlineSeconds = Infinity } = schedule;
-    this.#miss(surelyDue - startingDeadlineSeconds * SECOND - 1, 'StartingDeadlineExceeded');
+    const { startingDeadlineSeconds = Infinity, catchUpWindowSeconds = Infinity } = schedule;
+    const lateness = Math.min(startingDeadlineSeconds, catchUpWindowSeconds) * SECOND;
+    this.#miss(surelyDue - lateness - 1, 'StartingDeadlineExceeded');
     const contenders: TickSource = {
       next: (after, until) => {
         const tick = this.timetable.next(after, until);
