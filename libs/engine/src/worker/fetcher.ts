@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isUnavailable, messageOf, SECOND } from '#core';
+import { messageOf, SECOND } from '#core';
 import {
+  backoffMs,
   Consumer,
   type Grant,
+  isRedisFault,
   type Lease,
   type Partition,
   type Report,
@@ -25,7 +27,6 @@ interface PendingReport {
 
 const NOT_JSON: Report = { cause: 'InvalidPayload', error: "the job's data is not JSON" };
 
-const RETRY_MS = 250;
 const CLOSE_POLL_MS = 10;
 
 // Of anything later, a heartbeat will tell again in time.
@@ -148,6 +149,7 @@ export class Fetcher {
   /** Repeats a turn until Redis answers, or the worker no longer waits for that. */
   async #persist(first: Turn): Promise<void> {
     const { context, partition } = this;
+    let failures = 0;
     for (let turn = first; ; turn = { ...first, slots: 0, recovering: true }) {
       let askedAt = 0;
       const result = await context.resources
@@ -156,7 +158,7 @@ export class Fetcher {
           return finishAndFetch(partition, context.profile, { ...turn, ...offer });
         })
         .catch((error: unknown) => {
-          if (!turn.recovering && !isUnavailable(error))
+          if (!turn.recovering && !isRedisFault(error))
             partition.logger.error({ worker: context.profile.id }, `${messageOf(error)}; retrying`);
         });
       if (result) {
@@ -169,7 +171,7 @@ export class Fetcher {
       this.slots.release(turn.slots);
       const owesReports = turn.reports.length > 0 && context.phase === 'draining';
       if (context.phase !== 'working' && !owesReports) return;
-      await sleep(RETRY_MS);
+      await sleep(backoffMs(++failures));
     }
   }
 
