@@ -40,7 +40,8 @@ const FAILURES: Record<FailReason, string> = {
 
 const SKIPS: Record<SkipReason, string> = {
   Superseded: 'newer ticks were due before it could start, and catchUp chose them',
-  StartingDeadlineExceeded: 'it had not started within its startingDeadlineSeconds',
+  StartingDeadlineExceeded:
+    'it had not started within its startingDeadlineSeconds, or no producer saw it within its catchUpWindowSeconds',
   AlreadyActive: 'an earlier run was unfinished, and the concurrencyPolicy is Skip',
   Suspended: 'the schedule was paused or suspended',
   Excluded: 'it fell outside "only" or inside "except"',
