@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { invalid, within } from '../errors.js';
 import { type HttpCall, httpCall } from './http.js';
 import { MAX_PAYLOAD_BYTES, toStoredPayload } from './payload.js';
-import { argument, expected, mapOf, name, text } from './schema.js';
+import { argument, expected, flag, mapOf, name, text } from './schema.js';
 import { type Secret, secretOr, variableName } from './secret.js';
 
 export interface JobWork {
@@ -16,6 +16,8 @@ export interface CommandWork {
   env?: Record<string, string | Secret>;
   workingDir?: string;
   stdin?: string;
+  /** Wait for what the command leaves in the background, rather than stop it when the command exits. */
+  waitForBackground?: boolean;
 }
 
 export interface HttpWork {
@@ -31,7 +33,7 @@ export type WorkFields = Partial<JobWork & CommandWork & HttpWork>;
 /** Each kind of work, with the fields that may go with it. */
 const KINDS = {
   job: ['payload'],
-  command: ['env', 'workingDir', 'stdin'],
+  command: ['env', 'workingDir', 'stdin', 'waitForBackground'],
   http: ['payload'],
 } satisfies Record<string, (keyof WorkFields)[]>;
 
@@ -53,6 +55,7 @@ export const workFields = {
   env: z.optional(mapOf(variableName, secretOr(argument))),
   workingDir: z.optional(argument),
   stdin: z.optional(text),
+  waitForBackground: z.optional(flag),
 };
 
 export function kindOf(fields: WorkFields): WorkKind {
