@@ -25,7 +25,7 @@ export interface Execution extends Call {
 
 export const MAX_RESULT_BYTES = 64 * 1024;
 
-const MAX_ERROR_LENGTH = 4096;
+export const MAX_ERROR_LENGTH = 4096;
 
 /** The report of a failed attempt, with an error short enough to store. */
 export function failure(cause: Report['cause'], error: string): Report {
