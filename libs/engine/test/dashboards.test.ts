@@ -29,10 +29,10 @@ test('a job promoted early waits, and editing its data changes nothing', async (
   expect(world.calls).toMatchObject([{ payload: 'kept' }]);
 });
 
-test('retrying or adding again a finished job runs nothing, with no history', async () => {
+test('retrying or adding again a finished job runs nothing, with or without its run', async () => {
   const world = await createWorld({ startAt: '2025-01-01T00:30Z' });
   await world.ledger.schedules.apply({
-    a: { cron: '@hourly', job: 'work', successfulJobsHistoryLimit: 0 },
+    a: { cron: '@hourly', job: 'work', ttlSecondsAfterFinished: 60 },
   });
   world.travel(HOUR);
   await Promise.all([world.ledger.startProducer(), world.startWorker()]);
@@ -42,7 +42,9 @@ test('retrying or adding again a finished job runs nothing, with no history', as
 
   await (await queue.getJob(jobId)).retry('completed');
   await completed();
-  await queue.remove(jobId);
+  world.travel(61_000);
+  await expect.poll(() => queue.getJobState(jobId)).toBe('unknown');
+  expect(await world.ledger.runs.get(jobId)).toBeNull();
   await queue.add('work', {}, { jobId });
   await completed();
   expect(world.calls).toHaveLength(1);

@@ -13,11 +13,12 @@ test('the runs behind it in the queue start', async () => {
   );
   await lose(world, runs[1].id);
   await world.startWorker();
-  await expect.poll(() => world.queue().getCompletedCount()).toBe(3);
+  await expect.poll(() => world.queue().getCompletedCount()).toBe(2);
+  expect(await world.queue().getJob(runs[1].id)).toBeUndefined();
   expect(world.calls.map(({ payload }) => payload)).toEqual([1, 3]);
 });
 
-test('if it was running, its lease is dropped and its job finished', async () => {
+test('if it was running, its lease is dropped and its job removed', async () => {
   const world = await createWorld();
   const { id } = await world.ledger.enqueue('work');
   await world.startWorker({ then: () => lose(world, id) });
@@ -25,7 +26,7 @@ test('if it was running, its lease is dropped and its job finished', async () =>
   await expect.poll(() => world.raw.hexists(`${world.keys.base}runs`, id)).toBe(0);
   await world.raw.zadd(`${world.keys.base}leases`, 0, `default:${id}`);
 
-  await expect.poll(() => world.queue().getCompletedCount()).toBe(1);
+  await expect.poll(() => world.queue().getJob(id)).toBeUndefined();
   expect(await world.raw.exists(`${world.keys.base}leases`)).toBe(0);
   expect(world.calls).toHaveLength(1);
 });
@@ -60,7 +61,7 @@ test('the sweep goes on ending other runs at their deadlines', async () => {
   world.travel(61_000);
   await world.reaches(sound.id, { state: 'failed', reason: 'DeadlineExceeded' });
   expect(await world.raw.exists(`${world.keys.base}timers`)).toBe(0);
-  await expect.poll(() => tasks(world)).toBe(1);
+  await expect.poll(() => tasks(world)).toBe(0);
 });
 
 test('history is still trimmed, and still expires', async () => {

@@ -1,6 +1,10 @@
+import type { Damage } from './damage.js';
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts/lua-list.js';
 import type { Failing, QueueLoad, Some } from './scripts/operations.js';
+
+export { type Damage, describeDamage } from './damage.js';
+export * from './repair.js';
 
 export interface PartitionOverview {
   now: number;
@@ -9,6 +13,9 @@ export interface PartitionOverview {
   halted: Some<{ schedule: string; why: string }>;
   failing: Some<Failing>;
   queues: QueueLoad[];
+  damage: Damage[];
+  /** Whether its server is at `maxmemory`. */
+  full: boolean;
 }
 
 export async function readOverview(
@@ -26,6 +33,8 @@ export async function readOverview(
     overdue: some(result.overdue),
     halted: some(result.halted),
     failing: some(result.failing),
+    damage: listOf(result.damage),
+    full: result.full,
     queues: listOf(result.queues).map((queue) => ({ ...queue, unserved: listOf(queue.unserved) })),
   };
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger, RunReason, RunState } from '#core';
 import type { Queues } from './bullmq/queues.js';
+import { type Damage, logDamage } from './damage.js';
 import type { Keys } from './keys.js';
 import { type Digits, listOf, type LuaList } from './scripts/lua-list.js';
 import type { RawReply } from './scripts/run.js';
@@ -43,6 +44,7 @@ interface Envelope {
   createdAt: string;
   partitions: number;
   outcomes: LuaList<EncodedOutcome>;
+  damage: LuaList<Damage>;
 }
 
 /** What a partition needs of its store. */
@@ -76,15 +78,19 @@ export class Partition {
   async call<Name extends ScriptName>(
     script: Name,
     input: InputOf<Name>,
-  ): Promise<Reply<OutputOf<Name>> & { partitions: number }> {
+  ): Promise<Reply<OutputOf<Name>> & { partitions: number; damage: Damage[] }> {
     const reply = await this.host.run(this.keys, script, input);
-    const { now, version, createdAt, partitions, outcomes } = JSON.parse(reply[0]) as Envelope;
+    const envelope = JSON.parse(reply[0]) as Envelope;
+    const { now, version, createdAt, partitions, outcomes } = envelope;
     if (createdAt !== (this.#createdAt ?? createdAt)) this.host.onLost();
     this.#createdAt = createdAt;
     this.version = version;
     for (const outcome of listOf(outcomes)) this.host.onOutcome(decodeOutcome(outcome));
+    const damage = listOf(envelope.damage);
+    // A repair tells its own caller.
+    if (script !== 'repair') logDamage(this, damage);
     const { 0: result } = JSON.parse(reply[1]) as { 0: OutputOf<Name> };
-    return { now, result, partitions };
+    return { now, result, partitions, damage };
   }
 
   /** The id of a run that is not a tick's own. It begins with this partition, and has no hyphen. */

@@ -1,6 +1,7 @@
 import type { Plan, Template } from '#core';
 import type { Partition } from './partition.js';
-import { decodeSchedules, type StoredSchedule } from './schedules.js';
+import { decodeSchedules } from './schedule-record.js';
+import type { StoredSchedule } from './schedules.js';
 import { encodeTemplate } from './template.js';
 
 /** What the holder of the producer's lease has to work on. */
@@ -28,7 +29,7 @@ export async function claim(
   const { now, result } = await partition.call('claim', { ...request, partition: partition.index });
   if (!('token' in result)) return result;
   const { sweep, schedules, ...held } = result;
-  return { sweep, work: { ...held, now, schedules: decodeSchedules(schedules) } };
+  return { sweep, work: { ...held, now, schedules: await decodeSchedules(partition, schedules) } };
 }
 
 /** Returns false, having written nothing, if `token` no longer holds the lease. */

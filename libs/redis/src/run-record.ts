@@ -9,6 +9,7 @@ import {
 } from '#core';
 import { listOf } from './scripts/lua-list.js';
 import type { RunView } from './scripts/runs.js';
+import { decodeJson, decodeRecord } from './stored-json.js';
 import { decodeWork } from './template.js';
 
 /** A run as the scripts store it: times in milliseconds, and no nulls. */
@@ -56,7 +57,7 @@ export function toRun(stored: RunView): Run {
   const record = JSON.parse(stored.record) as RunRecord;
   const attemptHistory = [
     record.first ?? [],
-    listOf(stored.attempts).map((json) => JSON.parse(json) as AttemptRecord),
+    listOf(stored.attempts).map(decodeRecord).filter(isAttempt),
   ]
     .flat()
     .map(toAttempt)
@@ -89,6 +90,10 @@ export function toRun(stored: RunView): Run {
   };
 }
 
+function isAttempt(entry: object | undefined): entry is AttemptRecord {
+  return entry !== undefined && 'startedAt' in entry;
+}
+
 function toAttempt(attempt: AttemptRecord): Attempt {
   return {
     attempt: attempt.attempt,
@@ -113,5 +118,5 @@ function payloadOf(work: string | undefined): unknown {
 }
 
 function valueOrNull(json: string | undefined): unknown {
-  return json === undefined ? null : JSON.parse(json);
+  return decodeJson(json) ?? null;
 }

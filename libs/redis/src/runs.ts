@@ -1,11 +1,14 @@
 import { type JobWork, type LogLine, type Run, type Template, toIso } from '#core';
 import type { Partition } from './partition.js';
 import { toRun } from './run-record.js';
-import { compareBytes, scatter } from './scatter.js';
+import { scatter } from './scatter.js';
 import { listOf } from './scripts/lua-list.js';
-import type { Ending, RunFilter, Timing } from './scripts/runs.js';
+import type { Ending, Timing } from './scripts/runs.js';
 import type { Store } from './store.js';
+import { decodeJson } from './stored-json.js';
 import { encodeTemplate } from './template.js';
+
+export * from './search.js';
 
 export interface Enqueued {
   id: string;
@@ -15,46 +18,24 @@ export interface Enqueued {
 
 export type StoredLine = [line: number, at: number, source: LogLine['source'], text: string];
 
-export interface RunQuery extends RunFilter {
-  /** For what the script cannot filter by. */
-  matches?: (run: Run) => boolean;
-  limit: number;
-  /** The last run of the previous page. */
-  after?: Pick<Run, 'id' | 'scheduledAt'>;
-}
-
-export interface RunRequest extends Timing {
+export interface RunRequest {
   template: Template;
+  timing: Timing;
 }
-
-const PAGE = 200;
 
 /** One step for each partition. Those without a key all go to the same one. */
 export function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enqueued[]> {
   const any = store.nextPartition();
-  const partitionOf = ({ template, debounce, key = debounce?.key }: RunRequest): Partition =>
-    key === undefined ? any : store.partitionOf(`${(template.work as JobWork).job}:${key}`);
+  const partitionOf = ({ template, timing }: RunRequest): Partition => {
+    const key = timing.key ?? timing.debounce?.key;
+    return key === undefined ? any : store.partitionOf(`${(template.work as JobWork).job}:${key}`);
+  };
   return scatter(requests, partitionOf, async (partition, own) => {
-    const runs = own.map(({ template, at, delayMs, key, keyTtlMs, debounce }) => {
-      const { job, work, queue, priority, labels, trace, policy: given } = encodeTemplate(template);
+    const runs = own.map(({ template, timing }) => {
+      const { policy, ...encoded } = encodeTemplate(template);
       // Lua would make a table of an empty one.
-      const policy = Object.keys(given).length > 0 ? given : undefined;
-      const id = partition.newRunId();
-      return {
-        id,
-        job,
-        work,
-        queue,
-        priority,
-        labels,
-        trace,
-        policy,
-        at,
-        delayMs,
-        key,
-        keyTtlMs,
-        debounce,
-      };
+      const given = Object.keys(policy).length > 0 ? policy : undefined;
+      return { id: partition.newRunId(), ...encoded, policy: given, ...timing };
     });
     const answers = listOf((await partition.call('enqueue', { runs })).result);
     return runs.map(({ id }, index) => {
@@ -94,36 +75,10 @@ export async function readOutput(
   const lines = listOf(result.attempts)
     .sort((a, b) => a.attempt - b.attempt)
     .flatMap(({ attempt, lines: stored }) =>
-      listOf(stored).map((json): LogLine => {
-        const [line, at, source, text] = JSON.parse(json) as StoredLine;
-        return { attempt, line, at: toIso(at), source, text };
-      }),
+      listOf(stored)
+        .map(decodeJson)
+        .filter((line): line is StoredLine => Array.isArray(line))
+        .map(([line, at, source, text]) => ({ attempt, line, at: toIso(at), source, text })),
     );
   return { lines, ended: result.ended };
-}
-
-/** Newest first. */
-export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
-  const partitions =
-    query.schedule === undefined ? store.partitions : [store.partitionOf(query.schedule)];
-  const found = await Promise.all(partitions.map((partition) => findIn(partition, query)));
-  if (found.length === 1) return found.flat();
-  return found
-    .flat()
-    .sort((a, b) => compareBytes(b.scheduledAt + b.id, a.scheduledAt + a.id))
-    .slice(0, query.limit);
-}
-
-/** Reads a page at a time, so a long search never holds Redis up. */
-async function findIn(partition: Partition, query: RunQuery): Promise<Run[]> {
-  const { matches = (): boolean => true, limit, after, ...filter } = query;
-  const found: Run[] = [];
-  let before = after && { at: Date.parse(after.scheduledAt), id: after.id };
-  do {
-    const input = { ...filter, before, limit: Math.min(PAGE, limit - found.length) };
-    const { result } = await partition.call('scan-runs', input);
-    found.push(...listOf(result.runs).map(toRun).filter(matches));
-    before = result.last;
-  } while (before && found.length < limit);
-  return found;
 }

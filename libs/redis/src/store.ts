@@ -1,25 +1,21 @@
 import { createHash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { CronledgerError, isUnavailable, type Logger, messageOf } from '#core';
+import type { ConnectionOptions } from 'node:tls';
+import { CronledgerError, type Logger, messageOf } from '#core';
 import { parseAddress } from './address.js';
 import { Queues } from './bullmq/queues.js';
-import { Connection } from './connection.js';
+import { Connection, type ReachOptions } from './connection.js';
 import { DEFAULT_PREFIX, FORMAT_VERSION, type Keys, keysOf } from './keys.js';
 import { type Outcome, Partition } from './partition.js';
 import { encodeInput, type RawReply, runScript } from './scripts/run.js';
 import type { ScriptName } from './scripts/scripts.js';
 
-export interface StoreOptions {
+export interface StoreOptions extends ReachOptions {
   redis: string;
+  tls?: ConnectionOptions;
   prefix?: string;
   /** How many a new store gets, and an existing one must have. By default it has its own, or 1. */
   partitions?: number;
-  logger: Logger;
-  /** Keep trying until Redis answers, rather than reject. */
-  waitForRedis?: boolean;
-  /** Ends that wait. */
-  signal?: AbortSignal;
   /** What the scripts take for the time, in place of Redis's clock. */
   clock?: () => number;
 }
@@ -32,8 +28,6 @@ export interface StoreEvents {
   /** Redis no longer has the ledger. */
   lost: [];
 }
-
-const RETRY_MS = 250;
 
 /** One ledger in Redis: a connection, and the partitions that its schedules and runs are spread over. */
 export class Store extends EventEmitter<StoreEvents> {
@@ -55,7 +49,7 @@ export class Store extends EventEmitter<StoreEvents> {
     // Refuses a bad prefix before there is a connection to close.
     keysOf(this.prefix);
     this.#count = options.partitions;
-    this.connection = new Connection(parseAddress(options.redis));
+    this.connection = new Connection(parseAddress(options.redis, options.tls));
     this.home = this.#partition(0);
     this.partitions = [this.home];
   }
@@ -64,7 +58,11 @@ export class Store extends EventEmitter<StoreEvents> {
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
     try {
-      const count = (store.#count = await store.#reach());
+      const { partitions: count } = await store.connection.reach(
+        () => store.home.call('read-schedules', { names: [] }),
+        options,
+      );
+      store.#count = count;
       while (store.partitions.length < count)
         store.partitions.push(store.#partition(store.partitions.length));
       return store;
@@ -127,23 +125,6 @@ export class Store extends EventEmitter<StoreEvents> {
       onOutcome: (outcome) => this.emit('outcome', outcome),
       onLost: () => this.#noteLoss(),
     });
-  }
-
-  /** Resolves to the number of partitions. */
-  async #reach(): Promise<number> {
-    const { waitForRedis, signal, logger } = this.options;
-    for (;;) {
-      try {
-        await this.connection.open();
-        const { partitions } = await this.home.call('read-schedules', { names: [] });
-        this.connection.reportTo(logger);
-        return partitions;
-      } catch (error) {
-        if (!waitForRedis || !isUnavailable(error)) throw error;
-        this.connection.reportTo(logger);
-        await sleep(RETRY_MS, undefined, { signal });
-      }
-    }
   }
 
   async #run(keys: Keys, script: ScriptName, given: object): Promise<RawReply> {

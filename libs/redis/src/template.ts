@@ -1,4 +1,5 @@
 import { describeWork, kindOf, type Template, type Work, type WorkKind } from '#core';
+import { decodeRecord } from './stored-json.js';
 
 const MAX_SUMMARY = 200;
 
@@ -27,9 +28,10 @@ export function encodeTemplate(template: Template): EncodedTemplate {
 
 /** Nothing if it is not JSON, which the data of a foreign job need not be. */
 export function decodeWork(json: string): Work | undefined {
-  try {
-    return JSON.parse(json) as Work;
-  } catch {
-    return undefined;
-  }
+  const work = decodeRecord(json);
+  return work && namesWork(work) ? work : undefined;
+}
+
+export function namesWork(record: object): record is Work {
+  return 'job' in record || 'command' in record || 'http' in record;
 }

@@ -12,7 +12,7 @@ test.each([
   ['no queue', { queue: undefined }, /member/],
   ['a delay that is no number', { delayMs: 'soon' }, /request\.delayMs/],
   ['a priority that is no number', { priority: 'high' }, /priority > 0/],
-  ['a key with no time to live', { key: 'other' }, /request\.keyTtlMs/],
+  ['a key with no time to live', { key: 'other' }, /now \+ ttlMs/],
   ['a key with a time to live of zero', { key: 'other', keyTtlMs: 0 }, /ttlMs >= 1/],
   ['a debounce with no key', { debounce: {}, delayMs: 1 }, /\.\. name/],
   ['a label that is a list', { labels: { team: ['x'] } }, /prefix \.\./],
@@ -38,12 +38,12 @@ test('an error names the line of the script itself, below all that it requires',
     [
       "local Run = require('model.run')",
       "return require('storage.script').run(function(input)",
-      '  local run = Run.require(input.id)',
+      '  local run = assert(Run.get(input.id), "no such run")',
       '  return run',
       'end)',
     ].join('\n'),
   );
   await expect(fail(await emptyLedger(redis()), { id: 'absent' })).rejects.toThrow(
-    'commands/failing.lua:3: the run absent has no record',
+    'commands/failing.lua:3: no such run',
   );
 });

@@ -62,7 +62,7 @@ const SCRIPTS = {
 };
 
 test.each(Object.keys(SCRIPTS))(
-  '%s writes all or nothing, whichever of its keys has the wrong type',
+  '%s sets a key of the wrong type aside or writes nothing, whichever key it is',
   async (name) => {
     const world = await busyLedger();
     const { raw } = world;
@@ -76,7 +76,7 @@ test.each(Object.keys(SCRIPTS))(
     const written = Object.keys({ ...sound, ...done }).filter((key) => sound[key] !== done[key]);
     const types = await forEachKey(world, (key) => raw.type(key));
 
-    const [refused, halfWritten] = [[], []];
+    const [refused, setAside, halfWritten] = [[], [], []];
     for (const key of written) {
       const reset = raw.pipeline().flushdb();
       for (const [one, dump] of Object.entries(dumps)) if (one !== key) reset.restore(one, 0, dump);
@@ -84,6 +84,13 @@ test.each(Object.keys(SCRIPTS))(
       const before = await contentsOf(world);
 
       const error = await failureOf(SCRIPTS[name](world));
+      const after = await contentsOf(world);
+      const copy = `${world.keys.base}set-aside:${key.slice(world.keys.base.length)}`;
+      if (after[copy] !== undefined) {
+        expect(after[copy]).toBe(before[key]);
+        setAside.push(key);
+        continue;
+      }
       if (!error) {
         // It had only something to remove from the key, or something for a dashboard to show.
         const stored = await Promise.all(runs.map(({ id }) => world.ledger.runs.get(id)));
@@ -93,11 +100,13 @@ test.each(Object.keys(SCRIPTS))(
       refused.push(key);
       expect(error.message).toContain('WRONGTYPE');
       expect(linesNamedBy(error)[0]).toMatch(/\b(call|error)\(/);
-      const after = await contentsOf(world);
       if (Object.keys({ ...before, ...after }).some((one) => before[one] !== after[one]))
         halfWritten.push(key.slice(world.keys.base.length));
     }
     expect(halfWritten).toEqual([]);
-    expect(refused.length).toBeGreaterThan(0);
+    // Only a caller who adds work is refused; all else goes on without the key.
+    const [expected, other] = name === 'enqueue' ? [refused, setAside] : [setAside, refused];
+    expect(expected.length).toBeGreaterThan(0);
+    expect(other).toEqual([]);
   },
 );

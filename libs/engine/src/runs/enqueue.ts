@@ -22,7 +22,7 @@ import type { RunRequest } from '#redis';
 export interface EnqueueOptions extends RunOptions {
   /** A repeat of this job and key within `keyTtl` makes no new run, whatever became of the first. */
   key?: string;
-  /** A duration such as `7d`, or milliseconds. `24h` by default. */
+  /** A duration such as `7d`, or milliseconds. By default a key lasts 24 hours, or until its run has finished if that is later. */
   keyTtl?: string | number;
   /** A duration such as `10m`, or milliseconds. */
   delay?: string | number;
@@ -59,7 +59,7 @@ export async function toRequest(
   options: unknown = {},
 ): Promise<SizedRequest> {
   const job = toJob(given);
-  const { key, keyTtl = DAY, delay, at, debounce, ...run } = is.parse(enqueueOptions, options);
+  const { key, keyTtl, delay, at, debounce, ...run } = is.parse(enqueueOptions, options);
   const [first, second] = Object.keys(is.defined({ debounce, delay, at, key: debounce && key }));
   if (first && second)
     throw invalid(`"${first}" and "${second}" are both set; keep one of them`, [second]);
@@ -70,11 +70,14 @@ export async function toRequest(
   return {
     template: runTemplate({ job: job.name, payload }, { ...run, ...placementOf(run, job.options) }),
     bytes,
-    key,
-    keyTtlMs: key === undefined ? undefined : keyTtl,
-    delayMs: debounce?.delay ?? delay,
-    at: typeof at === 'string' ? within(['at'], () => instantOf(at)) : at?.getTime(),
-    debounce: debounce && { key: debounce.key, maxWaitMs: debounce.maxWait },
+    timing: {
+      key,
+      keyTtlMs: key === undefined ? undefined : (keyTtl ?? DAY),
+      keyLastsWhileOpen: (key !== undefined && keyTtl === undefined) || undefined,
+      delayMs: debounce?.delay ?? delay,
+      at: typeof at === 'string' ? within(['at'], () => instantOf(at)) : at?.getTime(),
+      debounce: debounce && { key: debounce.key, maxWaitMs: debounce.maxWait },
+    },
   };
 }
 

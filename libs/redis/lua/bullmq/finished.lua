@@ -20,6 +20,9 @@ local Finished = {}
 ---@type table<Queue, table<JobState, true>>
 local grown = {}
 
+---@type table<Queue, table<string, true>>
+local discarded = {}
+
 local FLOW_KEYS = { ':dependencies', ':processed', ':failed', ':unsuccessful' }
 
 -- Adds a job's keys to a DEL.
@@ -43,11 +46,15 @@ end
 ---@param id string
 ---@param state 'completed'|'failed'
 ---@param value string What it returned, as JSON, or why it failed.
-function Finished.record(queue, id, state, value)
+---@param data? string JSON, to replace its own.
+function Finished.record(queue, id, state, value, data)
   local field = state == 'completed' and 'returnvalue' or 'failedReason'
   Jobs.transfer(queue, id, state)
   SortedSet.add(queue.prefix .. state, id, Call.now)
-  Writes.add({ 'HSET', queue.prefix .. id, 'atm', '1', field, value, 'finishedOn', Values.digits(Call.now) })
+  -- stylua: ignore
+  Writes.add({ 'HSET', queue.prefix .. id,
+    'atm', '1', field, value, 'finishedOn', Values.digits(Call.now), data and 'data', data,
+  })
   emit(queue, state, id, field, value, 'prev', 'active')
   if state == 'failed' then
     emit(queue, 'retries-exhausted', id, 'attemptsMade', '1')
@@ -67,19 +74,39 @@ function Finished.remove(queue, id)
   end
 end
 
+-- Drops a job of ours at the end of the call, as trimming would, if it is finished by then.
+---@param queue Queue
+---@param id string
+function Finished.discard(queue, id)
+  local ids = discarded[queue] or {}
+  discarded[queue], ids[id] = ids, true
+end
+
 ---@param queue Queue
 ---@param state JobState
 local function trim(queue, state)
-  local key, command = queue.prefix .. state, { 'DEL' }
+  local key, command, pending = queue.prefix .. state, { 'DEL' }, discarded[queue] or {}
   for _, id in ipairs(SortedSet.surplus(key, JOBS_KEPT, TRIMMED_A_CALL)) do
     -- A failed child still holds its parent back, so its removal is left to BullMQ.
-    if state == 'completed' or redis.call('HEXISTS', queue.prefix .. id, 'parentKey') == 0 then
+    if state == 'completed' or Writes.read('HEXISTS', queue.prefix .. id, 'parentKey') == 0 then
       SortedSet.remove(key, id)
       withKeysOf(command, queue, id)
+      pending[id] = nil
     end
   end
   if command[2] then
     Writes.add(command)
+  end
+end
+
+---@param queue Queue
+---@param state JobState
+local function dropDiscarded(queue, state)
+  local key, pending = queue.prefix .. state, discarded[queue]
+  for id in pairs(SortedSet.scores(key, Values.keys(pending))) do
+    SortedSet.remove(key, id)
+    Writes.add(withKeysOf({ 'DEL' }, queue, id))
+    pending[id] = nil
   end
 end
 
@@ -91,6 +118,10 @@ Writes.beforeCommit(function()
     if not List.peek(queue.active, 1)[1] and not Queue.hasReadyJobs(queue) then
       Writes.add({ 'XADD', queue.events, '*', 'event', 'drained' })
     end
+  end
+  for queue in pairs(discarded) do
+    dropDiscarded(queue, 'completed')
+    dropDiscarded(queue, 'failed')
   end
 end)
 

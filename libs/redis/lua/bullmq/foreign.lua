@@ -7,6 +7,7 @@ local Writes = require('storage.writes')
 ---@class ForeignJob
 ---@field name string
 ---@field data string JSON.
+---@field options string JSON.
 ---@field run? string The run that was made of it.
 ---@field failing boolean Whether BullMQ has decided to fail it, as for a child's failure.
 
@@ -18,11 +19,38 @@ local Foreign = {}
 ---@return ForeignJob?
 function Foreign.read(queue, id)
   local name, data, options, run, failure =
-    unpack(redis.call('HMGET', queue.prefix .. id, 'name', 'data', 'opts', 'cronledger', 'defa'))
+    unpack(Writes.read('HMGET', queue.prefix .. id, 'name', 'data', 'opts', 'cronledger', 'defa'))
   if not name or options and options:find('"cronledger":true', 1, true) then
     return nil
   end
-  return { name = name, data = data ~= '' and data or '{}', run = run or nil, failing = failure ~= false }
+  data = data ~= '' and data or '{}'
+  return { name = name, data = data, options = options or '{}', run = run or nil, failing = failure ~= false }
+end
+
+---@param value any
+---@param least number
+---@return number?
+local function atLeast(value, least)
+  return type(value) == 'number' and value >= least and value < 2 ^ 31 and value or nil
+end
+
+-- What a job's options ask of its retries. A back-off of a custom type is a function of a Worker's own.
+---@param job ForeignJob
+---@return { attempts?: integer, delayMs?: number, doubles?: boolean }
+function Foreign.retriesOf(job)
+  local readable, options = pcall(cjson.decode, job.options)
+  if not readable or type(options) ~= 'table' then
+    return {}
+  end
+  local backoff = type(options.backoff) == 'table' and options.backoff or { type = 'fixed', delay = options.backoff }
+  local doubles = backoff.type == 'exponential'
+  -- A Queue writes 0 where no number was given.
+  local attempts = atLeast(options.attempts, 1)
+  return {
+    attempts = attempts and math.ceil(attempts),
+    delayMs = (doubles or backoff.type == 'fixed') and atLeast(backoff.delay, 0) or nil,
+    doubles = doubles,
+  }
 end
 
 -- The mark is on the job, so that it outlasts the run's history.
@@ -38,7 +66,7 @@ end
 ---@param id string
 ---@return boolean
 function Foreign.isLinked(queue, id)
-  local links = redis.call('HMGET', queue.prefix .. id, 'parentKey', 'deid', 'rjk')
+  local links = Writes.read('HMGET', queue.prefix .. id, 'parentKey', 'deid', 'rjk')
   return (links[1] or links[2] or links[3]) ~= false
 end
 
@@ -47,7 +75,7 @@ end
 ---@param id string
 ---@return string[]
 function Foreign.fields(queue, id)
-  return redis.call('HGETALL', queue.prefix .. id)
+  return Writes.read('HGETALL', queue.prefix .. id)
 end
 
 return Foreign

@@ -3,11 +3,30 @@
 local Queue = require('bullmq.queue')
 local List = require('storage.list')
 local SortedSet = require('storage.sorted-set')
+local Writes = require('storage.writes')
 
 -- About 10 ms of Redis's time.
 local MAX_WALKED = 500000
 
+-- stylua: ignore
+local KEY_TYPES = {
+  wait = 'list', paused = 'list', active = 'list', meta = 'hash', events = 'stream', id = 'string', pc = 'string',
+  delayed = 'zset', prioritized = 'zset', completed = 'zset', failed = 'zset', marker = 'zset',
+}
+
 local Inspect = {}
+
+-- Reads the name of one of a queue's own keys, or of the key of a job with an id like ours.
+---@param name string Without the partition's prefix.
+---@return string? queue, string? jobId, KeyType? kind
+function Inspect.readKeyName(name)
+  local queue, rest = name:match('^queue:([^:]+):([^:]+)$')
+  if KEY_TYPES[rest] then
+    return queue, nil, KEY_TYPES[rest]
+  elseif rest and (rest:find('^run_') or rest:find('%-%d+%%?p?%d*$')) then
+    return queue, rest, 'hash'
+  end
+end
 
 ---@param queue Queue
 ---@return { ready: integer, delayed: integer, active: integer }
@@ -51,7 +70,7 @@ end
 ---@return boolean
 function Inspect.isLost(queue, id, readyAt)
   local head = List.peek(queue.wait, 1)[1]
-  local headAt = head and tonumber(redis.call('HGET', queue.prefix .. head, 'timestamp'))
+  local headAt = head and tonumber(Writes.read('HGET', queue.prefix .. head, 'timestamp'))
   if headAt and headAt <= readyAt or Inspect.isOverBudget() then
     return false
   end

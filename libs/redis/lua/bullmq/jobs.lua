@@ -73,7 +73,7 @@ end
 ---@param id string
 ---@return number
 local function priorityOf(queue, id)
-  return queue.priorities[id] or tonumber(redis.call('HGET', queue.prefix .. id, 'priority')) or 0
+  return queue.priorities[id] or tonumber(Writes.read('HGET', queue.prefix .. id, 'priority')) or 0
 end
 
 ---@param queue Queue
@@ -218,7 +218,7 @@ function Jobs.activate(queue, id, starts)
   List.push(queue.active, id)
   queue.started, queue.markReady = queue.started + 1, true
   emit(queue, 'active', id, 'prev', 'waiting')
-  starts = starts or (redis.call('HGET', key, 'ats') or 0) + 1
+  starts = starts or (tonumber(Writes.read('HGET', key, 'ats')) or 0) + 1
   Writes.add({ 'HSET', key, 'processedOn', NOW, 'ats', digits(starts) })
 end
 

@@ -10,6 +10,9 @@ local Writes = require('storage.writes')
 
 local DEFAULT_MAX_EVENTS = '10000'
 
+local JOB_COLLECTIONS =
+  { 'completed', 'failed', 'wait', 'active', 'delayed', 'prioritized', 'paused', 'waiting-children' }
+
 ---@alias JobState 'wait'|'prioritized'|'delayed'|'active'|'completed'|'failed'|'waiting-children'
 
 ---@class Queue
@@ -51,6 +54,7 @@ function Queue.get(name)
   local meta = Writes.read('HMGET', prefix .. 'meta', 'paused', 'concurrency', 'max', 'duration', 'opts.maxLenEvents')
   -- BullMQ 5 pauses by renaming `wait` to `paused`, and resumes by renaming that over `wait`.
   local renamed = meta[1] and redis.call('EXISTS', prefix .. 'paused') == 1
+  local max, duration = tonumber(meta[3]), tonumber(meta[4])
   queues[name] = {
     name = name,
     prefix = prefix,
@@ -62,8 +66,8 @@ function Queue.get(name)
     events = prefix .. 'events',
     paused = meta[1] ~= false,
     concurrency = tonumber(meta[2]),
-    rateLimit = meta[3] and { max = meta[3] + 0, duration = math.floor(math.abs(meta[4])) } or nil,
-    maxEvents = meta[5] or nil,
+    rateLimit = max and duration and { max = max, duration = math.floor(math.abs(duration)) },
+    maxEvents = meta[5] and meta[5]:match('^%d+$') or nil,
     states = {},
     priorities = {},
     added = 0,
@@ -132,6 +136,31 @@ end
 function Queue.setConcurrency(queue, concurrency)
   queue.concurrency, queue.markReady = concurrency, true
   Hash.set(queue.prefix .. 'meta', 'concurrency', concurrency and Values.digits(concurrency))
+end
+
+-- Deletes the keys of a queue that holds no job, but for what someone has set on it.
+---@param queue Queue
+---@return boolean # Whether it was empty.
+function Queue.deleteIfEmpty(queue)
+  local prefix = queue.prefix
+  for _, name in ipairs(JOB_COLLECTIONS) do
+    if redis.call('EXISTS', prefix .. name) == 1 then
+      return false
+    end
+  end
+  local command, meta = { 'DEL', queue.events, prefix .. 'marker', prefix .. 'pc' }, Hash.all(prefix .. 'meta')
+  -- A plain Queue has been here, and the ids that it gives its jobs must never repeat.
+  if not meta.version then
+    command[#command + 1] = prefix .. 'id'
+  end
+  if meta['opts.maxLenEvents'] == DEFAULT_MAX_EVENTS then
+    meta['opts.maxLenEvents'] = nil
+  end
+  if not next(meta) then
+    command[#command + 1] = prefix .. 'meta'
+  end
+  Writes.add(command)
+  return true
 end
 
 ---@param queue Queue

@@ -9,12 +9,14 @@
 
 local Audit = require('lifecycle.audit')
 local DueWork = require('lifecycle.due-work')
+local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local ProducerLease = require('model.producer-lease')
 local Schedule = require('model.schedule')
 local Call = require('storage.call')
 local Script = require('storage.script')
 local SortedSet = require('storage.sorted-set')
+local Writes = require('storage.writes')
 
 local now, DUE = Call.now, Schedule.DUE
 
@@ -26,7 +28,7 @@ local MAX_EARLY_MS = 5 * 60000
 ---@param rank integer
 ---@return number?
 local function dueAtRank(rank)
-  return tonumber(redis.call('ZRANGE', DUE, rank, rank, 'WITHSCORES')[2])
+  return tonumber(Writes.read('ZRANGE', DUE, rank, rank, 'WITHSCORES')[2])
 end
 
 -- A whole second at which so many schedules are due that staging them should begin now.
@@ -37,7 +39,7 @@ local function nextBurst()
   while at and at - now <= MAX_EARLY_MS do
     if
       at % 1000 == 0
-      and redis.call('ZCOUNT', DUE, at, at) >= BURST
+      and Writes.read('ZCOUNT', DUE, at, at) >= BURST
       and SortedSet.count(DUE, at) * STAGING_MS_A_TICK >= at - now
     then
       return at
@@ -55,10 +57,16 @@ return Script.run(function(input)
   end
   local names = SortedSet.upTo(DUE, now, input.limit)
   local burstAt = not names[1] and nextBurst() or nil
+  names = burstAt and SortedSet.range(DUE, burstAt, burstAt, input.limit) or names
+  local schedules = Schedule.withDefinitions(names)
+  -- A name without a schedule would stay due for ever, ahead of the others.
+  for _, name in ipairs(#schedules < #names and names or {}) do
+    ScheduleIntegrity.check(name)
+  end
   return {
     sweep = sweep,
     token = token,
-    schedules = Schedule.withDefinitions(burstAt and SortedSet.range(DUE, burstAt, burstAt, input.limit) or names),
+    schedules = schedules,
     wakeAt = dueAtRank(0),
     burstAt = burstAt,
     limits = redis.call('EXISTS', CalendarsAndWindows.tagKey('limits'), Call.key('overrides')) > 0,

@@ -4,11 +4,11 @@
 
 local Runs = require('lifecycle.runs')
 local DebounceKey = require('model.debounce-key')
+local EnqueueKey = require('model.enqueue-key')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Call = require('storage.call')
 local Script = require('storage.script')
-local Text = require('storage.text')
 
 local now = Call.now
 
@@ -20,6 +20,7 @@ local now = Call.now
 ---@field delayMs? number
 ---@field key? string
 ---@field keyTtlMs? number
+---@field keyLastsWhileOpen? true
 ---@field debounce? { key: string, maxWaitMs?: number }
 
 -- The length keeps job "a" with key "b:c" apart from job "a:b" with key "c".
@@ -30,18 +31,6 @@ local function scoped(job, name)
   return #job .. ':' .. job .. ':' .. name
 end
 
--- Returns the run that has the key already, if there is one.
----@param request RunRequest
----@return string?
-local function claimKey(request)
-  local claim = Call.key('key', scoped(request.job, request.key))
-  local id, expiresAt = (Text.get(claim) or ''):match('^(%S+) (%d+)$')
-  if id and tonumber(expiresAt) > now then
-    return id
-  end
-  Text.set(claim, string.format('%s %.0f', request.id, now + request.keyTtlMs), request.keyTtlMs)
-end
-
 -- Opens the run under the id of the unstarted one that it replaces, if there is one.
 ---@param request RunRequest
 ---@return string?
@@ -50,7 +39,7 @@ local function debounce(request)
   local entry = DebounceKey.get(name)
   local replaced = entry.waiting
   if replaced then
-    Runs.takeBack(Run.require(replaced))
+    Runs.takeBack(assert(Run.get(replaced)))
   else
     entry.waiting, entry.since = request.id, now
     DebounceKey.set(name, entry)
@@ -68,17 +57,23 @@ end
 ---@param request RunRequest
 ---@return string?
 local function enqueue(request)
-  local holder = request.key and claimKey(request)
+  local key = request.key and scoped(request.job, request.key)
+  local holder = key and EnqueueKey.holder(key)
   if holder then
     return holder
   elseif request.debounce then
     return debounce(request)
   end
-  Runs.open(Run.new(request.id, request.at or now + (request.delayMs or 0), request), request.work)
+  local run = Run.new(request.id, request.at or now + (request.delayMs or 0), request)
+  if key then
+    EnqueueKey.take(run, key, request.keyTtlMs, request.keyLastsWhileOpen)
+  end
+  Runs.open(run, request.work)
 end
 
 ---@param input { runs: RunRequest[] }
 return Script.run(function(input)
+  Script.addsWork()
   local answers = {}
   for index = 1, #input.runs do
     answers[index] = enqueue(input.runs[index]) or true

@@ -8,15 +8,15 @@ local Queue = require('bullmq.queue')
 local ProducerLease = require('model.producer-lease')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local Script = require('storage.script')
-local Values = require('storage.values')
 
 local OVERRIDES = Call.key('overrides')
 
 ---@param name string
 ---@param wanted? number
 local function apply(name, wanted)
-  local queue, override = Queue.get(name), Values.decode(Hash.get(OVERRIDES, name))
+  local queue, override = Queue.get(name), Json.get(OVERRIDES, name, { value = 'number' })
   local intact = override and override.value == queue.concurrency
   if intact and wanted == queue.concurrency then
     return

@@ -7,14 +7,18 @@
 local Inspect = require('bullmq.inspect')
 local Queue = require('bullmq.queue')
 local Placement = require('gates.placement')
-local Runs = require('lifecycle.runs')
+local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Incidents = require('model.incidents')
+local Queues = require('model.queues')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
+local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Script = require('storage.script')
 local SortedSet = require('storage.sorted-set')
+local Writes = require('storage.writes')
 
 local now = Call.now
 
@@ -47,7 +51,7 @@ local function describeQueue(name)
     waitsSince((Task.get(name .. ':' .. jobId) or {}).readyAt)
   end
   for waitKey, run in pairs(Placement.groups(name)) do
-    local count, reason = SortedSet.count(Call.key('parked', waitKey)), Workers.refusalOfAll(run)
+    local count, reason = SortedSet.count(Transitions.parkedKey(waitKey)), Workers.refusalOfAll(run)
     load.waiting, load.later = load.waiting + count, math.max(load.later - count, 0)
     waitsSince(run.scheduledAt)
     load.unserved[#load.unserved + 1] = reason and { needs = run.job or run.kind, reason = reason, count = count }
@@ -58,15 +62,16 @@ end
 ---@return table[]
 local function describeQueues()
   local loads = {}
-  for index, name in ipairs(SortedSet.latest(Runs.QUEUES, math.huge, MAX_QUEUES)) do
+  for index, name in ipairs(SortedSet.latest(Queues.NAMES, math.huge, MAX_QUEUES)) do
     local load = describeQueue(name)
     if load.waiting + load.running + load.later > 0 then
-      SortedSet.add(Runs.QUEUES, name, now)
+      Queues.noteUsed(name)
     end
     loads[index] = load
   end
-  for _, name in ipairs(SortedSet.upTo(Runs.QUEUES, now - FORGET_IDLE_QUEUE_MS, MAX_QUEUES)) do
-    SortedSet.remove(Runs.QUEUES, name)
+  for _, name in ipairs(SortedSet.upTo(Queues.NAMES, now - FORGET_IDLE_QUEUE_MS, MAX_QUEUES)) do
+    SortedSet.remove(Queues.NAMES, name)
+    Queues.noteMayBeEmpty(name)
   end
   return loads
 end
@@ -74,11 +79,13 @@ end
 ---@param input { limit: integer, overdueMs: number }
 return Script.run(function(input)
   local halted, overdue, lateBy = {}, {}, now - input.overdueMs
-  for index, name in ipairs(SortedSet.upTo(Schedule.HALTED, math.huge, input.limit)) do
-    halted[index] = { schedule = name, why = Schedule.get(name).halted }
+  for _, name in ipairs(SortedSet.upTo(Schedule.HALTED, math.huge, input.limit)) do
+    local schedule = ScheduleIntegrity.check(name)
+    halted[#halted + 1] = schedule and schedule.halted and { schedule = name, why = schedule.halted }
   end
-  for index, name in ipairs(SortedSet.upTo(Schedule.DUE, lateBy, input.limit)) do
-    overdue[index] = { schedule = name, tick = Schedule.get(name).next }
+  for _, name in ipairs(SortedSet.upTo(Schedule.DUE, lateBy, input.limit)) do
+    local schedule = ScheduleIntegrity.check(name)
+    overdue[#overdue + 1] = schedule and { schedule = name, tick = schedule.next }
   end
   return {
     schedules = SortedSet.count(Schedule.NAMES),
@@ -86,5 +93,7 @@ return Script.run(function(input)
     halted = { count = SortedSet.count(Schedule.HALTED), first = halted },
     failing = Incidents.latest(input.limit),
     queues = describeQueues(),
+    damage = Damage.notes(),
+    full = Writes.isFull(),
   }
 end)

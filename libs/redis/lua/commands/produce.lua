@@ -8,6 +8,7 @@ local Ticks = require('lifecycle.ticks')
 local ProducerLease = require('model.producer-lease')
 local Schedule = require('model.schedule')
 local Script = require('storage.script')
+local Writes = require('storage.writes')
 
 ---@class Production A plan with its template, or why there is none and when to try again.
 ---@field name string
@@ -19,6 +20,8 @@ local Script = require('storage.script')
 
 ---@param input { token: string, plans: Production[] }
 return Script.run(function(input)
+  -- If it is refused the cursor stays, and catch-up decides about these ticks later.
+  Writes.needMemory()
   if not ProducerLease.isHeldBy(input.token) then
     return false
   end

@@ -5,8 +5,8 @@
 
 local Queue = require('bullmq.queue')
 local DueWork = require('lifecycle.due-work')
-local Runs = require('lifecycle.runs')
 local Indexes = require('model.indexes')
+local Queues = require('model.queues')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
@@ -17,13 +17,14 @@ local SortedSet = require('storage.sorted-set')
 return Script.run(function()
   local queues, readyAt = {}, nil
   -- Not from the delayed jobs, among which a parked one would seem to be due each hour.
-  for _, id in ipairs(SortedSet.upTo(Indexes.all.open, math.huge, SortedSet.ALL)) do
-    for _, task in ipairs(Task.allOf(Run.require(id))) do
+  local open = Indexes.all.open
+  for _, run in ipairs(Run.allListedIn(open, SortedSet.upTo(open, math.huge, SortedSet.ALL))) do
+    for _, task in ipairs(Task.allOf(run)) do
       local at = task.readyAt
       readyAt = at and at > Call.now and math.min(readyAt or at, at) or readyAt
     end
   end
-  for _, name in ipairs(SortedSet.upTo(Runs.QUEUES, math.huge, SortedSet.ALL)) do
+  for _, name in ipairs(SortedSet.upTo(Queues.NAMES, math.huge, SortedSet.ALL)) do
     local queue = Queue.get(name)
     if Queue.hasReadyJobs(queue) or (Queue.nextDelayedAt(queue) or math.huge) <= Call.now then
       queues[#queues + 1] = name

@@ -6,12 +6,14 @@
 local Call = require('storage.call')
 local Hash = require('storage.hash')
 local Script = require('storage.script')
+local Writes = require('storage.writes')
 
 local NAMES_A_CALL = 10000
 
 ---@param input { owner: string, cursor?: string }
 return Script.run(function(input)
-  local page = input.cursor and redis.call('SSCAN', Call.key('owned', input.owner), input.cursor, 'COUNT', NAMES_A_CALL)
+  local page = input.cursor
+      and Writes.read('SSCAN', Call.key('owned', input.owner), input.cursor, 'COUNT', NAMES_A_CALL)
     or { '0', {} }
   return {
     cutover = Hash.get(Call.key('cutovers'), input.owner),

@@ -3,11 +3,11 @@
 --   in   limit
 --   out  those that were last used
 
-local Runs = require('lifecycle.runs')
+local Queues = require('model.queues')
 local Script = require('storage.script')
 local SortedSet = require('storage.sorted-set')
 
 ---@param input { limit: integer }
 return Script.run(function(input)
-  return SortedSet.latest(Runs.QUEUES, math.huge, input.limit)
+  return SortedSet.latest(Queues.NAMES, math.huge, input.limit)
 end)

@@ -8,6 +8,7 @@ local Run = require('model.run')
 local Call = require('storage.call')
 local Script = require('storage.script')
 local Values = require('storage.values')
+local Writes = require('storage.writes')
 
 ---@param name string
 ---@param from number
@@ -17,9 +18,9 @@ local function summariesOf(name, from, limit)
   local found = {}
   for _, bucket in ipairs(Indexes.BUCKETS) do
     local index = Indexes.ofSchedule(bucket, name)
-    local flat = redis.call('ZREVRANGEBYSCORE', index, Values.digits(Call.now), from, 'WITHSCORES', 'LIMIT', 0, limit)
+    local flat = Writes.read('ZREVRANGEBYSCORE', index, Values.digits(Call.now), from, 'WITHSCORES', 'LIMIT', 0, limit)
     for position = 1, #flat, 2 do
-      found[#found + 1] = { id = flat[position], at = tonumber(flat[position + 1]) }
+      found[#found + 1] = { id = flat[position], at = tonumber(flat[position + 1]), index = index }
     end
   end
   table.sort(found, function(a, b)
@@ -28,15 +29,16 @@ local function summariesOf(name, from, limit)
 
   local summaries = {}
   for position = 1, math.min(#found, limit) do
-    local run = Run.require(found[position].id)
-    summaries[position] = {
-      id = run.id,
-      at = run.scheduledAt,
-      state = Run.shownState(run),
-      reason = run.reason,
-      count = run.count,
-      through = run.through,
-    }
+    local run = Run.listedIn(found[position].index, found[position].id)
+    summaries[#summaries + 1] = run
+      and {
+        id = run.id,
+        at = run.scheduledAt,
+        state = Run.shownState(run),
+        reason = run.reason,
+        count = run.count,
+        through = run.through,
+      }
   end
   return summaries
 end

@@ -11,6 +11,7 @@ local Script = require('storage.script')
 
 ---@param input { id: string, by: string, of: string, force?: boolean, template?: Template }
 return Script.run(function(input)
+  Script.addsWork()
   local old = Run.get(input.of)
   if not old then
     return 'missing'

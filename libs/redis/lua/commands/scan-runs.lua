@@ -1,17 +1,17 @@
 -- Reads one page of the runs that match a query, newest first. One call looks at a bounded number.
 --
---   in   a Query, with limit
+--   in   a Query, with limit and maxBytes
 --   out  { runs: [RunView], last? (the position last looked at, unless there are no more) }
 
 local Search = require('lifecycle.search')
 local viewOf = require('model.run-view')
 local Script = require('storage.script')
 
-local PAGE_BYTES = 4 * 1024 * 1024
 local MAX_LOOKED_AT = 1000
 
 ---@class PageQuery: Query
 ---@field limit integer
+---@field maxBytes integer The page ends with the run that goes beyond it.
 
 ---@param query PageQuery
 return Script.run(function(query)
@@ -25,7 +25,7 @@ return Script.run(function(query)
         bytes = bytes + #attempt
       end
     end
-    if #page == query.limit or bytes > PAGE_BYTES or looked == MAX_LOOKED_AT then
+    if #page == query.limit or bytes > query.maxBytes or looked == MAX_LOOKED_AT then
       return { runs = page, last = position }
     end
   end

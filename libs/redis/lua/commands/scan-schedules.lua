@@ -5,6 +5,7 @@
 local Schedule = require('model.schedule')
 local Hash = require('storage.hash')
 local Script = require('storage.script')
+local Writes = require('storage.writes')
 
 local MAX_LOOKED_AT = 5000
 
@@ -34,7 +35,7 @@ end
 return Script.run(function(query)
   local span = (query.search or query.needles[1]) and MAX_LOOKED_AT or query.limit
   local names =
-    redis.call('ZRANGEBYLEX', Schedule.NAMES, query.after and '(' .. query.after or '-', '+', 'LIMIT', 0, span)
+    Writes.read('ZRANGEBYLEX', Schedule.NAMES, query.after and '(' .. query.after or '-', '+', 'LIMIT', 0, span)
   local found, last = {}, names[span]
   for _, name in ipairs(names) do
     found[#found + 1] = matches(name, query) and name or nil

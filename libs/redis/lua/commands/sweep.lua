@@ -4,6 +4,7 @@
 --   out  whether there is more to do at once
 
 local Inspect = require('bullmq.inspect')
+local Placement = require('gates.placement')
 local Attempts = require('lifecycle.attempts')
 local Audit = require('lifecycle.audit')
 local CatchUp = require('lifecycle.catch-up')
@@ -13,6 +14,7 @@ local Removal = require('lifecycle.removal')
 local Runs = require('lifecycle.runs')
 local Upgrade = require('lifecycle.upgrade')
 local History = require('model.history')
+local Queues = require('model.queues')
 local Run = require('model.run')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
@@ -27,9 +29,11 @@ local CLOCK_STEP_MS = 1000
 
 ---@param id string
 local function onTimer(id)
-  local run = Run.get(id)
+  local run = Run.listedIn(Runs.TIMERS, id, function(listed)
+    return listed.timed
+  end)
   if not run then
-    return SortedSet.remove(Runs.TIMERS, id)
+    return
   elseif run.schedule then
     -- First, so that a tick past its starting deadline gives up its place in the queue.
     CatchUp.apply(run.schedule)
@@ -43,6 +47,10 @@ end
 return Script.run(function(input)
   if now - (input.expectedAt or now) > CLOCK_STEP_MS then
     Attempts.shiftLeases(now - input.expectedAt)
+  end
+  for _, name in ipairs(Queues.dropEmpty(BATCH)) do
+    -- Reading them forgets the wait keys that have no task left.
+    Placement.groups(name)
   end
   for _, task in ipairs(Transitions.leased(now, BATCH)) do
     Attempts.expire(task)
@@ -58,6 +66,5 @@ return Script.run(function(input)
   Removal.continue()
   History.expire(2 * BATCH)
   Upgrade.drainOutbox(BATCH)
-  Audit.step()
-  return DueWork.exists()
+  return Audit.step() or DueWork.exists()
 end)

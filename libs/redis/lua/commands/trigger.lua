@@ -12,6 +12,7 @@ local Script = require('storage.script')
 
 ---@param input { id: string, by: string, name: string, revision: integer, template: Template }
 return Script.run(function(input)
+  Script.addsWork()
   local schedule = Schedule.get(input.name)
   if not schedule or schedule.revision ~= input.revision then
     return false

@@ -3,11 +3,10 @@
 -- No release wakes them: a worker that asks for work first wakes those that it can take.
 
 local Offer = require('model.offer')
-local Run = require('model.run')
-local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
+local Entries = require('storage.entries')
 local Set = require('storage.set')
 local SortedSet = require('storage.sorted-set')
 
@@ -40,7 +39,8 @@ function Placement.check(run, _, offer)
 end
 
 -- Keeps the reason true as workers come and go.
-function Placement.review(run)
+function Placement.review(run, task)
+  Entries.ensureMember(key('unplaced', run.queue), task.parked --[[@as string]])
   return false, Workers.refusalOfAll(run)
 end
 
@@ -52,10 +52,10 @@ function Placement.groups(queue, worker)
   local groups = {}
   for _, waitKey in ipairs(Set.members(key('unplaced', queue))) do
     if not worker or worker.can[waitKey:match(NEED_IN_KEY)] then
-      local id = Transitions.parkedUnder(waitKey, 1)[1]
-      if id then
-        groups[waitKey] = Transitions.runOf(Task.require(id))
-      else
+      local task = Transitions.parkedUnder(waitKey, 1)[1]
+      if task then
+        groups[waitKey] = Transitions.runOf(task)
+      elseif SortedSet.count(Transitions.parkedKey(waitKey)) == 0 then
         Set.remove(key('unplaced', queue), waitKey)
       end
     end
@@ -67,17 +67,16 @@ end
 ---@param queue string
 ---@param offer Offer
 ---@param limit integer
----@return { id: string, priority: number, at: number, rank: integer }[]
+---@return { task: Task, run: Run, priority: number, rank: integer }[]
 local function candidates(queue, offer, limit)
   local found = {}
   for waitKey, run in pairs(Placement.groups(queue, offer.worker)) do
     if
       not Workers.refusal(run, offer.worker) and not Workers.shortage(Workers.policyFor(run, offer.worker), offer.free)
     then
-      local ids = Transitions.parkedUnder(waitKey, limit)
-      local times = SortedSet.scores(key('parked', waitKey), ids)
-      for _, id in ipairs(ids) do
-        found[#found + 1] = { id = id, priority = run.priority or 0, at = times[id], rank = #found }
+      for _, task in ipairs(Transitions.parkedUnder(waitKey, limit)) do
+        local own = Transitions.runOf(task)
+        found[#found + 1] = own and { task = task, run = own, priority = run.priority or 0, rank = #found }
       end
     end
   end
@@ -85,7 +84,7 @@ local function candidates(queue, offer, limit)
     if a.priority ~= b.priority then
       return a.priority < b.priority
     end
-    return a.at < b.at or a.at == b.at and a.rank < b.rank
+    return a.run.scheduledAt < b.run.scheduledAt or a.run.scheduledAt == b.run.scheduledAt and a.rank < b.rank
   end)
   return found
 end
@@ -96,10 +95,7 @@ end
 ---@return boolean
 function Placement.hasWorkFor(queue, offer)
   for _, candidate in ipairs(candidates(queue, offer, 1)) do
-    if
-      offer.warming == 0 and not next(offer.cold)
-      or not Offer.shortage(offer, Run.require(Task.require(candidate.id).run))
-    then
+    if offer.warming == 0 and not next(offer.cold) or not Offer.shortage(offer, candidate.run) then
       return true
     end
   end
@@ -116,10 +112,9 @@ function Placement.wakeFor(queue, offer, limit)
     if count >= limit or #chosen >= limit then
       break
     end
-    local task = Task.require(candidate.id)
-    local run = Transitions.runOf(task)
-    local shortage = run and Offer.shortage(left, run)
-    if run and (not shortage or shortage == 'process') then
+    local task, run = candidate.task, candidate.run
+    local shortage = Offer.shortage(left, run)
+    if not shortage or shortage == 'process' then
       if shortage then
         offer.cold[task.id] = true
       else

@@ -129,7 +129,7 @@ function ScheduleLock.release(task)
   end
   local first = Transitions.parkedUnder('lock:' .. name, 1)[1]
   if first and not Set.members(LOCKS .. name)[1] then
-    Transitions.makeReady(Task.require(first), Call.now)
+    Transitions.makeReady(first, Call.now)
   end
 end
 

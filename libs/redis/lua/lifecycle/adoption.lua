@@ -11,6 +11,9 @@ local Call = require('storage.call')
 -- `run_` and the partition's two digits, which every id that is not a tick's begins with.
 local ID_PREFIX_LENGTH = 6
 
+-- BullMQ sets an exponential back-off no limit, but its delayed jobs need one to be sorted.
+local LONGEST_BACKOFF_SECONDS = 365 * 24 * 3600
+
 local Adoption = {}
 
 -- Whether a job's id is that of one of our runs, which must not run again for being added again.
@@ -24,6 +27,18 @@ local function posesAsRun(jobId, sample)
     ~= nil
 end
 
+-- What a job's own options give, ahead of its handler's.
+---@param job ForeignJob
+---@return Policy
+local function policyOf(job)
+  local retries = Foreign.retriesOf(job)
+  local seconds = retries.delayMs and retries.delayMs / 1000
+  return {
+    backoffLimit = retries.attempts and retries.attempts - 1,
+    backoff = seconds and { seconds = seconds, maxSeconds = retries.doubles and LONGEST_BACKOFF_SECONDS or seconds },
+  }
+end
+
 -- Returns the task of the new run, unless the job has had one or must not have one.
 ---@param queue Queue
 ---@param jobId string
@@ -35,7 +50,7 @@ function Adoption.adopt(queue, jobId, job, seed)
     return nil
   end
   local id = seed:sub(1, ID_PREFIX_LENGTH) .. redis.sha1hex(seed .. jobId):sub(1, #seed - ID_PREFIX_LENGTH)
-  local run = Run.new(id, Call.now, { job = job.name, queue = queue.name, policy = {} })
+  local run = Run.new(id, Call.now, { job = job.name, queue = queue.name, policy = policyOf(job) })
   Foreign.markAdopted(queue, jobId, id)
   Runs.open(run, '{"job":' .. cjson.encode(job.name) .. ',"payload":' .. job.data .. '}', jobId)
   return Task.firstOf(run)

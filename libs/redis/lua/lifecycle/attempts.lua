@@ -16,6 +16,7 @@ local Transitions = require('model.transitions')
 local Watermarks = require('model.watermarks')
 local Workers = require('model.workers')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
 
@@ -184,7 +185,12 @@ end
 ---@return string?, Run?
 function Attempts.check(task)
   local run = Run.get(task.run)
-  if not task.lease.stop and not Runs.enforce(run) then
+  if task.lease.stop then
+    return task.lease.stop, run
+  elseif not run or run.finishedAt or run.state ~= 'running' or run.attempts < task.lease.attempt then
+    Damage.note(run and 'inconsistent' or 'lost', Run.key, task.run)
+    return 'WorkerLost', nil
+  elseif not Runs.enforce(run) then
     task.lease.stop = task.lease.stop or 'DeadlineExceeded'
   end
   return task.lease.stop, run

@@ -1,5 +1,6 @@
--- Undoes what has been done to the queues from outside: by hand, by another version of BullMQ, or
--- by a process that died with a job under BullMQ's own lock. It goes round all tasks, a batch a second.
+-- Undoes what has been done from outside: to the queues by hand, by another version of BullMQ or by a
+-- process that died with a job under BullMQ's own lock, and any damage that would stop work silently.
+-- It goes round all tasks and schedules, a batch a second.
 
 local Finished = require('bullmq.finished')
 local Foreign = require('bullmq.foreign')
@@ -8,21 +9,27 @@ local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Gates = require('gates.all')
+local RunIntegrity = require('lifecycle.run-integrity')
+local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
+local Schedule = require('model.schedule')
 local Task = require('model.task')
 local TaskId = require('model.task-id')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Hash = require('storage.hash')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
+local Writes = require('storage.writes')
 
 local now = Call.now
 
 local EVERY_MS = 1000
 local TASKS_A_STEP = 500
+local SCHEDULES_A_STEP = 50
 
 local PROGRESS = Call.key('audit')
 
@@ -71,7 +78,7 @@ end
 
 ---@return boolean
 local function hasRested()
-  return math.abs(now - (Hash.get(PROGRESS, 'at') or 0)) >= EVERY_MS
+  return math.abs(now - (tonumber(Hash.get(PROGRESS, 'at')) or 0)) >= EVERY_MS
 end
 
 -- Whether a producer should call the sweep for it. Workers call it anyway.
@@ -80,49 +87,58 @@ function Audit.isDue()
   return redis.call('EXISTS', Task.key, Indexes.all.open) > 0 and hasRested()
 end
 
--- Keeps the cursor of a scan's reply, and returns its fields or members.
----@param reply [string, string[]]
+-- The next fields or members of a key, from where the last step left off.
+---@param command 'HSCAN'|'ZSCAN'
+---@param key string
 ---@param cursorName string
+---@param count integer
 ---@return string[]
-local function advance(reply, cursorName)
-  local ids, page = {}, reply[2]
-  Hash.set(PROGRESS, cursorName, reply[1])
+local function nextPage(command, key, cursorName, count)
+  local from = (Hash.get(PROGRESS, cursorName) or ''):match('^%d+$') or '0'
+  local ids, cursor, page = {}, unpack(Writes.read(command, key, from, 'COUNT', count))
+  Hash.set(PROGRESS, cursorName, cursor)
   for index = 1, #page, 2 do
     ids[#ids + 1] = page[index]
   end
   return ids
 end
 
-local function checkRecordedTasks()
-  local reply = redis.call('HSCAN', Task.key, Hash.get(PROGRESS, 'cursor') or '0', 'COUNT', TASKS_A_STEP)
-  for _, id in ipairs(advance(reply, 'cursor')) do
-    local task = Task.get(id)
-    if task then
+---@param id string
+function Audit.checkRecordedTask(id)
+  local task = Task.get(id)
+  if task then
+    RunIntegrity.checkTask(task)
+    if not task.deleted then
       Gates.review(task)
       Audit.mend(id)
     end
   end
 end
 
-local function checkImpliedTasks()
-  local reply = redis.call('ZSCAN', Indexes.all.open, Hash.get(PROGRESS, 'runCursor') or '0', 'COUNT', TASKS_A_STEP)
-  local runIds = advance(reply, 'runCursor')
-  Run.prefetch(runIds)
-  for _, id in ipairs(runIds) do
-    local task = Task.impliedBy(Run.get(id))
-    if task then
-      Audit.mend(task.id)
-    end
+---@param run? Run
+function Audit.checkImpliedTask(run)
+  local task = Task.impliedBy(run)
+  if task then
+    Audit.mend(task.id)
   end
 end
 
+---@return boolean # Whether to take the next step at once, as damage seldom comes alone.
 function Audit.step()
-  if redis.call('EXISTS', Task.key, Indexes.all.open, Workers.KEY) == 0 or not hasRested() then
-    return
+  if redis.call('EXISTS', Task.key, Indexes.all.open, Workers.KEY, Schedule.DEFINITIONS) == 0 or not hasRested() then
+    return false
   end
-  Hash.set(PROGRESS, 'at', Values.digits(now))
-  checkRecordedTasks()
-  checkImpliedTasks()
+  for _, id in ipairs(nextPage('HSCAN', Task.key, 'cursor', TASKS_A_STEP)) do
+    Audit.checkRecordedTask(id)
+  end
+  local open = Indexes.all.open
+  for _, run in ipairs(Run.allListedIn(open, nextPage('ZSCAN', open, 'runCursor', TASKS_A_STEP), Run.isOpen)) do
+    RunIntegrity.checkProgress(run)
+    Audit.checkImpliedTask(run)
+  end
+  for _, name in ipairs(nextPage('HSCAN', Schedule.DEFINITIONS, 'scheduleCursor', SCHEDULES_A_STEP)) do
+    ScheduleIntegrity.check(name)
+  end
 
   local served = {}
   for _, worker in ipairs(Workers.all()) do
@@ -133,6 +149,10 @@ function Audit.step()
   for name in pairs(served) do
     recoverStalled(Queue.get(name))
   end
+
+  local hurries = Damage.isNew()
+  Hash.set(PROGRESS, 'at', not hurries and Values.digits(now) or nil)
+  return hurries
 end
 
 return Audit

@@ -7,6 +7,7 @@ local Run = require('model.run')
 local Task = require('model.task')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
 
 local CatchUp = {}
 
@@ -17,10 +18,10 @@ local CatchUp = {}
 ---@param state Outcome
 ---@param reason string
 function CatchUp.dropFor(dropped, successor, state, reason)
-  local task = Task.require(dropped.task)
-  if not task.parked and successor.queue == dropped.queue then
+  local task, other = Task.firstOf(dropped), Task.firstOf(successor)
+  if task and other and not task.parked and successor.queue == dropped.queue then
     dropped.task, successor.task = successor.task, dropped.task
-    task.run, successor.reason = successor.id, nil
+    task.run, other.run, successor.reason = successor.id, dropped.id, nil
     Task.save(task)
     Run.save(successor)
   end
@@ -37,8 +38,11 @@ local function keepsAll(name)
   if not backlog or count <= 1 then
     return true
   end
-  local oldest = Run.require(SortedSet.upTo(backlog, Call.now, 1)[1])
-  local newest = Run.require(SortedSet.latest(backlog, Call.now, 1)[1])
+  local oldest = Run.listedIn(backlog, SortedSet.upTo(backlog, Call.now, 1)[1], Backlog.holds)
+  local newest = Run.listedIn(backlog, SortedSet.latest(backlog, Call.now, 1)[1], Backlog.holds)
+  if not oldest or not newest then
+    return false
+  end
   return not Runs.missedStart(oldest) and count <= oldest.catchUpLimit and count - 1 <= newest.catchUpLimit
 end
 
@@ -47,17 +51,28 @@ function CatchUp.apply(name)
   if keepsAll(name) then
     return
   end
-  local due = SortedSet.upTo(Backlog.ticks(name), Call.now, SortedSet.ALL)
+  local backlog = Backlog.ticks(name)
+  local due = SortedSet.upTo(backlog, Call.now, SortedSet.ALL)
+
+  -- They may be a thousand, so only those that matter are read.
+  ---@param position integer
+  ---@return Run?
+  local function runAt(position)
+    return Run.listedIn(backlog, due[position], Backlog.holds)
+  end
 
   -- Drops a tick if it is too late, or too many newer ones are due.
   ---@param position integer
   ---@return boolean
   local function drop(position)
-    local run = Run.require(due[position])
+    local run, successor = runAt(position), runAt(position + 1)
+    if not run or not successor then
+      return not run
+    end
     local reason = Runs.missedStart(run) and 'StartingDeadlineExceeded'
       or #due - position >= run.catchUpLimit and 'Superseded'
     if reason then
-      CatchUp.dropFor(run, Run.require(due[position + 1]), 'skipped', reason)
+      CatchUp.dropFor(run, successor, 'skipped', reason)
     end
     return reason ~= false
   end
@@ -67,7 +82,7 @@ function CatchUp.apply(name)
     first = first + 1
   end
   -- After an edit, the oldest ticks may keep more of their successors than the newest does.
-  local kept = #due - first > 1 and Run.require(due[#due]).catchUpLimit or #due
+  local kept = #due - first > 1 and (runAt(#due) or Values.NONE).catchUpLimit or #due
   while #due - first > kept and drop(#due - kept) do
     table.remove(due, #due - kept)
   end

@@ -11,7 +11,9 @@ local Attempts = require('lifecycle.attempts')
 local CatchUp = require('lifecycle.catch-up')
 local grantOf = require('lifecycle.grant')
 local Overlap = require('lifecycle.overlap')
+local RunIntegrity = require('lifecycle.run-integrity')
 local Runs = require('lifecycle.runs')
+local Indexes = require('model.indexes')
 local Offer = require('model.offer')
 local Receipts = require('model.receipts')
 local Run = require('model.run')
@@ -20,6 +22,7 @@ local TaskId = require('model.task-id')
 local Transitions = require('model.transitions')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
+local SortedSet = require('storage.sorted-set')
 
 local now = Call.now
 
@@ -71,8 +74,14 @@ local function adoptOrFinish(dispatch, jobId)
   Jobs.activate(queue, jobId)
   if job then
     Dispatch.handOver(dispatch, jobId, job.run)
-  else
-    Transitions.finishJob(queue, jobId, Run.get(TaskId.runIdOf(jobId)))
+    return
+  end
+  local id = TaskId.runIdOf(jobId)
+  -- A run that is still listed as open has lost its record or its task.
+  local open = SortedSet.score(Indexes.all.open, id) and Run.listedIn(Indexes.all.open, id, Run.isOpen)
+  Transitions.finishJob(queue, jobId, Run.get(id))
+  if open then
+    RunIntegrity.checkProgress(open)
   end
 end
 
@@ -101,8 +110,10 @@ local function admit(dispatch, task)
   if amongOthers and not Overlap.resolve(run) or task.deleted or not Gates.pass(run, task, dispatch.offer) then
     return
   end
-  Attempts.start(run, task, dispatch.offer.worker, dispatch.token)
-  Dispatch.grant(dispatch, run, task)
+  if run.work or RunIntegrity.checkWork(run) then
+    Attempts.start(run, task, dispatch.offer.worker, dispatch.token)
+    Dispatch.grant(dispatch, run, task)
+  end
 end
 
 -- Reads the tasks, and what admitting or finishing them needs, with one command for each kind.

@@ -1,6 +1,7 @@
 -- When the sweep next has something to do.
 
 local Expiry = require('model.expiry')
+local Queues = require('model.queues')
 local Removals = require('model.removals')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
@@ -17,6 +18,8 @@ local SETS = {
   Removals.KEY,
   Expiry.RUNS,
   Expiry.GROUPS,
+  Queues.EMPTYING,
+  Call.key('tombstones', 'expiry'),
   Call.key('outbox'),
 }
 

@@ -21,13 +21,16 @@ local budget = RUNS_A_CALL
 ---@return boolean # Whether that was all of them.
 local function cancelSome(name)
   local limit = budget + #Set.members(ScheduleLock.keyOf(name)) + 1
-  local ids = SortedSet.upTo(Indexes.ofSchedule('open', name), math.huge, limit)
+  local open = Indexes.ofSchedule('open', name)
+  local ids = SortedSet.upTo(open, math.huge, limit)
   for _, id in ipairs(ids) do
     if budget == 0 or Inspect.isOverBudget() then
       return false
     end
-    local run = Run.require(id)
-    if run.state == 'waiting' then
+    local run = Run.listedIn(open, id, Run.isOpen)
+    if not run then
+      budget = budget - 1
+    elseif run.state == 'waiting' then
       budget = budget - 1
       Runs.close(run, 'cancelled', 'Cancelled')
     elseif not run.lastAttempt then

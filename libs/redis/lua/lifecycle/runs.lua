@@ -5,9 +5,11 @@ local ScheduleLock = require('gates.schedule-lock')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local DebounceKey = require('model.debounce-key')
+local EnqueueKey = require('model.enqueue-key')
 local Events = require('model.events')
 local History = require('model.history')
 local Indexes = require('model.indexes')
+local Queues = require('model.queues')
 local Removals = require('model.removals')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
@@ -19,7 +21,7 @@ local SortedSet = require('storage.sorted-set')
 
 local now = Call.now
 
-local Runs = { TIMERS = Call.key('timers'), QUEUES = Call.key('queues') }
+local Runs = { TIMERS = Call.key('timers') }
 
 -- Whether the run's falling due can settle it or another, with no worker free to take it.
 ---@param run Run
@@ -54,7 +56,7 @@ end
 ---@param work string
 ---@param adopted? string The id of a job that someone else put in the queue.
 function Runs.open(run, work, adopted)
-  SortedSet.add(Runs.QUEUES, run.queue, now)
+  Queues.noteUsed(run.queue)
   Run.setWork(run, work)
   local mayImply = not run.schedule or ScheduleLock.makeWay(run.schedule) and not Backlog.isExtra(run)
   Indexes.add(run, 'open')
@@ -140,6 +142,7 @@ function Runs.close(run, state, reason)
   run.state, run.reason = state, reason
   withdraw(run, (state == 'cancelled' or reason == 'DeadlineExceeded') and reason or 'RunFailed')
   DebounceKey.noteClosed(run)
+  EnqueueKey.noteClosed(run)
   Indexes.remove(run, 'open')
   History.record(run, state, reason)
 end

@@ -9,6 +9,7 @@ local Format = require('storage.format')
 local Set = require('storage.set')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
+local Writes = require('storage.writes')
 
 local digits, now = Values.digits, Call.now
 
@@ -37,6 +38,7 @@ local BUCKETS = {
 ---@class Source Runs in order, read as they are needed.
 ---@field entries Position[]
 ---@field taken integer
+---@field bucket? Bucket
 ---@field key? string Absent if `entries` has them all.
 ---@field rank? integer Of the first entry not yet read.
 ---@field endRank? integer Of the first beyond the range.
@@ -64,7 +66,7 @@ end
 ---@param last integer
 ---@return Position[]
 local function entriesAt(key, first, last)
-  local flat, entries = redis.call('ZREVRANGE', key, first, last, 'WITHSCORES'), {}
+  local flat, entries = Writes.read('ZREVRANGE', key, first, last, 'WITHSCORES'), {}
   for position = 1, #flat, 2 do
     entries[#entries + 1] = { id = flat[position], at = tonumber(flat[position + 1]) }
   end
@@ -75,7 +77,7 @@ end
 ---@param min number
 ---@return integer
 local function countFrom(key, min)
-  return redis.call('ZCOUNT', key, digits(min), '+inf')
+  return Writes.read('ZCOUNT', key, digits(min), '+inf')
 end
 
 -- Bisects, as the run that ended the previous page may have left the index since.
@@ -116,7 +118,7 @@ end
 local function runningSource(query)
   local entries, seen = {}, {}
   for _, task in ipairs(Attempts.leasedTasks()) do
-    local run = not task.lease.stop and not seen[task.run] and Run.require(task.run)
+    local run = not task.lease.stop and not seen[task.run] and Run.get(task.run)
     local entry = run and { id = run.id, at = run.scheduledAt }
     seen[task.run] = true
     entries[#entries + 1] = entry and (not query.before or isOlder(entry, query.before)) and entry or nil
@@ -174,7 +176,7 @@ local function finishedSources(query, bucket)
     return { indexSource(query, Indexes.ofSchedule(bucket, query.schedule)) }
   end
   local schedules = query.job and hasAllIndexes() and Indexes.schedulesOf(bucket, query.job)
-  if not schedules or redis.call('SCARD', schedules) > MAX_SCHEDULES_MERGED then
+  if not schedules or Writes.read('SCARD', schedules) > MAX_SCHEDULES_MERGED then
     return { indexSource(query, Indexes.all[bucket]) }
   end
   local sources = { indexSource(query, Indexes.ofJob(bucket, query.job)) }
@@ -216,6 +218,7 @@ function Search.candidates(query)
   local sources = {}
   for _, bucket in ipairs(query.state and { BUCKETS[query.state] } or Indexes.BUCKETS) do
     for _, source in ipairs(bucket == 'open' and openSources(query) or finishedSources(query, bucket)) do
+      source.bucket = bucket
       sources[#sources + 1] = headOf(source) and source or nil
     end
   end
@@ -232,8 +235,10 @@ function Search.candidates(query)
       return nil
     end
     from.taken = from.taken + 1
-    local run = Run.require(newest.id)
-    return newest, matches(run, query) and run or nil
+    local run = Run.listedIn(from.key or Indexes.all.open, newest.id, function(listed)
+      return Run.bucket(listed) == from.bucket
+    end)
+    return newest, run and matches(run, query) and run or nil
   end
 end
 

@@ -11,6 +11,7 @@ local Format = require('storage.format')
 local Hash = require('storage.hash')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
+local Writes = require('storage.writes')
 
 local now = Call.now
 
@@ -71,10 +72,12 @@ end
 
 -- Adds some of the runs from before to the new indexes. It is safe to meet a run twice.
 function Upgrade.buildIndexes()
-  local cursor, page = unpack(redis.call('HSCAN', Run.key, Format.indexCursor, 'COUNT', RUNS_A_STEP))
+  local cursor, page = unpack(Writes.read('HSCAN', Run.key, Format.indexCursor, 'COUNT', RUNS_A_STEP))
   for index = 1, #page, 2 do
-    local run = Run.require(page[index])
-    Indexes.add(run, Run.bucket(run))
+    local run = Run.get(page[index])
+    if run then
+      Indexes.add(run, Run.bucket(run))
+    end
   end
   Format.indexCursor = cursor ~= '0' and cursor or nil
   Hash.set(Format.key, 'indexCursor', Format.indexCursor)

@@ -34,6 +34,13 @@ function Backlog.keyOf(run)
   return Backlog.isExtra(run) and Backlog.extras(name) or Backlog.ticks(name)
 end
 
+-- Whether a schedule's run belongs in its backlog.
+---@param run Run
+---@return boolean
+function Backlog.holds(run)
+  return run.task ~= nil and run.attempts == 0 and not run.finishedAt
+end
+
 ---@param run Run
 function Backlog.add(run)
   if run.task then
@@ -74,7 +81,7 @@ function Backlog.before(run, limit)
   local name, runs = assert(run.schedule), {}
   for _, backlog in ipairs({ Backlog.ticks(name), Backlog.extras(name) }) do
     for _, id in ipairs(SortedSet.latest(backlog, Run.due(run) - 1, limit)) do
-      runs[#runs + 1] = Run.require(id)
+      runs[#runs + 1] = Run.listedIn(backlog, id, Backlog.holds)
     end
   end
   return runs

@@ -2,7 +2,9 @@
 -- a copy of it, so two counters tell an apply whether what it read of either is still current.
 
 local Call = require('storage.call')
+local Entries = require('storage.entries')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local Set = require('storage.set')
 local Values = require('storage.values')
 
@@ -23,13 +25,20 @@ local CalendarsAndWindows = {}
 ---@param id string
 ---@return CalendarOrWindow?
 function CalendarsAndWindows.get(id)
-  return Values.decode(Hash.get(ALL, id))
+  return Json.get(ALL, id, { id = 'string', owner = 'string', definition = 'string', tags = 'table' })
 end
 
 ---@param tag string
 ---@return string
 function CalendarsAndWindows.tagKey(tag)
   return key('referents', 'tag', tag)
+end
+
+---@param id string
+function CalendarsAndWindows.ensureTagged(id)
+  for _, tag in ipairs((CalendarsAndWindows.get(id) or Values.NONE).tags or Values.NONE) do
+    Entries.ensureMember(CalendarsAndWindows.tagKey(tag), id)
+  end
 end
 
 -- The names of the schedules that use one.

@@ -1,7 +1,10 @@
 -- A debounce key has at most one unstarted run, which each enqueue replaces, and one started run.
 
+local Run = require('model.run')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local Values = require('storage.values')
 
 local KEYS_IN_USE = Call.key('debounces')
@@ -13,16 +16,43 @@ local KEYS_IN_USE = Call.key('debounces')
 
 local DebounceKey = {}
 
----@param name string
----@return DebounceKey
-function DebounceKey.get(name)
-  return Values.decode(Hash.get(KEYS_IN_USE, name)) or {}
+---@param run Run
+---@return 'started'|'waiting'
+local function roleOf(run)
+  return run.attempts > 0 and 'started' or 'waiting'
 end
 
 ---@param name string
 ---@param entry DebounceKey
 function DebounceKey.set(name, entry)
   Hash.set(KEYS_IN_USE, name, (entry.waiting or entry.started) and cjson.encode(entry) or nil)
+end
+
+-- A run that is lost or over is taken out, or its follow-up would wait for ever.
+---@param name string
+---@return DebounceKey
+function DebounceKey.get(name)
+  local entry = Json.get(KEYS_IN_USE, name, Values.NONE) or {}
+  for _, role in ipairs({ 'waiting', 'started' }) do
+    local run = entry[role] and Run.get(entry[role])
+    if entry[role] and not (run and Run.isOpen(run) and roleOf(run) == role) then
+      Damage.note('inconsistent', KEYS_IN_USE, name)
+      entry[role] = nil
+      DebounceKey.set(name, entry)
+    end
+  end
+  return entry
+end
+
+-- Makes sure that an open run's key knows of it, unless another has taken its place.
+---@param run Run
+function DebounceKey.ensure(run)
+  local entry = run.debounce and DebounceKey.get(run.debounce)
+  if entry and not entry[roleOf(run)] then
+    Damage.note('lost', KEYS_IN_USE, run.debounce)
+    entry[roleOf(run)], entry.since = run.id, entry.since or Call.now
+    DebounceKey.set(run.debounce, entry)
+  end
 end
 
 ---@param run Run
@@ -34,9 +64,9 @@ end
 
 ---@param run Run
 function DebounceKey.noteClosed(run)
-  if run.debounce then
-    local entry = DebounceKey.get(run.debounce)
-    entry[entry.started == run.id and 'started' or 'waiting'] = nil
+  local entry = run.debounce and DebounceKey.get(run.debounce)
+  if entry and entry[roleOf(run)] == run.id then
+    entry[roleOf(run)] = nil
     DebounceKey.set(run.debounce, entry)
   end
 end

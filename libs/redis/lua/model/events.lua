@@ -41,7 +41,7 @@ end
 function Events.read(after, limit)
   Text.set(WANTED, '1', LISTENING_MS)
   local entries = {}
-  for index, entry in ipairs(after and redis.call('XRANGE', STREAM, after + 1, '+', 'COUNT', limit) or {}) do
+  for index, entry in ipairs(after and Writes.read('XRANGE', STREAM, after + 1, '+', 'COUNT', limit) or {}) do
     entries[index] = { number = tonumber(entry[1]:match('^%d+')), events = entry[2][2] }
   end
   return entries, tonumber(Text.get(COUNT)) or 0
@@ -50,7 +50,7 @@ end
 Writes.beforeCommit(function()
   if pending[1] then
     -- Redis would refuse a number that is not above the stream's last.
-    if not Text.get(COUNT) then
+    if not tonumber(Text.get(COUNT)) then
       Writes.add({ 'DEL', STREAM })
     end
     Writes.expect(STREAM, 'stream')

@@ -2,7 +2,9 @@
 -- a success with the default time to live has none. Its schedule or job has one in `expiry:groups`.
 
 local constants = require('constants')
+local Run = require('model.run')
 local Call = require('storage.call')
+local Entries = require('storage.entries')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
@@ -24,6 +26,22 @@ function Expiry.set(run, group, ttlMs)
     grown[group] = true
   else
     SortedSet.add(Expiry.RUNS, run.id, now + ttlMs)
+  end
+end
+
+---@param group string
+---@return string
+local function nameOf(group)
+  return group:sub(#Call.prefix + 1)
+end
+
+-- Makes sure that a finished run's time will come.
+---@param run Run
+---@param group string
+function Expiry.ensure(run, group)
+  local at = run.finishedAt + Values.millis(Run.option(run, 'ttlSecondsAfterFinished'))
+  if run.state ~= 'succeeded' or (SortedSet.score(Expiry.GROUPS, nameOf(group)) or math.huge) > at then
+    Entries.ensure(Expiry.RUNS, run.id, at, true)
   end
 end
 
@@ -72,7 +90,7 @@ end
 Writes.beforeCommit(function()
   local names = Values.keys(grown)
   for index, group in ipairs(names) do
-    names[index] = group:sub(#Call.prefix + 1)
+    names[index] = nameOf(group)
   end
   local known = SortedSet.scores(Expiry.GROUPS, names)
   for _, name in ipairs(names) do

@@ -4,9 +4,10 @@
 local Alerts = require('model.alerts')
 local Schedule = require('model.schedule')
 local Call = require('storage.call')
+local Entries = require('storage.entries')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local SortedSet = require('storage.sorted-set')
-local Values = require('storage.values')
 
 local QUIET_MS = 24 * 3600 * 1000
 
@@ -39,7 +40,7 @@ end
 ---@param field string
 ---@return Incident?
 local function get(field)
-  return Values.decode(Hash.get(FAILING, field))
+  return Json.get(FAILING, field, { since = 'number', count = 'number' })
 end
 
 ---@param run Run
@@ -82,12 +83,20 @@ function Incidents.expired(run)
   end
 end
 
+---@param field string
+function Incidents.ensureListed(field)
+  local incident = get(field)
+  if incident then
+    Entries.ensure(ORDER, field, incident.since, true)
+  end
+end
+
 ---@param limit integer
 ---@return { count: integer, first: Incident[] }
 function Incidents.latest(limit)
   local first = {}
-  for index, field in ipairs(SortedSet.latest(ORDER, math.huge, limit)) do
-    first[index] = get(field)
+  for _, field in ipairs(SortedSet.latest(ORDER, math.huge, limit)) do
+    first[#first + 1] = get(field) or Entries.drop(ORDER, field)
   end
   return { count = SortedSet.count(ORDER), first = first }
 end

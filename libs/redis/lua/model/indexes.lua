@@ -20,6 +20,8 @@ local Indexes = {
   SHIFTED = key('runs', 'open', 'shifted'),
 }
 
+local BY_END = { succeeded = 'ended-succeeded', failed = 'ended-failed', other = 'ended-other' }
+
 local RUNS = key('runs', '')
 
 ---@type table<Bucket, string>
@@ -64,6 +66,14 @@ function Indexes.ofOwner(bucket, run)
   return run.schedule and Indexes.ofSchedule(bucket, run.schedule) or Indexes.ofJob(bucket, run.job)
 end
 
+-- The index of a finished run's like by when they ended. Trimming goes by that, or a retry of old
+-- work would be the first to go.
+---@param run Run
+---@return string
+function Indexes.byEnd(run)
+  return Indexes.ofOwner(BY_END[Run.bucket(run)], run)
+end
+
 ---@param label string
 ---@param value string
 ---@return string
@@ -101,6 +111,9 @@ local function apply(change, run, bucket)
   end
 end
 
+-- Calls a function for each of a run's entries.
+Indexes.each = apply
+
 ---@param run Run
 ---@param bucket Bucket
 function Indexes.add(run, bucket)
@@ -119,7 +132,7 @@ local function hasMoreOfJob(run, bucket)
   local index = Indexes.ofOwner(bucket, run)
   for _, limit in ipairs({ 1, MAX_SEARCHED }) do
     for position, id in ipairs(SortedSet.upTo(index, math.huge, limit)) do
-      if position == MAX_SEARCHED or Run.require(id).job == run.job then
+      if position == MAX_SEARCHED or (Run.listedIn(index, id) or run).job == run.job then
         return true
       end
     end

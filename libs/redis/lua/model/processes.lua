@@ -3,8 +3,8 @@
 local constants = require('constants')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local SortedSet = require('storage.sorted-set')
-local Values = require('storage.values')
 
 local ALL, LEASES = Call.key('processes'), Call.key('processes', 'leases')
 
@@ -15,7 +15,9 @@ local ALL, LEASES = Call.key('processes'), Call.key('processes', 'leases')
 ---@field startedAt number
 ---@field format? integer The newest format that it reads. Processes of format 1 do not say.
 
-local Processes = {}
+local SHAPE = { id = 'string', about = 'string' }
+
+local Processes = { LEASES = LEASES }
 
 ---@param id string
 function Processes.remove(id)
@@ -35,7 +37,7 @@ end
 ---@param leaseMs number
 function Processes.renew(id, about, clock, leaseMs)
   dropSilent()
-  local known = Values.decode(Hash.get(ALL, id))
+  local known = Json.get(ALL, id, SHAPE)
   Hash.set(
     ALL,
     id,
@@ -53,11 +55,7 @@ end
 ---@return Process[]
 function Processes.all()
   dropSilent()
-  local processes = {}
-  for index, json in ipairs(Hash.values(ALL)) do
-    processes[index] = cjson.decode(json)
-  end
-  return processes
+  return Json.values(ALL, SHAPE)
 end
 
 return Processes

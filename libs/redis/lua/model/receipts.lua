@@ -7,6 +7,7 @@ local Call = require('storage.call')
 local Format = require('storage.format')
 local Hash = require('storage.hash')
 local Text = require('storage.text')
+local Values = require('storage.values')
 
 local now = Call.now
 
@@ -88,7 +89,8 @@ function Receipts.get(id)
   for batch = 0, BATCHES - 1 do
     stored = stored or Hash.get(Call.key('receipts', batch), id)
   end
-  return stored and (cmsgpack.unpack(stored))
+  local readable, receipt = pcall(cmsgpack.unpack, stored)
+  return readable and Values.fits(receipt, { state = 'string' }) and receipt or nil
 end
 
 return Receipts

@@ -2,6 +2,7 @@
 -- work has succeeded or is under way, for as long as history holds any member to retry.
 
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Hash = require('storage.hash')
 
 local RetryChain = {}
@@ -36,7 +37,7 @@ end
 
 ---@param run Run
 function RetryChain.leave(run)
-  if run.origin and Hash.increment(keyOf(run.origin), 'members', -1) == 0 then
+  if run.origin and Hash.increment(keyOf(run.origin), 'members', -1) <= 0 then
     Hash.clear(keyOf(run.origin))
   end
 end
@@ -45,6 +46,22 @@ end
 ---@return boolean
 function RetryChain.exists(origin)
   return Hash.has(keyOf(origin), 'members')
+end
+
+-- Makes sure that a run's chain objects to doing its work again, as far as this one run can tell.
+---@param run Run
+function RetryChain.ensureMember(run)
+  local key = run.origin and keyOf(run.origin)
+  local chain = key and Hash.all(key)
+  if not key or not chain then
+    return
+  end
+  for field, wanted in pairs({ members = true, open = not run.finishedAt, succeeded = run.state == 'succeeded' }) do
+    if wanted and (tonumber(chain[field]) or 0) < 1 then
+      Damage.note('unlisted', key, field)
+      Hash.set(key, field, '1')
+    end
+  end
 end
 
 -- For a run that is opened under an id that may have been retried, as when it replaces one that
@@ -64,7 +81,7 @@ function RetryChain.objection(id, run)
   local chain = Hash.all(keyOf(run and run.origin or id))
   if chain.succeeded or run and run.state == 'succeeded' then
     return 'succeeded'
-  elseif tonumber(chain.open or 0) > 0 or run and not run.finishedAt then
+  elseif (tonumber(chain.open) or 0) > 0 or run and not run.finishedAt then
     return 'unfinished'
   end
 end

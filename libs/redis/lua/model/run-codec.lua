@@ -13,6 +13,10 @@ local OPEN_FIELDS = {
   'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy',
 }
 
+-- By state.
+local IS_FINISHED =
+  { waiting = false, running = false, succeeded = true, failed = true, skipped = true, cancelled = true }
+
 ---@param run table
 local function dropOpenFields(run)
   for _, name in ipairs(OPEN_FIELDS) do
@@ -164,6 +168,12 @@ return {
     return Format.version == 1 and encodeFormat1(run) or encodeFormat2(run)
   end,
   decode = function(packed, id)
-    return build(id, cmsgpack.unpack(packed))
+    local run = build(id, cmsgpack.unpack(packed))
+    -- This throws for a field of another type, and costs less than a shape would.
+    local sound = IS_FINISHED[run.state] == (run.finishedAt ~= nil)
+      and run.scheduledAt + run.attempts
+      and run.queue:len()
+      and (run.job or run.kind)
+    return sound and run or nil
   end,
 }

@@ -4,6 +4,7 @@
 local constants = require('constants')
 local codec = require('model.run-codec')
 local Call = require('storage.call')
+local Entries = require('storage.entries')
 local Hash = require('storage.hash')
 local Records = require('storage.records')
 local Values = require('storage.values')
@@ -76,6 +77,9 @@ local WORK = Call.key('work')
 ---@field timed? true Whether it has an entry in `timers`.
 ---@field awaited? true
 ---@field debounce? string
+---@field key? string The enqueue key that lasts while it is open.
+---@field keyExpiresAt? number
+---@field otherJobs? table<string, true> Its finished jobs whose ids are not made from its own.
 ---@field origin? string The first run of its retry chain.
 ---@field retryOf? string
 ---@field oneOff? true
@@ -90,6 +94,7 @@ local stored = Records.open(Call.key('runs'), codec)
 
 local Run = {
   key = stored.key,
+  WORK = WORK,
   ---@type fun(id: string): Run?
   get = stored.get,
   prefetch = stored.prefetch,
@@ -103,6 +108,44 @@ local Run = {
 ---@return Run
 function Run.require(id)
   return stored.get(id) or error('the run ' .. id .. ' has no record', 2)
+end
+
+-- The run that a sorted set lists. An entry whose run is lost, or does not belong there, is dropped.
+---@param key string
+---@param id string
+---@param belongs? fun(run: Run): any
+---@return Run?
+function Run.listedIn(key, id, belongs)
+  local run = stored.get(id)
+  if run and (not belongs or belongs(run)) then
+    return run
+  end
+  Entries.drop(key, id, not run and stored.key or nil)
+end
+
+---@param key string
+---@param ids string[]
+---@param belongs? fun(run: Run): any
+---@return Run[]
+function Run.allListedIn(key, ids, belongs)
+  local runs = {}
+  stored.prefetch(ids)
+  for index = 1, #ids do
+    runs[#runs + 1] = Run.listedIn(key, ids[index], belongs)
+  end
+  return runs
+end
+
+---@param run Run
+---@return boolean
+function Run.isOpen(run)
+  return not run.finishedAt
+end
+
+---@param run Run
+---@return boolean
+function Run.isFinished(run)
+  return run.finishedAt ~= nil
 end
 
 ---@param id string

@@ -29,7 +29,7 @@ end
 ---@param id string
 ---@return string
 function TaskId.runIdIn(id)
-  return TaskId.runIdOf(id:sub(id:find(':', 1, true) + 1))
+  return TaskId.runIdOf(id:sub((id:find(':', 1, true) or 0) + 1))
 end
 
 ---@param id string

@@ -9,6 +9,7 @@ local Backlog = require('model.backlog')
 local Run = require('model.run')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
+local Entries = require('storage.entries')
 local Records = require('storage.records')
 
 ---@class Lease
@@ -43,8 +44,9 @@ local stored = Records.open(Call.key('tickets'), {
   decode = function(packed, id)
     local task = cmsgpack.unpack(packed)
     task.id, task.queue, task.jobId = id, TaskId.split(id)
-    return task
+    return (task.readyAt or task.parked or task.lease.ms) and task
   end,
+  shape = { run = 'string' },
 })
 
 -- The implied tasks that this call has looked at, by their ids and by their runs.
@@ -87,17 +89,25 @@ function Task.get(id)
   return task and task.id == id and task or nil
 end
 
--- For an id that an index or a run has given.
+-- The task that a sorted set lists as leased or parked. An entry for any other is dropped.
+---@param key string
 ---@param id string
----@return Task
-function Task.require(id)
-  return Task.get(id) or error('the task ' .. id .. ' has no record', 2)
+---@param state 'lease'|'parked'
+---@param waitKey? string
+---@return Task?
+function Task.listedIn(key, id, state, waitKey)
+  local task = Task.get(id)
+  if task and task[state] and task.parked == waitKey then
+    return task
+  end
+  Entries.drop(key, id)
 end
 
 ---@param run Run
 ---@return Task?
 function Task.firstOf(run)
-  return run.task and stored.get(run.task) or Task.impliedBy(run)
+  local task = run.task and stored.get(run.task)
+  return task and task.run == run.id and task or Task.impliedBy(run)
 end
 
 ---@param run Run
@@ -151,7 +161,7 @@ end
 ---@param task Task
 ---@return Run
 local function stopImplying(task)
-  local run = Run.require(task.run)
+  local run = assert(Run.get(task.run))
   implied[task.id], run.task, run.lease = nil, task.id, nil
   Run.save(run)
   return run

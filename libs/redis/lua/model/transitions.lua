@@ -6,10 +6,12 @@ local Foreign = require('bullmq.foreign')
 local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
+local Queues = require('model.queues')
 local Run = require('model.run')
 local Task = require('model.task')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Format = require('storage.format')
 local SortedSet = require('storage.sorted-set')
 
@@ -18,14 +20,12 @@ local key, now = Call.key, Call.now
 -- A parked task is woken when its turn comes. If its job arrives without that, it is parked again.
 local PARKED_MS = 3600 * 1000
 
+-- A second copy of every large payload would keep a full Redis full, however much it had drained.
+local LARGE_PAYLOAD = '{"payload":"is kept with the run, as it is large"}'
+
 local LEASES, PARKED = key('leases'), key('parked', '')
 
 local Transitions = { LEASES = LEASES }
-
----@param id string A task's.
-local function logLost(id)
-  redis.log(redis.LOG_WARNING, 'cronledger: dropped the task ' .. cjson.encode(id) .. ', as its run has no record')
-end
 
 -- For people looking at a dashboard. Workers take their work from the ledger, never from here.
 ---@param run Run
@@ -169,21 +169,34 @@ function Transitions.park(task, waitKey, rank)
   Transitions.placeJob(task)
 end
 
--- The ids of the first tasks that wait under a key.
+---@param waitKey string
+---@return string
+function Transitions.parkedKey(waitKey)
+  return PARKED .. waitKey
+end
+
+-- The first tasks that wait under a key.
 ---@param waitKey string
 ---@param limit integer
----@return string[]
+---@return Task[]
 function Transitions.parkedUnder(waitKey, limit)
-  local parked = PARKED .. waitKey
+  local parked, tasks = PARKED .. waitKey, {}
   -- There are mostly none, and a size is quicker to read than a range.
-  return SortedSet.mayExceed(parked, 0) and SortedSet.upTo(parked, math.huge, limit) or {}
+  if SortedSet.mayExceed(parked, 0) then
+    local ids = SortedSet.upTo(parked, math.huge, limit)
+    Task.getMany(ids)
+    for _, id in ipairs(ids) do
+      tasks[#tasks + 1] = Task.listedIn(parked, id, 'parked', waitKey)
+    end
+  end
+  return tasks
 end
 
 ---@param waitKey string
 ---@param limit integer
 function Transitions.wake(waitKey, limit)
-  for _, id in ipairs(Transitions.parkedUnder(waitKey, limit)) do
-    Transitions.makeReady(Task.require(id), now)
+  for _, task in ipairs(Transitions.parkedUnder(waitKey, limit)) do
+    Transitions.makeReady(task, now)
   end
 end
 
@@ -195,19 +208,15 @@ function Transitions.renewLease(task)
   end
 end
 
--- Up to `limit` of the tasks whose leases end by a time. An implied task is lost if its run's record is.
+-- Up to `limit` of the tasks whose leases end by a time.
 ---@param by number
 ---@param limit integer
 ---@return Task[]
 function Transitions.leased(by, limit)
   local ids, tasks = SortedSet.upTo(LEASES, by, limit), {}
-  for index, task in ipairs(Task.getMany(ids)) do
-    if task then
-      tasks[#tasks + 1] = task
-    else
-      logLost(ids[index])
-      SortedSet.remove(LEASES, ids[index])
-    end
+  Task.getMany(ids)
+  for _, id in ipairs(ids) do
+    tasks[#tasks + 1] = Task.listedIn(LEASES, id, 'lease')
   end
   return tasks
 end
@@ -231,15 +240,23 @@ Transitions.endLease = clear
 ---@param jobId string
 ---@param run? Run
 function Transitions.finishJob(queue, jobId, run)
-  if run and run.state == 'failed' then
-    Finished.record(queue, jobId, 'failed', run.reason or 'failed')
-  elseif run then
+  if not run then
+    Finished.record(queue, jobId, 'completed', 'null')
+    Finished.discard(queue, jobId)
+    return Queues.noteMayBeEmpty(queue.name)
+  elseif jobId ~= run.id and jobId ~= TaskId.jobIdFor(run) then
+    run.otherJobs = run.otherJobs or {}
+    run.otherJobs[jobId] = true
+    Run.save(run)
+  end
+  local data = not run.work and run.job and LARGE_PAYLOAD or nil
+  if run.state == 'failed' then
+    Finished.record(queue, jobId, 'failed', run.reason or 'failed', data)
+  else
     -- Without a table, as every run passes here.
     local reason = run.reason and ',"reason":"' .. run.reason .. '"' or ''
     local value = '{"id":' .. cjson.encode(run.id) .. ',"state":"' .. run.state .. '"' .. reason .. '}'
-    Finished.record(queue, jobId, 'completed', value)
-  else
-    Finished.record(queue, jobId, 'completed', 'null')
+    Finished.record(queue, jobId, 'completed', value, data)
   end
 end
 
@@ -263,17 +280,17 @@ function Transitions.delete(task, run)
   end
 end
 
--- The run of a task that has no lease. If its record is lost the task can never start, and is
--- deleted so that it holds up no other.
+-- The run of a task that has no lease. If that is lost, is over or has another task, this one must
+-- never start, and is deleted so that it holds up no other.
 ---@param task Task
 ---@return Run?
 function Transitions.runOf(task)
   local run = Run.get(task.run)
-  if not run then
-    logLost(task.id)
-    Transitions.delete(task)
+  if run and not run.finishedAt and (task.implied or run.task == task.id or run.width) then
+    return run
   end
-  return run
+  Damage.note(run and 'inconsistent' or 'lost', run and Task.key or Run.key, run and task.id or task.run)
+  Transitions.delete(task)
 end
 
 return Transitions

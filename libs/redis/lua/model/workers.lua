@@ -3,6 +3,7 @@
 local constants = require('constants')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
 
@@ -125,12 +126,7 @@ local live
 
 ---@return Worker[]
 function Workers.all()
-  if not live then
-    live = {}
-    for index, json in ipairs(Hash.values(Workers.KEY)) do
-      live[index] = cjson.decode(json)
-    end
-  end
+  live = live or Json.values(Workers.KEY, { id = 'string', queues = 'table', can = 'table' })
   return live
 end
 

@@ -76,7 +76,7 @@ end
 ---@param by integer
 ---@return integer
 function Hash.increment(key, field, by)
-  local value = (Hash.get(key, field) or 0) + by
+  local value = (tonumber(Hash.get(key, field)) or 0) + by
   Hash.set(key, field, Values.digits(value))
   return value
 end

@@ -1,12 +1,16 @@
 -- Records that are the fields of one hash. Each is decoded once in a call and encoded once at its
 -- end, as that costs more than the commands do. So every `get` of one id gives the same table.
+-- One that cannot be decoded is set aside, and counts as absent.
 
+local Damage = require('storage.damage')
+local Values = require('storage.values')
 local Writes = require('storage.writes')
 
 ---@class Codec
 ---@field idField string The field that is not stored, as it is the hash's own field.
 ---@field encode fun(record: table): string It may spoil the record, which is not used again.
----@field decode fun(stored: string, id: string): table The record, with its id.
+---@field decode fun(stored: string, id: string): table? The record, with its id. For a damaged one it may throw.
+---@field shape? Shape What a decoded record must have.
 
 ---@class RecordStore
 ---@field key string
@@ -30,9 +34,11 @@ local Records = {}
 ---@param idField string
 ---@param encode fun(record: table): string
 ---@param decode fun(stored: string): table
+---@param shape? Shape
 ---@return Codec
-function Records.mapCodec(idField, encode, decode)
+function Records.mapCodec(idField, encode, decode, shape)
   return {
+    shape = shape,
     idField = idField,
     encode = encode,
     decode = function(stored, id)
@@ -47,10 +53,23 @@ end
 ---@param codec Codec
 ---@return RecordStore
 function Records.open(key, codec)
-  local idField, encode, decode = codec.idField, codec.encode, codec.decode
+  local idField, encode, shape = codec.idField, codec.encode, codec.shape
 
   ---@type table<string, table|false>, table<string, true>
   local known, changed = {}, {}
+
+  ---@param stored string
+  ---@param id string
+  ---@return table|false
+  local function decode(stored, id)
+    local readable, record = pcall(codec.decode, stored, id)
+    if readable and record and (not shape or Values.fits(record, shape)) then
+      return record
+    end
+    Damage.setAside('unreadable', key, id, stored)
+    changed[id] = true
+    return false
+  end
 
   flushes[#flushes + 1] = function()
     local written, deleted, size = { 'HSET', key }, { 'HDEL', key }, 2

@@ -1,6 +1,7 @@
 -- The frame of every command: check the format, decide, and write last.
 
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Format = require('storage.format')
 local Writes = require('storage.writes')
 
@@ -9,6 +10,15 @@ local Script = {}
 -- The runs that reached their outcome in this call, for the caller's log.
 ---@type table[]
 Script.outcomes = {}
+
+local forCaller = false
+
+-- For a call that adds work for a caller, who can be told of a refusal. It is refused, whole, by a
+-- full Redis and by a key of the wrong type.
+function Script.addsWork()
+  forCaller = true
+  Writes.needMemory()
+end
 
 ---@param decide fun(input: any): any
 ---@return string|table # See Envelope in partition.ts.
@@ -20,12 +30,17 @@ function Script.run(decide)
   -- Encoded first, as the result may hold records, which preparing the writes spoils.
   local result = cjson.encode({ decide(cjson.decode(ARGV[3])) })
   Writes.prepare()
+  local wrongKey = forCaller and next(Writes.ofWrongType)
+  if wrongKey then
+    error('WRONGTYPE ' .. wrongKey .. ' holds another type than it should; run "cronledger doctor --repair"')
+  end
   local envelope = cjson.encode({
     now = Call.now,
     version = Format.version,
     createdAt = Format.createdAt,
     partitions = tonumber(Format.partitions),
     outcomes = Script.outcomes,
+    damage = Damage.record(),
   })
   Writes.commit()
   return { envelope, result }

@@ -13,7 +13,7 @@ local changes = {}
 function Text.get(key)
   local value = changes[key]
   if value == nil then
-    value = redis.call('GET', key)
+    value = Writes.read('GET', key)
   end
   return value or nil
 end
@@ -37,7 +37,7 @@ end
 ---@param by? integer
 ---@return integer
 function Text.increment(key, by)
-  local value = (Text.get(key) or 0) + (by or 1)
+  local value = (tonumber(Text.get(key)) or 0) + (by or 1)
   Text.set(key, Values.digits(value))
   return value
 end

@@ -27,6 +27,24 @@ function Values.decode(json)
   return json and cjson.decode(json) or nil
 end
 
+-- The fields that a record must have, with their types.
+---@alias Shape table<string, 'string'|'number'|'table'>
+
+---@param record any
+---@param shape Shape
+---@return boolean
+function Values.fits(record, shape)
+  if type(record) ~= 'table' then
+    return false
+  end
+  for field, kind in pairs(shape) do
+    if type(record[field]) ~= kind then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param seconds number
 ---@return integer
 function Values.millis(seconds)

@@ -9,11 +9,23 @@ local call, try, type, unpack = redis.call, redis.pcall, type, unpack
 -- Lua's stack holds about 8,000 values. This is even, so that pairs stay together.
 local ARGUMENTS_A_COMMAND = 4000
 
-local Writes = {}
+local ABSENT = KEYS[2]
+
+local Writes = {
+  -- The keys that were found to hold another type than they should. Each has been read as empty.
+  ---@type table<string, true>
+  ofWrongType = {},
+}
 
 ---@type string[][]
 local commands = {}
 local count = 0
+
+-- Sent before the others.
+---@type string[][]
+local moves = {}
+
+local needsMemory, discarded = false, false
 
 ---@type table<string, string|false>
 local expectedTypes = {}
@@ -28,9 +40,50 @@ function Writes.add(command)
   commands[count] = command
 end
 
--- Makes the call fail, before its first write, if the key holds another type.
+-- Gets a key of the wrong type out of the way.
 ---@param key string
----@param kind 'hash'|'list'|'set'|'zset'|'stream'
+---@param to string
+---@param ttlMs string
+function Writes.moveAside(key, to, ttlMs)
+  moves[#moves + 1] = { 'RENAME', key, to }
+  moves[#moves + 1] = { 'PEXPIRE', to, ttlMs }
+end
+
+-- For a call that adds work: a full Redis is to refuse it. Any other call gets through, as it is
+-- part of draining the backlog, or writes next to nothing.
+function Writes.needMemory()
+  needsMemory = true
+end
+
+-- For a dry run: the call decides as usual, and writes nothing.
+function Writes.discard()
+  discarded = true
+end
+
+-- Whether Redis is at `maxmemory`. Unlike INFO, this is open to every user.
+---@return boolean
+function Writes.isFull()
+  local reply = try('SET', ABSENT, '', 'XX')
+  return type(reply) == 'table' and reply.err:find('OOM', 1, true) ~= nil
+end
+
+---@alias KeyType 'string'|'hash'|'list'|'set'|'zset'|'stream'
+
+-- Whether the key exists, with that type.
+---@param key string
+---@param kind KeyType
+---@return boolean
+function Writes.holds(key, kind)
+  local found = call('TYPE', key).ok
+  if found ~= kind and found ~= 'none' then
+    Writes.ofWrongType[key] = true
+  end
+  return found == kind
+end
+
+-- Has the key's type checked before the first write.
+---@param key string
+---@param kind KeyType
 function Writes.expect(key, kind)
   if expectedTypes[key] == nil then
     expectedTypes[key] = kind
@@ -44,7 +97,14 @@ end
 ---@return any
 function Writes.read(command, key, ...)
   expectedTypes[key] = false
-  return call(command, key, ...)
+  local reply = try(command, key, ...)
+  if type(reply) ~= 'table' or not reply.err then
+    return reply
+  elseif not reply.err:find('WRONGTYPE', 1, true) then
+    return call(command, key, ...)
+  end
+  Writes.ofWrongType[key] = true
+  return call(command, ABSENT, ...)
 end
 
 -- Reads many fields or members, with HMGET or ZMSCORE.
@@ -56,7 +116,7 @@ function Writes.readMany(command, key, names)
   local values = names[1] and Writes.read(command, key, unpack(names, 1, math.min(#names, ARGUMENTS_A_COMMAND))) or {}
   for first = ARGUMENTS_A_COMMAND + 1, #names, ARGUMENTS_A_COMMAND do
     local last = math.min(first + ARGUMENTS_A_COMMAND - 1, #names)
-    for _, value in ipairs(call(command, key, unpack(names, first, last))) do
+    for _, value in ipairs(Writes.read(command, key, unpack(names, first, last))) do
       values[#values + 1] = value
     end
   end
@@ -76,9 +136,8 @@ function Writes.prepare()
     hooks[index]()
   end
   for key, kind in pairs(expectedTypes) do
-    local found = kind and call('TYPE', key).ok
-    if found ~= kind and found ~= 'none' then
-      error('WRONGTYPE ' .. key .. ' is a ' .. found .. ', not a ' .. kind)
+    if kind then
+      Writes.holds(key, kind)
     end
   end
 end
@@ -95,11 +154,24 @@ local function send(command)
   end
   local reply = try(unpack(command))
   if type(reply) == 'table' and not reply.err:find('WRONGTYPE', 1, true) then
-    error(reply)
+    error(reply.err, 0)
   end
 end
 
 function Writes.commit()
+  if discarded or count == 0 and not moves[1] then
+    return
+  end
+  -- A full Redis judges a script by its first write: it refuses a SET, and lets all follow a DEL.
+  -- Neither changes anything here.
+  if needsMemory then
+    call('SET', ABSENT, '', 'XX')
+  else
+    call('DEL', ABSENT)
+  end
+  for _, move in ipairs(moves) do
+    call(unpack(move))
+  end
   for index = 1, count do
     local command = commands[index]
     if not command[ARGUMENTS_A_COMMAND] then

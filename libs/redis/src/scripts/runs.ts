@@ -16,6 +16,7 @@ export interface Timing {
   delayMs?: number;
   key?: string;
   keyTtlMs?: number;
+  keyLastsWhileOpen?: true;
   debounce?: { key: string; maxWaitMs?: number };
 }
 
@@ -51,7 +52,10 @@ interface RunSummaryRecord extends RunPosition {
 
 export interface RunScripts {
   enqueue: {
-    input: { runs: (Partial<EncodedTemplate> & Timing & { id: string })[] };
+    input: {
+      runs: (Omit<EncodedTemplate, 'policy'> &
+        Timing & { id: string; policy?: EncodedTemplate['policy'] })[];
+    };
     output: LuaList<true | string>;
   };
   trigger: {
@@ -102,7 +106,7 @@ export interface RunScripts {
     output: LuaList<LuaList<RunSummaryRecord>>;
   };
   'scan-runs': {
-    input: RunFilter & { limit: number; before?: RunPosition };
+    input: RunFilter & { limit: number; maxBytes: number; before?: RunPosition };
     output: { runs: LuaList<RunView>; last?: RunPosition };
   };
 }

@@ -1,10 +1,15 @@
 import type { OperationScripts } from './operations.js';
+import type { RepairScripts } from './repair.js';
 import type { RunScripts } from './runs.js';
 import type { ScheduleScripts } from './schedules.js';
 import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
-export type Scripts = OperationScripts & RunScripts & ScheduleScripts & AttemptScripts;
+export type Scripts = OperationScripts &
+  RepairScripts &
+  RunScripts &
+  ScheduleScripts &
+  AttemptScripts;
 
 export type ScriptName = keyof Scripts;
 export type InputOf<Name extends ScriptName> = Scripts[Name]['input'];

@@ -1,0 +1,204 @@
+-- What each kind of key must hold, as a check for a repair to make on it. docs/storage.md lists the keys.
+
+local Foreign = require('bullmq.foreign')
+local Finished = require('bullmq.finished')
+local Inspect = require('bullmq.inspect')
+local Queue = require('bullmq.queue')
+local Audit = require('lifecycle.audit')
+local RunIntegrity = require('lifecycle.run-integrity')
+local ScheduleIntegrity = require('lifecycle.schedule-integrity')
+local Backlog = require('model.backlog')
+local CalendarsAndWindows = require('model.calendars-and-windows')
+local DebounceKey = require('model.debounce-key')
+local EnqueueKey = require('model.enqueue-key')
+local Incidents = require('model.incidents')
+local Processes = require('model.processes')
+local Queues = require('model.queues')
+local Run = require('model.run')
+local Schedule = require('model.schedule')
+local Task = require('model.task')
+local TaskId = require('model.task-id')
+local Workers = require('model.workers')
+local Call = require('storage.call')
+local Damage = require('storage.damage')
+local Entries = require('storage.entries')
+local Hash = require('storage.hash')
+local Writes = require('storage.writes')
+
+---@class KeyRule
+---@field [1] string The pattern of its name, which may capture one part.
+---@field [2] 'string'|'hash'|'list'|'set'|'zset'|'stream'
+---@field entry? fun(key: string, id: string, part: string) Checks a field or a member.
+---@field again? fun(key: string, id: string) In place of `entry` once a whole walk has been made.
+---@field whole? fun(key: string, part: string)
+
+---@param key string
+---@param id string
+local function belongsToRun(key, id)
+  if not Run.get(id) then
+    Damage.note('lost', Run.key, id)
+    Writes.add({ 'DEL', key })
+  end
+end
+
+---@param _ string
+---@param name string
+local function checkSchedule(_, name)
+  ScheduleIntegrity.check(name)
+end
+
+---@param key string
+---@param id string
+local function checkHolder(key, id)
+  if not Task.get(id) then
+    Entries.dropMember(key, id)
+  end
+end
+
+---@param holds fun(run: Run, key: string): any
+---@return fun(key: string, id: string)
+local function runsFor(holds)
+  return function(key, id)
+    Run.listedIn(key, id, function(run)
+      return holds(run, key)
+    end)
+  end
+end
+
+-- The first that matches counts.
+---@type KeyRule[]
+-- stylua: ignore
+local RULES = {
+  { '^runs$', 'hash', entry = function(_, id)
+    local run = Run.get(id)
+    if run then
+      RunIntegrity.check(run)
+      Audit.checkImpliedTask(run)
+    end
+  end },
+  { '^tickets$', 'hash', entry = function(_, id)
+    Audit.checkRecordedTask(id)
+  end },
+  { '^work$', 'hash', entry = function(key, id)
+    if not Run.get(id) then
+      Damage.setAside('stray', key, id, Hash.get(key, id) or '')
+      Hash.set(key, id, nil)
+    end
+  end },
+  { '^attempts:(.*)', 'hash', whole = belongsToRun },
+  { '^output:%d+:(.*)', 'zset', whole = belongsToRun },
+  { '^runs:%a+:schedules%-of:', 'set' },
+  { '^runs:', 'zset', entry = runsFor(function(run, key)
+    return RunIntegrity.indexesOf(run)[key]
+  end) },
+  { '^line:', 'zset', entry = runsFor(function(run, key)
+    return Backlog.holds(run) and Backlog.keyOf(run) == key
+  end) },
+  { '^timers$', 'zset', entry = runsFor(Run.isOpen) },
+  { '^expiry$', 'zset', entry = runsFor(Run.isFinished) },
+  { '^leases$', 'zset', entry = function(key, id)
+    Task.listedIn(key, id, 'lease')
+  end },
+  { '^parked:(.*)', 'zset', entry = function(key, id, waitKey)
+    Task.listedIn(key, id, 'parked', waitKey)
+  end },
+  { '^active:', 'set', entry = checkHolder },
+  { '^holders:', 'set', entry = checkHolder },
+  { '^family:', 'hash' },
+  { '^debounces$', 'hash', entry = function(_, name)
+    DebounceKey.get(name)
+  end },
+  { '^key:(.*)', 'string', whole = function(_, name)
+    EnqueueKey.ensureExpiry(name)
+  end },
+
+  { '^schedules$', 'hash', entry = checkSchedule },
+  { '^definitions$', 'hash', entry = checkSchedule, again = function(key, name)
+    -- The first walk has rebuilt every schedule whose owner is known.
+    if not ScheduleIntegrity.check(name) then
+      ScheduleIntegrity.setAsideDefinition(name, Hash.get(key, name))
+    end
+  end },
+  { '^names$', 'zset', entry = checkSchedule },
+  { '^due$', 'zset', entry = checkSchedule },
+  { '^trails$', 'hash' },
+  { '^rules$', 'hash' },
+  { '^successes:', 'zset' },
+  { '^halted$', 'zset', entry = function(key, name)
+    if not (Schedule.get(name) or {}).halted then
+      Entries.drop(key, name)
+    end
+  end },
+  { '^owned:(.*)', 'set', entry = function(key, name, owner)
+    local schedule = Schedule.get(name)
+    if not schedule and Schedule.exists(name) then
+      Damage.note('lost', Call.key('schedules'), name)
+      ScheduleIntegrity.rebuild(name, owner)
+    elseif not schedule or schedule.owner ~= owner then
+      Entries.dropMember(key, name)
+    end
+  end },
+  { '^users:', 'set', entry = function(key, name)
+    if not Schedule.exists(name) then
+      Entries.dropMember(key, name)
+    end
+  end },
+  { '^edits:', 'list' },
+  { '^referents$', 'hash', entry = function(_, id)
+    CalendarsAndWindows.ensureTagged(id)
+  end },
+  { '^referents:tag:', 'set', entry = function(key, id)
+    if not CalendarsAndWindows.get(id) then
+      Damage.note('lost', Call.key('referents'), id)
+      Entries.dropMember(key, id)
+    end
+  end },
+
+  { '^failing$', 'hash', entry = function(_, field)
+    Incidents.ensureListed(field)
+  end },
+  { '^workers$', 'hash', entry = function(_, id)
+    Entries.ensure(Workers.EXPIRY, id, Call.now, true)
+  end },
+  { '^processes$', 'hash', entry = function(_, id)
+    Entries.ensure(Processes.LEASES, id, Call.now, true)
+  end },
+  { '^queues$', 'zset' },
+}
+
+-- A job of ours that has neither a task nor a run would keep its payload for ever. The first release
+-- left such jobs as a matter of course, so this is not noted as damage.
+---@param name string
+---@param jobId string
+local function checkJob(name, jobId)
+  local queue = Queue.get(name)
+  if not (Task.get(name .. ':' .. jobId) or Run.get(TaskId.runIdOf(jobId)) or Foreign.read(queue, jobId)) then
+    Finished.remove(queue, jobId)
+    Queues.noteMayBeEmpty(name)
+  end
+end
+
+local Layout = {}
+
+---@param name string A key's, without the partition's prefix.
+---@return KeyRule?, string? # With the part of the name that the rule captures.
+function Layout.ruleFor(name)
+  local queue, jobId, kind = Inspect.readKeyName(name)
+  if queue then
+    return {
+      name,
+      kind,
+      whole = jobId and function()
+        checkJob(queue, jobId)
+      end,
+    }
+  end
+  for _, rule in ipairs(RULES) do
+    local part = name:match(rule[1])
+    if part then
+      return rule, part
+    end
+  end
+end
+
+return Layout

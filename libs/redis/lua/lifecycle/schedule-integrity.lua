@@ -1,0 +1,128 @@
+-- Makes a schedule's records and its entries in the indexes agree. A schedule is its state and its
+-- definition. Without either it is out of use, as nothing may fire on a guess.
+
+local Indexes = require('model.indexes')
+local Run = require('model.run')
+local Schedule = require('model.schedule')
+local Watermarks = require('model.watermarks')
+local Call = require('storage.call')
+local Damage = require('storage.damage')
+local Entries = require('storage.entries')
+local Hash = require('storage.hash')
+local SortedSet = require('storage.sorted-set')
+local Text = require('storage.text')
+
+local key, now = Call.key, Call.now
+
+local STATES = key('schedules')
+
+-- A schedule that leaves a burst is woken a moment late on purpose.
+local WAKE_SLACK_MS = 1000
+
+local ScheduleIntegrity = {}
+
+---@param name string
+local function unlist(name)
+  for _, index in ipairs({ Schedule.NAMES, Schedule.DUE, Schedule.HALTED }) do
+    SortedSet.remove(index, name)
+  end
+end
+
+---@param schedule Schedule
+local function ensureListed(schedule)
+  local name = schedule.name
+  Entries.ensure(Schedule.NAMES, name, 0)
+  Entries.ensureMember(key('owned', schedule.owner), name)
+  for _, id in ipairs(schedule.uses or {}) do
+    Entries.ensureMember(key('users', id), name)
+  end
+  if schedule.halted then
+    Entries.ensure(Schedule.HALTED, name, now, true)
+  end
+  local latest = schedule.halted and math.huge or schedule.next and schedule.next + WAKE_SLACK_MS
+  local wakeAt = latest and SortedSet.score(Schedule.DUE, name)
+  if latest and (not wakeAt or wakeAt > latest) then
+    Damage.note('unlisted', Schedule.DUE, name)
+    Schedule.wakeAt(name, now)
+  end
+end
+
+-- For a name that a record or an index has given.
+---@param name string
+---@return Schedule? # If it is in use.
+function ScheduleIntegrity.check(name)
+  local schedule, defined = Schedule.get(name), Schedule.exists(name)
+  if not schedule then
+    Damage.note('lost', STATES, name)
+    return unlist(name)
+  elseif not defined then
+    Damage.note('lost', Schedule.DEFINITIONS, name)
+    Damage.setAside('inconsistent', STATES, name, cjson.encode(schedule))
+    Schedule.delete(name)
+    return unlist(name)
+  end
+  if not Watermarks.get(name) then
+    Damage.note('lost', key('trails'), name)
+    Schedule.watermarks(schedule)
+  end
+  ensureListed(schedule)
+  return schedule
+end
+
+-- For a definition that TypeScript cannot read, unless it has been replaced since.
+---@param name string
+---@param definition? string
+function ScheduleIntegrity.setAsideDefinition(name, definition)
+  if definition and Hash.get(Schedule.DEFINITIONS, name) == definition then
+    Damage.setAside('unreadable', Schedule.DEFINITIONS, name, definition)
+    Hash.set(Schedule.DEFINITIONS, name, nil)
+  end
+end
+
+-- The latest tick that history holds.
+---@param name string
+---@return number
+local function latestTick(name)
+  local latest = 0
+  for _, bucket in ipairs(Indexes.BUCKETS) do
+    local index = Indexes.ofSchedule(bucket, name)
+    for _, run in ipairs(Run.allListedIn(index, SortedSet.latest(index, math.huge, 100))) do
+      latest = Run.isTickId(run.id) and math.max(latest, run.through or run.scheduledAt) or latest
+    end
+  end
+  return latest
+end
+
+-- Gives a definition that has lost its state a new one, which goes on after the last tick that is
+-- known. Its pause and its moved ticks are gone, so this is done only when an operator asks.
+---@param name string
+---@param owner string
+function ScheduleIntegrity.rebuild(name, owner)
+  local readable, definition = pcall(cjson.decode, Hash.get(Schedule.DEFINITIONS, name))
+  if not readable or type(definition) ~= 'table' then
+    return ScheduleIntegrity.setAsideDefinition(name, Hash.get(Schedule.DEFINITIONS, name))
+  end
+  local marks = Watermarks.get(name)
+  local cursor, uses = math.max(marks and marks.floor or now, latestTick(name)), nil
+  for id in pairs(definition.references or {}) do
+    uses = uses or {}
+    uses[#uses + 1] = id
+  end
+  Schedule.save({
+    name = name,
+    owner = owner,
+    revision = Text.increment(key('revision')),
+    createdAt = marks and marks.since or now,
+    updatedAt = now,
+    anchors = {},
+    cursor = cursor,
+    -- The producer finds the real one.
+    next = cursor + 1,
+    uses = uses,
+    -- So that applying it again does not run it again.
+    oneOff = definition.oneOff and { run = 'unknown' } or nil,
+  })
+  ScheduleIntegrity.check(name)
+end
+
+return ScheduleIntegrity

@@ -1,0 +1,33 @@
+import type { Partition } from './partition.js';
+import type { StoredSchedule } from './schedules.js';
+import { listOf, type LuaList } from './scripts/lua-list.js';
+import type { EncodedSchedule } from './scripts/schedules.js';
+import { decodeRecord } from './stored-json.js';
+import { namesWork } from './template.js';
+
+/** Scripts pass these on unread, so it is here that a damaged one is found, left out and set aside. */
+export async function decodeSchedules(
+  partition: Partition,
+  list: LuaList<EncodedSchedule>,
+): Promise<StoredSchedule[]> {
+  const sound: StoredSchedule[] = [];
+  const damaged: { name: string; definition?: string }[] = [];
+  for (const [name, stateText, definitionText, lastSuccess] of listOf(list)) {
+    const [state, definition] = [decodeRecord(stateText), decodeRecord(definitionText)];
+    if (!definition || !namesWork(definition)) damaged.push({ name, definition: definitionText });
+    else if (!state || !isState(state)) damaged.push({ name });
+    else sound.push(Object.assign(state, { name, definition, lastSuccess }));
+  }
+  if (damaged.length > 0) await partition.call('set-aside', { schedules: damaged });
+  return sound;
+}
+
+/** As the shape in model/schedule.lua has it. */
+function isState(state: Partial<StoredSchedule>): state is StoredSchedule {
+  const { owner, revision, createdAt, cursor, anchors } = state;
+  return (
+    typeof owner === 'string' &&
+    typeof anchors === 'object' &&
+    [revision, createdAt, cursor].every((field) => typeof field === 'number')
+  );
+}
