@@ -91,6 +91,7 @@ test('every operation answers as the OpenAPI document says', async () => {
       ).toMatchObject([{ schedule: name }]);
   }
   for (const path of ['', '/explain', '/edits']) await use(`GET /v1/schedules/{name}${path}`, name);
+  await use('POST /v1/doctor/repair');
   for (const path of ['overview', 'doctor', 'timeline?ahead=1d', 'runs/{id}/explain'])
     await use(`GET /v1/${path}`, id);
   await use('DELETE /v1/schedules/{name}', name);

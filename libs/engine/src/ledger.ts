@@ -9,7 +9,7 @@ import {
 } from '#redis';
 import { THIS_PROCESS, type Caller, overHttp } from './caller.js';
 import { alertOptions, type AlertOptions, Alerts } from './operations/alerts.js';
-import { doctor } from './operations/doctor.js';
+import { doctor, type DoctorOptions } from './operations/doctor.js';
 import type { Metrics } from './operations/metrics.js';
 import { overview, type Overview } from './operations/overview.js';
 import { NO_TRACING, type Tracing } from './operations/tracing.js';
@@ -174,9 +174,9 @@ export class Ledger {
     return overview(this.#store);
   }
 
-  /** Checks Redis, the processes and every schedule. */
-  doctor(): Promise<Finding[]> {
-    return doctor(this.#store);
+  /** Checks Redis, the stored data, the processes and every schedule. */
+  doctor(options?: DoctorOptions): Promise<Finding[]> {
+    return doctor(this.#store, options);
   }
 
   /** Stops the producers and workers started here, letting workers drain, and disconnects. */

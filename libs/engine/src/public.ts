@@ -26,6 +26,7 @@ export { handle, type Handler, type Handlers, type RunContext } from './handler.
 export type { Ledger } from './ledger.js';
 export { nextTicks } from './next-ticks.js';
 export type { AlertOptions } from './operations/alerts.js';
+export type { DoctorOptions } from './operations/doctor.js';
 export type { Metrics } from './operations/metrics.js';
 export type { Overview } from './operations/overview.js';
 export type { Finding } from './operations/diagnostics.js';

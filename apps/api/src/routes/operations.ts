@@ -23,9 +23,17 @@ export const operationRoutes: Route[] = [
     id: 'doctor',
     method: 'get',
     path: '/v1/doctor',
-    summary: 'Check Redis, the processes and every schedule',
+    summary: 'Check Redis, the ledger, the processes and every schedule',
     result: z.array(shapes.finding),
     call: (ledger) => ledger.doctor(),
+  }),
+  route({
+    id: 'repair',
+    method: 'post',
+    path: '/v1/doctor/repair',
+    summary: 'Mend damage to the ledger and restart stalled schedules, then check as doctor does',
+    result: z.array(shapes.finding),
+    call: (ledger) => ledger.doctor({ repair: true }),
   }),
   route({
     id: 'getTimeline',

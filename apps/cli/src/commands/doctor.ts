@@ -13,10 +13,11 @@ const COLOURS: Record<Finding['level'], Colour> = {
 
 export function doctorCommand(): Command {
   return storeCommand('doctor')
-    .description('check Redis, the processes and the schedules, and say what to do')
+    .description('check Redis, the ledger, the processes and the schedules, and say what to do')
     .option('--strict', 'take warnings for problems')
-    .action(async (flags: StoreFlags & { strict?: boolean }) => {
-      const findings = await withLedger(flags, (ledger) => ledger.doctor());
+    .option('--repair', 'first mend damage to the ledger, and restart stalled schedules')
+    .action(async (flags: StoreFlags & { strict?: boolean; repair?: boolean }) => {
+      const findings = await withLedger(flags, (ledger) => ledger.doctor({ repair: flags.repair }));
       if (flags.json) printJson(findings);
       else printTable(['LEVEL', 'CHECK', 'FINDING'], findings.flatMap(toRows));
       const { length } = findings.filter(

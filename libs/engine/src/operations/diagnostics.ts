@@ -38,10 +38,23 @@ export function nameSome({ count, first }: Some<{ schedule: string }>): string {
 }
 
 /** What is keeping work from being done right now. `doctor`, the alerts and the dashboard share it. */
-export function diagnose({ schedules, overdue, halted, queues, processes }: Overview): Finding[] {
+export function diagnose(state: Overview): Finding[] {
+  const { schedules, overdue, halted, queues, processes, full, damage } = state;
   const hasNoLive = (role: string): boolean =>
     schedules > 0 && !processes.some((one) => one.role === role);
   return [
+    full &&
+      problem(
+        'memory',
+        'Redis is full (at maxmemory), so enqueues are refused and no tick becomes a run',
+        'let workers drain the backlog, cancel runs or remove schedules; or raise maxmemory',
+      ),
+    damage.count > 0 &&
+      problem(
+        'damage',
+        `the ledger is damaged in ${plural(damage.count, 'place')}: ${damage.first[0]?.message ?? ''}`,
+        'run "cronledger doctor --repair"',
+      ),
     hasNoLive('producer') &&
       problem(
         'producers',
@@ -60,7 +73,9 @@ export function diagnose({ schedules, overdue, halted, queues, processes }: Over
         `${plural(overdue.count, 'schedule')} overdue: ${nameSome(overdue)}`,
         hasNoLive('producer')
           ? 'start a producer; catchUp then decides which ticks run'
-          : "read the producers' logs; they are stuck or cannot keep up",
+          : full
+            ? 'make room in Redis; catchUp then decides which ticks run'
+            : "read the producers' logs; they are stuck or cannot keep up",
       ),
     halted.count > 0 &&
       problem(

@@ -1,4 +1,5 @@
-import { describeJob, plural, SECOND } from '#core';
+import { z } from 'zod';
+import { describeJob, is, plural, SECOND } from '#core';
 import {
   checkPlacement,
   evictionRisk,
@@ -9,6 +10,7 @@ import {
 } from '#redis';
 import { needOf } from '../schedules/needs.js';
 import { find } from '../schedules/find.js';
+import { damageFindings, repairLedger } from './damage.js';
 import { type Overview, overview } from './overview.js';
 import type { ProcessStatus } from './presence.js';
 import {
@@ -21,13 +23,25 @@ import {
   diagnose,
   warning,
 } from './diagnostics.js';
+import { writeFindings } from './write-findings.js';
 
 type Worker = Extract<ProcessStatus, { role: 'worker' }>;
+
+export interface DoctorOptions {
+  /** First mend any damage to the ledger, and restart the schedules that a clock has stalled. */
+  repair?: boolean;
+}
+
+const doctorOptions = is.strict({ repair: z.optional(is.flag) });
 
 const MAX_SKEW_MS = 5 * SECOND;
 
 /** Checks Redis, the processes and the schedules. Every check gives at least one finding. */
-export async function doctor(store: Store): Promise<Finding[]> {
+export async function doctor(store: Store, options: DoctorOptions = {}): Promise<Finding[]> {
+  const { repair } = is.parse(doctorOptions, options);
+  // Before the repair, as reading the schedules is what finds a damaged definition.
+  if (repair) await find(store, { limit: Infinity });
+  const repairs = repair ? await repairLedger(store) : [];
   const servers = await readSettings(store);
   const state = await overview(store);
   const ownSkewMs = Date.now() - Date.parse(state.now);
@@ -43,7 +57,13 @@ export async function doctor(store: Store): Promise<Finding[]> {
     return [`${own.length} alive`, ...new Set(own.map(buildOf))].join('; ');
   };
   const findings = [
+    ...repairs,
     ...servers.flatMap(serverFindings),
+    ...(await writeFindings(store)),
+    ...(state.full
+      ? diagnostics.filter(({ check }) => check === 'memory')
+      : servers.flatMap(memoryFindings)),
+    ...(await damageFindings(store)),
     ...checks('clocks', skewed(state, ownSkewMs), `within ${MAX_SKEW_MS / SECOND} s of Redis's`),
     ...checks('producers', [], live('producer')),
     ...checks('workers', [], live('worker')),
@@ -73,7 +93,7 @@ const buildOf = ({ version, node, zoneData }: ProcessStatus): string =>
   `cronledger ${version}, Node ${node}, zone data ${zoneData}`;
 
 function serverFindings(settings: ServerSettings): Finding[] {
-  const { version, appendOnly, appendFsync, memoryUsed = 0 } = settings;
+  const { version, appendOnly, appendFsync } = settings;
   if (version === undefined)
     return [
       warning(
@@ -89,17 +109,14 @@ function serverFindings(settings: ServerSettings): Finding[] {
       ? problem('redis', `version ${version} is too old`, 'upgrade to 6.2 or newer')
       : ok('redis', `version ${version}`),
     eviction ? problem('eviction', eviction.risk, eviction.fix) : ok('eviction', 'noeviction'),
-    ...(memoryUsed > 0.9
-      ? [
-          warning(
-            'memory',
-            `${Math.round(memoryUsed * 100)}% of maxmemory is used`,
-            'raise maxmemory, or lower the history limits',
-          ),
-        ]
-      : []),
     persistenceOf(appendOnly, appendFsync),
   ];
+}
+
+function memoryFindings({ memoryUsed = 0 }: ServerSettings): Finding[] {
+  const message = `${Math.round(memoryUsed * 100)}% of maxmemory is used`;
+  const fix = 'raise maxmemory, or lower the history limits';
+  return memoryUsed > 0.9 ? [warning('memory', message, fix)] : [];
 }
 
 function persistenceOf(appendOnly: boolean | undefined, appendFsync: string | undefined): Finding {

@@ -88,6 +88,11 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
     'Schedules with a tick that no producer has reached, or that are halted.',
   );
   const failing = shared('failing', 'Schedules and jobs that have failed and not succeeded since.');
+  const full = shared('redis_full', 'Whether Redis is at maxmemory, and so refuses new work.');
+  const damage = shared(
+    'damage',
+    'Places where the ledger was found damaged, since the last repair.',
+  );
   const processes = shared('processes', 'Live producers and workers.', 'role');
   const depth = shared('queue_depth', 'Runs that are due and not started.', 'queue');
   const unserved = shared(
@@ -106,6 +111,8 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
     schedules.set(now.schedules);
     overdue.set(now.overdue.count + now.halted.count);
     failing.set(now.failing.count);
+    full.set(Number(now.full));
+    damage.set(now.damage.count);
     for (const role of ['producer', 'worker'])
       processes.set({ role }, now.processes.filter((one) => one.role === role).length);
     for (const gauge of [depth, unserved, running, age])

@@ -1,5 +1,6 @@
 import { groupBy, LOOKAHEAD, type RunReason, SECOND, toIso } from '#core';
 import {
+  describeDamage,
   type PartitionOverview,
   type QueueLoad,
   readOverview,
@@ -32,6 +33,10 @@ export interface Overview {
     run: string;
     reason: RunReason;
   }>;
+  /** What processes have found wrong with the stored data, since the last repair. */
+  damage: Some<{ message: string; at: string }>;
+  /** Whether Redis is at `maxmemory`, and so refuses new work. */
+  full: boolean;
   queues: QueueStatus[];
   processes: ProcessStatus[];
 }
@@ -87,6 +92,11 @@ export async function overview(store: Store): Promise<Overview> {
         reason,
       }),
     ),
+    damage: all(
+      ({ damage }) => ({ count: damage.length, first: damage }),
+      (item) => ({ message: describeDamage(item), at: toIso(item.at) }),
+    ),
+    full: parts.some(({ full }) => full),
     queues: [...loads]
       .map(([name, own]) => queueStatus(name, own, processes, now))
       .sort((a, b) => (a.name < b.name ? -1 : 1)),
