@@ -7,6 +7,9 @@ export interface Page<Item> {
   nextCursor: string | null;
 }
 
+// A page has at least one item, however large.
+const PAGE_BYTES = 4 * 1024 * 1024;
+
 const pair = is.text.regex(/^[^=]+=/, is.expected('name=value'));
 
 export const flag = z.stringbool(is.expected('true or false'));
@@ -38,17 +41,23 @@ export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
 export async function readPage<Item, Place>(
   { limit = 100, cursor }: { limit?: number; cursor?: string },
   placeOf: (item: Item) => Place,
-  list: (page: { limit: number; after: Place | undefined }) => Promise<Item[]>,
+  list: (page: { limit: number; after?: Place }) => AsyncIterable<Item> | Promise<Item[]>,
 ): Promise<Page<Item>> {
-  const found = await list({
-    limit: limit + 1,
-    after: cursor ? (decode(cursor) as Place) : undefined,
-  });
-  const last = found.length > limit ? found[limit - 1] : undefined;
-  return {
-    items: found.slice(0, limit),
-    nextCursor: last ? Buffer.from(JSON.stringify(placeOf(last))).toString('base64url') : null,
-  };
+  const after = cursor ? (decode(cursor) as Place) : undefined;
+  const items: Item[] = [];
+  let bytes = 0;
+  for await (const item of await list({ limit: limit + 1, after })) {
+    const last = items.at(-1);
+    bytes += Buffer.byteLength(JSON.stringify(item));
+    if (last && (items.length === limit || bytes > PAGE_BYTES))
+      return { items, nextCursor: encode(placeOf(last)) };
+    items.push(item);
+  }
+  return { items, nextCursor: null };
+}
+
+function encode(place: unknown): string {
+  return Buffer.from(JSON.stringify(place)).toString('base64url');
 }
 
 function decode(cursor: string): unknown {

@@ -9,9 +9,12 @@ export function print(line: string): void {
 }
 
 export function printJson(value: unknown): void {
+  process.stdout.write(`${showJson(value)}\n`);
+}
+
+export function showJson(value: unknown): string {
   // Every character that `printable` rewrites is inside a string, where \uXXXX means the same.
-  const lines = JSON.stringify(value, null, 2).split('\n');
-  process.stdout.write(`${lines.map(printable).join('\n')}\n`);
+  return JSON.stringify(value, null, 2).split('\n').map(printable).join('\n');
 }
 
 export function printNotices(notices: Problem[]): void {

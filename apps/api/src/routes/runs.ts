@@ -51,7 +51,7 @@ export const runRoutes: Route[] = [
       readPage(
         { limit, cursor },
         ({ id, scheduledAt }: Run) => ({ id, scheduledAt }),
-        (page) => ledger.runs.list({ ...filter, labels: label, ...page }),
+        (page) => ledger.runs.scan({ ...filter, labels: label, ...page }),
       ),
   }),
   route({

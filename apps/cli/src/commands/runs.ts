@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type Run, RUN_STATES, type RunState } from '#core';
 import { type Colour, storeCommand } from '#runtime';
-import { type ListFlags, readList, withListFlags } from '../ledger.js';
-import { type Cell, clip, print, printJson, printTable } from '../output.js';
+import { type ListFlags, withListFlags } from '../ledger.js';
+import { printList } from '../list.js';
+import { type Cell, clip } from '../output.js';
 import { showSpan, showUtc } from '../times.js';
 
 const COLOURS: Record<RunState, Colour> = {
@@ -22,14 +23,14 @@ export function runsCommand(): Command {
     .description('list runs and skipped ticks, newest first')
     .argument('[schedule]', "only this schedule's")
     .addOption(new Option('--state <state>', 'only those in this state').choices(RUN_STATES))
-    .action(async (schedule: string | undefined, flags: ListFlags & { state?: RunState }) => {
-      const runs = await readList(flags, (ledger, query) =>
-        ledger.runs.list({ ...query, schedule, state: flags.state }),
-      );
-      if (flags.json) printJson(runs);
-      else if (runs.length === 0) print('no runs');
-      else printTable(HEADINGS, runs.map(toRow));
-    });
+    .action((schedule: string | undefined, flags: ListFlags & { state?: RunState }) =>
+      printList(flags, {
+        name: 'runs',
+        headings: HEADINGS,
+        toRow,
+        read: (ledger, query) => ledger.runs.scan({ ...query, schedule, state: flags.state }),
+      }),
+    );
 }
 
 function toRow(run: Run): Cell[] {

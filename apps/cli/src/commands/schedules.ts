@@ -2,20 +2,22 @@ import type { Command } from 'commander';
 import { describeWork, type Schedule } from '#core';
 import type { ScheduleStatus } from '#engine';
 import { storeCommand } from '#runtime';
-import { type ListFlags, readList, withListFlags } from '../ledger.js';
-import { type Cell, clip, print, printJson, printTable } from '../output.js';
+import { type ListFlags, withListFlags } from '../ledger.js';
+import { printList } from '../list.js';
+import { type Cell, clip } from '../output.js';
 import { showUtc } from '../times.js';
 
 export function schedulesCommand(): Command {
   return withListFlags(storeCommand('schedules'), 10_000)
     .description('list the stored schedules')
-    .action(async (flags: ListFlags) => {
-      const schedules = await readList(flags, (ledger, query) => ledger.schedules.list(query));
-      if (flags.json) printJson(schedules);
-      else if (schedules.length === 0) print('no schedules');
-      else
-        printTable(['NAME', 'WHEN', 'RUNS', 'NEXT', 'LAST SUCCESS', 'OWNER'], schedules.map(toRow));
-    });
+    .action((flags: ListFlags) =>
+      printList(flags, {
+        name: 'schedules',
+        headings: ['NAME', 'WHEN', 'RUNS', 'NEXT', 'LAST SUCCESS', 'OWNER'],
+        toRow,
+        read: (ledger, query) => ledger.schedules.list(query),
+      }),
+    );
 }
 
 function toRow(status: ScheduleStatus): Cell[] {

@@ -12,7 +12,7 @@ import {
   type RunEvent,
   type RunState,
 } from '#core';
-import { cancelRun, findRuns, readOutput, readRun, type Store } from '#redis';
+import { cancelRun, findRuns, readOutput, readRun, scanRuns, type Store } from '#redis';
 import type { Caller } from '../caller.js';
 import { explainRun, type Explanation } from '../explain/explain.js';
 import type { Results } from './results.js';
@@ -91,6 +91,12 @@ export class Runs {
     return findRuns(this.#store, { ...filter, limit });
   }
 
+  /** What `list` gives, one run at a time, so that large payloads need not all be in memory at once. */
+  async *scan(query: RunQuery = {}): AsyncGenerator<Run, void> {
+    const { limit = Infinity, ...filter } = is.parse(runQuery, query);
+    yield* scanRuns(this.#store, { ...filter, limit });
+  }
+
   /**
    * Waits for a run to end, and resolves to what its handler returned. Rejects with `JobFailed` if
    * it did not succeed, and with `Timeout` if it has not ended in time.
@@ -144,11 +150,11 @@ export class Runs {
   /** Retries every run that matches, oldest first, and each piece of work only once. `state` is `failed` by default. */
   async retryAll(query: RunQuery, options: RetryOptions = {}): Promise<RetryReport> {
     const checked = is.parse(retryOptions, options);
-    const runs = await this.list({
-      state: 'failed',
-      limit: MAX_LISTED,
-      ...is.defined(is.parse(runQuery, query)),
-    });
+    const filter = is.defined(is.parse(runQuery, query));
+    const runs: Run[] = [];
+    // Without what may be large, of which a retry needs nothing.
+    for await (const run of this.scan({ state: 'failed', limit: MAX_LISTED, ...filter }))
+      runs.push({ ...run, payload: null, result: null, progress: null, attemptHistory: [] });
     const report: RetryReport = { retried: [], refused: [] };
     for (const run of new Map(runs.reverse().map((one) => [one.idempotencyKey, one])).values()) {
       try {
