@@ -4,6 +4,7 @@ import { type DynamicModule, type InjectionToken, Module, type Type } from '@nes
 import { NestFactory } from '@nestjs/core';
 import { CronledgerError, is, type Logger, within } from '#core';
 import { alertOptions, Ledger, openLedger } from '#engine';
+import { outlastFaults } from '#redis';
 import { Access } from './access.js';
 import { DEFAULT_PORT, type ServiceFlags } from './flags.js';
 import { Health } from './health.js';
@@ -23,7 +24,7 @@ export interface Application {
   role?: Role;
   /** Set if one of the modules is the API. Without `--port`, `on any port` gives way if the default is taken. */
   serves?: 'on its port' | 'on any port';
-  /** Runs once Redis answers, before the modules start. */
+  /** Runs once Redis answers, before the modules start. It is repeated while Redis refuses it. */
   prepare?: (ledger: Ledger, logger: Logger) => Promise<void>;
   /** Work whose end stops the application. It must itself end when `stop` is aborted. */
   task?: (ledger: Ledger, logger: Logger, stop: AbortSignal) => Promise<void> | undefined;
@@ -51,7 +52,13 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
   if (serves) server.access.requireWayIn();
   const listens = serves !== undefined || flags.port !== undefined;
 
-  await withRedis(flags, application.role ?? 'follow', async (redis, ownServer) => {
+  await withRedis(flags, application.role ?? 'follow', async (redis, own) => {
+    const { server: ownServer, trimmedBytes } = own ?? {};
+    if (trimmedBytes)
+      logger.warn(
+        { dataDir: flags.dataDir, bytes: trimmedBytes },
+        "removed an unfinished write from the end of the private Redis's file",
+      );
     if (ownServer)
       logger.info({ dataDir: flags.dataDir, redisPid: ownServer.pid }, 'started a private Redis');
     if (listens) {
@@ -64,6 +71,9 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
     }
 
     const { requested: signal } = shutdown;
+    const unlessStopped = (error: unknown): undefined => {
+      if (!signal.aborted) throw error;
+    };
     const ledger = await openLedger({
       redis,
       prefix: flags.prefix,
@@ -72,14 +82,16 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
       tracing: flags.tracing,
       waitForRedis: true,
       signal,
-    }).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
-    });
+    }).catch(unlessStopped);
     if (!ledger) return;
     try {
       if (listens) server.metrics = await ledger.startMetrics();
       if (alerts) await ledger.startAlerts(alerts);
-      await application.prepare?.(ledger, logger);
+      const prepare = async (): Promise<true> => (
+        await application.prepare?.(ledger, logger),
+        true
+      );
+      if (!(await outlastFaults(prepare, signal).catch(unlessStopped))) return;
       const context = await NestFactory.createApplicationContext(
         rootModule(application, [
           [Ledger, ledger],

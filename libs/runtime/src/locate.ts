@@ -9,7 +9,7 @@ export type Role = 'host' | 'visit' | 'follow';
 export async function withRedis<T>(
   flags: StoreFlags,
   role: Role,
-  use: (redis: string, own?: PrivateRedis['server']) => Promise<T>,
+  use: (redis: string, own?: Pick<PrivateRedis, 'server' | 'trimmedBytes'>) => Promise<T>,
 ): Promise<T> {
   if (flags.redis) return use(flags.redis);
 
@@ -21,9 +21,9 @@ export async function withRedis<T>(
         `or start "cronledger run" first`,
     );
   }
-  const { socket, server, close } = await dataDir[role]();
+  const { socket, close, ...own } = await dataDir[role]();
   try {
-    return await use(socket, server);
+    return await use(socket, own);
   } finally {
     await close();
   }

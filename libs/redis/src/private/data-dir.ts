@@ -5,6 +5,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { CronledgerError, SECOND } from '#core';
+import { trimUnfinishedWrite } from './append-only-file.js';
 import { ServerProcess } from './server.js';
 
 /** The way to a data folder's Redis. */
@@ -12,6 +13,8 @@ export interface PrivateRedis {
   socket: string;
   /** Set when this process started the server. */
   server?: ServerProcess;
+  /** The size of an unfinished write that was removed from its file first. */
+  trimmedBytes?: number;
   close: () => Promise<void>;
 }
 
@@ -97,8 +100,9 @@ export class DataDir {
   }
 
   async #start({ socket }: PrivateRedis): Promise<PrivateRedis> {
+    const trimmedBytes = await trimUnfinishedWrite(this.#folder);
     const server = await ServerProcess.start(this.#folder, SETTINGS);
-    return { socket, server, close: () => server.stop() };
+    return { socket, server, trimmedBytes, close: () => server.stop() };
   }
 
   async #lock(): Promise<() => Promise<void>> {
