@@ -10,13 +10,15 @@ export async function withLedger<T>(
 ): Promise<T> {
   const { connect } = await import('#engine');
   return withRedis(flags, 'visit', async (redis) => {
+    let connecting = true;
     const ledger = await connect({
       redis,
       prefix: flags.prefix,
       partitions: flags.partitions,
-      // Whatever goes wrong comes back as the command's one error.
-      logger: SILENT,
+      // Once connected, whatever goes wrong comes back as the command's one error.
+      logger: { ...SILENT, warn: (_fields, message) => connecting && tell('warning', message) },
     });
+    connecting = false;
     try {
       return await use(ledger);
     } finally {

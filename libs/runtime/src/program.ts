@@ -1,6 +1,7 @@
 import { type Command, CommanderError } from 'commander';
 import { CronledgerError, InputError, messageOf } from '#core';
-import { hidePasswords, printable, tell } from './terminal.js';
+import { hidePasswords } from './masking.js';
+import { printable, tell } from './terminal.js';
 
 const FAILURE = 1;
 const BAD_INPUT = 2;

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { hidePasswords } from './masking.js';
 
 export type Colour = 'red' | 'green' | 'yellow' | 'cyan' | 'dim' | 'bold';
 
@@ -23,15 +24,8 @@ export function paint(
 }
 
 /** Writes a message to standard error, each of its lines under the label. */
-export function tell(label: 'error' | 'notice', message: string): void {
+export function tell(label: 'error' | 'warning' | 'notice', message: string): void {
   const heading = paint(process.stderr, label === 'error' ? 'red' : 'yellow', `${label}:`);
   for (const line of hidePasswords(message).split('\n'))
     process.stderr.write(`${heading} ${printable(line)}\n`);
-}
-
-/** A URL typed in the wrong place is echoed in the error about it. */
-export function hidePasswords(text: string): string {
-  return text
-    .replace(/(rediss?(?:[+-]\w+)?:\/{1,2})(?!\[user)\S*@/gi, '$1***@')
-    .replace(/(password=)[^\s&'"]+/gi, '$1***');
 }
