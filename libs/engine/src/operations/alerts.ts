@@ -1,8 +1,9 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { is, isHttpUrl, plural, quote, SECOND, toIso } from '#core';
+import { describeSpan, is, isHttpUrl, SECOND } from '#core';
 import {
   type AlertTurn,
+  type AlertTurnResult,
+  isRedisFault,
   type Partition,
   type Store,
   type StoredAlert,
@@ -11,8 +12,10 @@ import {
 import type { Service } from '../service.js';
 import { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
+import { type Alert, alertOf, countForPost, describeDropped, postOf } from './alert-posts.js';
 import { overview } from './overview.js';
 import { diagnose } from './diagnostics.js';
+import { type Answer, REQUEST_MS, Webhook } from './webhook.js';
 
 export interface AlertOptions {
   /** Where alerts are posted. It is neither stored nor logged. */
@@ -30,65 +33,89 @@ export const alertOptions = is.strict({
 });
 
 const POLL_MS = SECOND;
-const REQUEST_MS = 4 * SECOND;
+const MAX_ALERTS_A_POST = 100;
 
 // Longer than a request, so that two processes do not both send one alert.
-const LEASE_MS = 10 * SECOND;
+const LEASE_MS = 2.5 * REQUEST_MS;
 
-/** Posts alerts. Any number of processes may run one; Redis picks the sender and remembers what was told. */
+interface Waiting {
+  partition: Partition;
+  stored: string;
+  alert: Alert;
+}
+
+/** What one post tells. */
+interface Batch {
+  waiting: Waiting[];
+  dropped: Map<Partition, number>;
+}
+
+type Turn = Omit<AlertTurn, 'sender' | 'leaseMs'>;
+
+/**
+ * Posts alerts. Any number of processes may run one. The holder of the first partition's lease sends
+ * for all partitions, so that the webhook sees one pace, and Redis remembers what was told.
+ */
 export class Alerts implements Service {
   readonly id = newProcessId();
-  readonly #loops: Loop[] = [];
-  #fault: string | undefined;
+  readonly #webhook: Webhook;
+  /** What Redis has yet to hear of the latest post. No other is made until it has. */
+  readonly #unrecorded = new Map<Partition, Turn>();
+  /** One that the webhook may have taken, and so is sent again unchanged, with the same key. */
+  #inDoubt: Batch | undefined;
+  #batchLimit = MAX_ALERTS_A_POST;
+  #loop: Loop | undefined;
+  #loggedStatus: Answer['status'] | undefined;
   #checkedAt = -Infinity;
 
   constructor(
     private readonly store: Store,
-    private readonly webhook: string,
+    webhook: string,
     private readonly graceMs = 15 * SECOND,
-  ) {}
+  ) {
+    this.#webhook = new Webhook(webhook);
+  }
 
   get healthy(): boolean {
-    return this.#loops.every((loop) => loop.progressing);
+    return this.#loop?.progressing ?? true;
   }
 
   get alive(): boolean {
-    return this.#loops.every((loop) => loop.turning);
+    return this.#loop?.turning ?? true;
   }
 
-  /** Resolves once Redis keeps alerts, so that no failure from then on is missed. */
+  /** Resolves once Redis keeps alerts, so that no failure from then on is missed, or has failed to answer. */
   async start(): Promise<void> {
-    for (const partition of this.store.partitions) {
-      await this.#turn(partition, {});
-      this.#loops.push(
-        new Loop('sender of alerts', this.store.logger, () => this.#pass(partition)),
-      );
-    }
+    await this.#inEachPartition({ resign: true });
+    this.#loop = new Loop('sender of alerts', this.store.logger, () => this.#pass());
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.#loops.map((loop) => loop.stop()));
-    await Promise.allSettled(
-      this.store.partitions.map((partition) => this.#turn(partition, { resign: true })),
-    );
+    await this.#loop?.stop();
+    // If this fails, the lease runs out by itself.
+    await this.#record()
+      .then(() => this.#inEachPartition({ resign: true }))
+      .catch(() => undefined);
   }
 
-  async #pass(partition: Partition): Promise<number> {
-    let turn = await this.#turn(partition, {});
-    if (
-      turn.held &&
-      partition === this.store.home &&
-      performance.now() - this.#checkedAt >= POLL_MS
-    ) {
-      this.#checkedAt = performance.now();
-      turn = await this.#turn(partition, {
-        conditions: await this.#conditions(),
-        graceMs: this.graceMs,
-      });
+  async #pass(): Promise<number> {
+    const { home } = this.store;
+    await this.#record();
+    const { held, waitMs } = await this.#turn(home, {});
+    if (!held) {
+      this.#inDoubt = undefined;
+      return POLL_MS;
     }
-    if (turn.alert === undefined) return POLL_MS;
-    if (!(await this.#post(JSON.parse(turn.alert) as StoredAlert))) return 2 * POLL_MS;
-    await this.#turn(partition, { delivered: turn.alert });
+    if (performance.now() - this.#checkedAt >= POLL_MS) {
+      this.#checkedAt = performance.now();
+      await this.#turn(home, { conditions: await this.#conditions(), graceMs: this.graceMs });
+    }
+    if (waitMs > 0) return Math.min(waitMs, POLL_MS);
+    // Asked for in any case, as a partition keeps alerts only while someone asks.
+    const next = await this.#nextBatch();
+    const batch = this.#inDoubt ?? next;
+    if (!batch) return POLL_MS;
+    await this.#deliver(batch);
     return 0;
   }
 
@@ -103,82 +130,93 @@ export class Alerts implements Service {
     return { ScheduleOverdue: about('overdue'), NoWorker: about('workers', 'handlers', 'queues') };
   }
 
-  /** Resolves to whether the alert is done with. The URL is a secret, so no message has it. */
-  async #post(alert: StoredAlert): Promise<boolean> {
-    const body = bodyOf(alert, this.store.prefix);
-    const status = await fetch(this.webhook, {
-      method: 'POST',
-      headers: {
-        'content-type': 'application/json',
-        'idempotency-key': `${body.incident}-${alert.status}`,
-      },
-      body: JSON.stringify(body),
-      redirect: 'manual',
-      signal: AbortSignal.timeout(REQUEST_MS),
-    }).then(
-      async (response) => (await response.body?.cancel(), response.status),
-      (error: unknown) =>
-        (error as { cause?: { code?: string } }).cause?.code ?? (error as Error).name,
-    );
-    const accepted = typeof status === 'number' && status < 300;
-    // The receiver refuses this very alert, which must not hold up the others.
-    const refused = status === 400 || status === 413 || status === 422;
-    const fault = accepted
-      ? undefined
-      : `the alert webhook answered ${status}; ${refused ? 'dropping that alert' : 'retrying'}`;
-    if (fault && (refused || fault !== this.#fault)) this.store.logger.error({}, fault);
-    this.#fault = fault;
-    return accepted || refused;
+  async #nextBatch(): Promise<Batch | undefined> {
+    const turns = await this.#inEachPartition({ limit: MAX_ALERTS_A_POST });
+    const waiting = turns
+      .flatMap(([partition, { alerts }]) => alerts.flatMap((one) => this.#read(partition, one)))
+      .sort((a, b) => Date.parse(a.alert.at) - Date.parse(b.alert.at));
+    if (waiting.length === 0) {
+      this.#batchLimit = MAX_ALERTS_A_POST;
+      return undefined;
+    }
+    const count = Math.min(countForPost(waiting.map(({ alert }) => alert)), this.#batchLimit);
+    return {
+      waiting: waiting.slice(0, count),
+      dropped: new Map(turns.map(([partition, { dropped }]) => [partition, dropped])),
+    };
   }
 
-  #turn(
-    partition: Partition,
-    turn: Omit<AlertTurn, 'sender' | 'leaseMs'>,
-  ): ReturnType<typeof takeAlertTurn> {
+  #read(partition: Partition, stored: string): Waiting[] {
+    try {
+      const alert = alertOf(JSON.parse(stored) as StoredAlert, this.store.prefix);
+      return [{ partition, stored, alert }];
+    } catch {
+      this.store.logger.error({ alert: stored }, 'dropping an alert whose record is damaged');
+      this.#markDelivered(partition, [stored], 0);
+      return [];
+    }
+  }
+
+  async #deliver(batch: Batch): Promise<void> {
+    const { logger, home } = this.store;
+    const alerts = batch.waiting.map(({ alert }) => alert);
+    const dropped = [...batch.dropped.values()].reduce((sum, count) => sum + count, 0);
+    const answer = await this.#webhook.send(postOf(alerts, dropped));
+    const { outcome, waitMs } = answer;
+    this.#log(answer, alerts);
+    this.#inDoubt = outcome === 'failed' ? batch : undefined;
+    if (outcome === 'refused' && alerts.length > 1) {
+      // The post may be too large, or one alert in it at fault, which must not cost the others.
+      this.#batchLimit = Math.ceil(alerts.length / 2);
+    } else if (outcome === 'accepted' || outcome === 'refused') {
+      if (outcome === 'refused') this.#batchLimit = MAX_ALERTS_A_POST;
+      if (dropped > 0) logger.error({}, describeDropped(dropped));
+      for (const [partition, count] of batch.dropped) {
+        const own = batch.waiting.filter((one) => one.partition === partition);
+        const stored = own.map((one) => one.stored);
+        if (stored.length + count > 0) this.#markDelivered(partition, stored, count);
+      }
+    }
+    this.#unrecorded.set(home, { ...this.#unrecorded.get(home), pauseMs: waitMs });
+  }
+
+  #log({ outcome, status, waitMs }: Answer, [first, ...others]: Alert[]): void {
+    const { logger } = this.store;
+    const answered = `the alert webhook answered ${status}`;
+    if (outcome === 'refused' && others.length === 0)
+      logger.error({ alert: first?.message }, `${answered}; dropping that alert`);
+    else if (outcome !== 'accepted' && status !== this.#loggedStatus)
+      logger.error({}, `${answered}; retrying in ${describeSpan(waitMs)}`);
+    this.#loggedStatus = status;
+  }
+
+  #markDelivered(partition: Partition, stored: string[], dropped: number): void {
+    const earlier = this.#unrecorded.get(partition)?.delivered?.alerts ?? [];
+    this.#unrecorded.set(partition, { delivered: { alerts: [...earlier, ...stored], dropped } });
+  }
+
+  async #record(): Promise<void> {
+    for (const [partition, turn] of this.#unrecorded) {
+      await this.#turn(partition, turn);
+      this.#unrecorded.delete(partition);
+    }
+  }
+
+  /** Leaves out a partition whose server is at fault, so that the others' alerts still go. */
+  async #inEachPartition(turn: Turn): Promise<[Partition, AlertTurnResult][]> {
+    const results: [Partition, AlertTurnResult][] = [];
+    const take = async (partition: Partition): Promise<void> => {
+      try {
+        results.push([partition, await this.#turn(partition, turn)]);
+      } catch (error) {
+        if (!isRedisFault(error)) throw error;
+      }
+    };
+    await Promise.all(this.store.partitions.map(take));
+    return results;
+  }
+
+  #turn(partition: Partition, turn: Turn): Promise<AlertTurnResult> {
     return takeAlertTurn(partition, { sender: this.id, leaseMs: LEASE_MS, ...turn });
   }
-}
-
-function bodyOf(
-  { status, at, incident }: StoredAlert,
-  ledger: string,
-): Record<string, unknown> & { incident: string } {
-  const { kind, since } = incident;
-  const {
-    schedule = null,
-    job = null,
-    run = null,
-    reason = null,
-  } = kind === 'RunFailed' ? incident : {};
-  const message = sentenceOf(status, incident);
-  return {
-    status,
-    kind,
-    incident: createHash('sha256')
-      .update(JSON.stringify([ledger, kind, schedule ?? job, since]))
-      .digest('hex')
-      .slice(0, 16),
-    ledger,
-    schedule,
-    job,
-    run,
-    reason,
-    since: toIso(since),
-    at: toIso(at),
-    message,
-    // For Slack and its like, which would take <!channel> in a name for a command.
-    text: `[${ledger}] ${message}`
-      .replaceAll('&', '&amp;')
-      .replaceAll('<', '&lt;')
-      .replaceAll('>', '&gt;'),
-  };
-}
-
-function sentenceOf(status: StoredAlert['status'], incident: StoredAlert['incident']): string {
-  if (incident.kind !== 'RunFailed')
-    return status === 'firing' ? incident.message : `Resolved: ${incident.message}`;
-  const { schedule, job, run, reason, count, endedBy } = incident;
-  if (status === 'firing')
-    return `${quote(schedule ?? job)} failed with ${reason}, in the run ${run}`;
-  return `Resolved: ${quote(schedule ?? job)} ${endedBy ? 'has succeeded' : schedule === undefined ? 'has gone quiet' : 'was removed'} after ${plural(count, 'failed run')}`;
 }

@@ -1,6 +1,6 @@
--- Gives one process at a time the oldest alert to deliver, and takes its word on lasting conditions.
+-- Gives one process at a time the oldest alerts to deliver, and takes its word on lasting conditions.
 --
---   out  { held, alert? }
+--   out  { held, waitMs?, alerts?, dropped? }
 
 local Alerts = require('model.alerts')
 local Call = require('storage.call')
@@ -9,12 +9,15 @@ local Script = require('storage.script')
 local Text = require('storage.text')
 local Values = require('storage.values')
 
-local SENDER, CONDITIONS = Call.key('alerts', 'sender'), Call.key('conditions')
+local SENDER, PAUSE = Call.key('alerts', 'sender'), Call.key('alerts', 'pause')
+local CONDITIONS = Call.key('conditions')
 
 ---@class AlertsInput
 ---@field sender string
 ---@field leaseMs number
----@field delivered? string The alert that it has dealt with.
+---@field delivered? { alerts: string[], dropped: integer } What it has dealt with.
+---@field pauseMs? integer How long no process may post, whichever is the sender by then.
+---@field limit? integer How many alerts it wants.
 ---@field resign? true
 ---@field conditions? table<string, string> A message for each kind that holds now.
 ---@field graceMs? number How long one must hold before there is an alert.
@@ -46,7 +49,10 @@ end
 return Script.run(function(input)
   Alerts.want()
   if input.delivered then
-    Alerts.noteDelivered(input.delivered)
+    Alerts.noteDelivered(input.delivered.alerts, input.delivered.dropped)
+  end
+  if input.pauseMs then
+    Text.set(PAUSE, '1', input.pauseMs)
   end
   if (Text.get(SENDER) or input.sender) ~= input.sender then
     return { held = false }
@@ -58,5 +64,7 @@ return Script.run(function(input)
   if input.conditions then
     noteConditions(input.conditions, input.graceMs)
   end
-  return { held = true, alert = Alerts.oldest() }
+  local waitMs = input.pauseMs or math.max(redis.call('PTTL', PAUSE), 0)
+  local alerts = input.limit and Alerts.oldest(input.limit)
+  return { held = true, waitMs = waitMs, alerts = alerts, dropped = Alerts.dropped() }
 end)

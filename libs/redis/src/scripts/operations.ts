@@ -37,7 +37,9 @@ export type Condition = 'ScheduleOverdue' | 'NoWorker';
 export interface AlertTurn {
   sender: string;
   leaseMs: number;
-  delivered?: string;
+  delivered?: { alerts: string[]; dropped: number };
+  pauseMs?: number;
+  limit?: number;
   resign?: true;
   conditions?: Partial<Record<Condition, string>>;
   graceMs?: number;
@@ -68,7 +70,10 @@ export interface OperationScripts {
   };
   'read-queues': { input: { limit: number }; output: LuaList<string> };
   'limit-queues': { input: { token: string; wanted: Record<string, number> }; output: undefined };
-  alerts: { input: AlertTurn; output: { held: boolean; alert?: string } };
+  alerts: {
+    input: AlertTurn;
+    output: { held: boolean; waitMs?: number; alerts?: LuaList<string>; dropped?: number };
+  };
   presence: {
     input: { id: string } | { id: string; about: string; clock: number; leaseMs: number };
     output: undefined;
