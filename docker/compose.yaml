@@ -14,11 +14,17 @@ services:
     command: [redis-server, --appendonly, 'yes', --appendfsync, always]
     volumes: ['ledger:/data']
     restart: unless-stopped
-    healthcheck: { test: [CMD, redis-cli, ping], interval: 2s }
+    healthcheck:
+      # redis-cli exits with 0 on an error such as LOADING, unless it is given -e.
+      test: [CMD, redis-cli, -e, dbsize]
+      interval: 2s
+      # Failures do not count while a large file is being loaded.
+      start_period: 30m
 
   apply:
     <<: *cronledger
     command: [apply, examples/schedules.yaml, --prune]
+    restart: on-failure:5
 
   producer:
     <<: *cronledger
