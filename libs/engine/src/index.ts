@@ -22,3 +22,4 @@ export { VERSION } from './version.js';
 export { alertOptions } from './operations/alerts.js';
 export { diagnose } from './operations/diagnostics.js';
 export { timelineQuery } from './schedules/timeline.js';
+export { describeThrown } from './executors/thrown.js';

@@ -18,6 +18,8 @@ export interface Outcome {
   count?: number;
   attempts: number;
   durationMs?: number;
+  /** For the log line of a run that has failed. */
+  failure?: { schedule?: string; labels?: Record<string, string>; error?: string };
 }
 
 /** See model/history.lua. */
@@ -30,6 +32,7 @@ type EncodedOutcome = [
   attempts: Digits,
   durationMs: Digits | false,
   count?: number,
+  failure?: Outcome['failure'],
 ];
 
 export interface Reply<Result> {
@@ -110,6 +113,7 @@ function decodeOutcome([
   attempts,
   ms,
   count,
+  failure,
 ]: EncodedOutcome): Outcome {
   const durationMs = ms === false ? undefined : Number(ms);
   return {
@@ -121,5 +125,6 @@ function decodeOutcome([
     attempts: Number(attempts),
     durationMs,
     count,
+    failure,
   };
 }
