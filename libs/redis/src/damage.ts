@@ -23,8 +23,9 @@ const RECORDS: Partial<Record<string, string>> = {
   referents: 'the calendar or window',
 };
 
-export function describeDamage({ kind, key, id = '' }: Damage): string {
-  const record = `${RECORDS[key] ?? `in ${quote(key)}, the record`} ${quote(id)}`;
+export function describeDamage({ kind, key, id }: Damage): string {
+  const field = `${RECORDS[key] ?? `in ${quote(key)}, the record`} ${quote(id)}`;
+  const record = id === undefined ? `the record ${quote(key)}` : field;
   return {
     unreadable: `${record} cannot be read`,
     lost: `${record} is lost`,

@@ -18,14 +18,11 @@ local Inspect = {}
 
 -- Reads the name of one of a queue's own keys, or of the key of a job with an id like ours.
 ---@param name string Without the partition's prefix.
----@return string? queue, string? jobId, KeyType? kind
+---@return string? queue, string rest, KeyType|'job' kind
 function Inspect.readKeyName(name)
   local queue, rest = name:match('^queue:([^:]+):([^:]+)$')
-  if KEY_TYPES[rest] then
-    return queue, nil, KEY_TYPES[rest]
-  elseif rest and (rest:find('^run_') or rest:find('%-%d+%%?p?%d*$')) then
-    return queue, rest, 'hash'
-  end
+  local kind = rest and (KEY_TYPES[rest] or (rest:find('^run_') or rest:find('%-%d+%%?p?%d*$')) and 'job')
+  return kind and queue, rest, kind
 end
 
 ---@param queue Queue

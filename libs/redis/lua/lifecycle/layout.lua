@@ -1,8 +1,9 @@
 -- What each kind of key must hold, as a check for a repair to make on it. docs/storage.md lists the keys.
 
-local Foreign = require('bullmq.foreign')
 local Finished = require('bullmq.finished')
+local Foreign = require('bullmq.foreign')
 local Inspect = require('bullmq.inspect')
+local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Audit = require('lifecycle.audit')
 local RunIntegrity = require('lifecycle.run-integrity')
@@ -45,6 +46,12 @@ end
 ---@param name string
 local function checkSchedule(_, name)
   ScheduleIntegrity.check(name)
+end
+
+---@param _ string
+---@param field string
+local function checkIncident(_, field)
+  Incidents.check(field)
 end
 
 ---@param key string
@@ -104,7 +111,13 @@ local RULES = {
   end },
   { '^active:', 'set', entry = checkHolder },
   { '^holders:', 'set', entry = checkHolder },
-  { '^family:', 'hash' },
+  { '^family:(.*)', 'hash', whole = function(_, origin)
+    local schedule, seconds = origin:match('^(.*)%-(%d+)$')
+    local like = Run.get(origin) or schedule and { schedule = schedule, scheduledAt = seconds * 1000 }
+    if like then
+      RunIntegrity.checkChain(origin, like)
+    end
+  end },
   { '^debounces$', 'hash', entry = function(_, name)
     DebounceKey.get(name)
   end },
@@ -154,9 +167,8 @@ local RULES = {
     end
   end },
 
-  { '^failing$', 'hash', entry = function(_, field)
-    Incidents.ensureListed(field)
-  end },
+  { '^failing$', 'hash', entry = checkIncident },
+  { '^failing:order$', 'zset', entry = checkIncident },
   { '^workers$', 'hash', entry = function(_, id)
     Entries.ensure(Workers.EXPIRY, id, Call.now, true)
   end },
@@ -166,16 +178,41 @@ local RULES = {
   { '^queues$', 'zset' },
 }
 
--- A job of ours that has neither a task nor a run would keep its payload for ever. The first release
--- left such jobs as a matter of course, so this is not noted as damage.
+-- A job of ours with no task must be finished, and have its run, or it could keep its payload for ever.
+-- The first release left jobs without runs as a matter of course, so this is not noted as damage.
 ---@param name string
 ---@param jobId string
 local function checkJob(name, jobId)
   local queue = Queue.get(name)
-  if not (Task.get(name .. ':' .. jobId) or Run.get(TaskId.runIdOf(jobId)) or Foreign.read(queue, jobId)) then
+  if Task.get(name .. ':' .. jobId) or Foreign.read(queue, jobId) then
+    return
+  end
+  local state = Jobs.stateOf(queue, jobId)
+  if state ~= 'completed' and state ~= 'failed' or not Run.get(TaskId.runIdOf(jobId)) then
     Finished.remove(queue, jobId)
     Queues.noteMayBeEmpty(name)
   end
+end
+
+---@param name string The queue's.
+---@param rest string
+---@param kind KeyType|'job'
+---@return KeyRule
+local function ruleInQueue(name, rest, kind)
+  local rule = { rest, kind == 'job' and 'hash' or kind }
+  if kind == 'job' then
+    rule.whole = function()
+      checkJob(name, rest)
+    end
+  elseif rest == 'completed' or rest == 'failed' then
+    rule.entry = function(key, jobId)
+      if Jobs.stateOf(Queue.get(name), jobId) ~= rest then
+        Entries.drop(key, jobId)
+        Queues.noteMayBeEmpty(name)
+      end
+    end
+  end
+  return rule
 end
 
 local Layout = {}
@@ -183,15 +220,9 @@ local Layout = {}
 ---@param name string A key's, without the partition's prefix.
 ---@return KeyRule?, string? # With the part of the name that the rule captures.
 function Layout.ruleFor(name)
-  local queue, jobId, kind = Inspect.readKeyName(name)
+  local queue, rest, kind = Inspect.readKeyName(name)
   if queue then
-    return {
-      name,
-      kind,
-      whole = jobId and function()
-        checkJob(queue, jobId)
-      end,
-    }
+    return ruleInQueue(queue, rest, kind)
   end
   for _, rule in ipairs(RULES) do
     local part = name:match(rule[1])

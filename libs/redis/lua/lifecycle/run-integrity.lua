@@ -25,6 +25,9 @@ local now = Call.now
 -- Within this, a worker hears that it has lost its lease.
 local NOTICE_MS = 5000
 
+-- A retry chain is not looked for among more runs of one instant than this.
+local MAX_SEARCHED = 100
+
 local RunIntegrity = {}
 
 -- Checks a task against its run, and that whatever is to move it on knows of it.
@@ -134,6 +137,24 @@ function RunIntegrity.indexesOf(run)
   return scores
 end
 
+-- The runs of a retry chain have one schedule or job, and one `scheduledAt`.
+---@param origin string
+---@param like { schedule?: string, job?: string, scheduledAt: number }
+function RunIntegrity.checkChain(origin, like)
+  local members, at = {}, like.scheduledAt
+  for _, bucket in ipairs(Indexes.BUCKETS) do
+    local index = Indexes.ofOwner(bucket, like --[[@as Run]])
+    local ids = SortedSet.range(index, at, at, MAX_SEARCHED)
+    if ids[MAX_SEARCHED] then
+      return
+    end
+    for _, run in ipairs(Run.allListedIn(index, ids)) do
+      members[#members + 1] = run.origin == origin and Run.bucket(run) == bucket and run or nil
+    end
+  end
+  RetryChain.recount(origin, members)
+end
+
 ---@param run Run
 function RunIntegrity.check(run)
   -- Until an upgrade has built the new indexes, what they lack is no damage.
@@ -143,7 +164,9 @@ function RunIntegrity.check(run)
   for key, score in pairs(RunIntegrity.indexesOf(run)) do
     Entries.ensure(key, run.id, score)
   end
-  RetryChain.ensureMember(run)
+  if run.origin then
+    RunIntegrity.checkChain(run.origin, run)
+  end
   if run.finishedAt then
     if run.schedule and run.job and Format.version >= 2 then
       Entries.ensureMember(Indexes.schedulesOf(Run.bucket(run), run.job), run.schedule)

@@ -43,7 +43,7 @@ local function ensureListed(schedule)
   local wakeAt = latest and SortedSet.score(Schedule.DUE, name)
   if latest and (not wakeAt or wakeAt > latest) then
     Damage.note('unlisted', Schedule.DUE, name)
-    Schedule.wakeAt(name, now)
+    Schedule.wakeAt(name, math.min(schedule.next or now, now))
   end
 end
 

@@ -84,10 +84,12 @@ function Incidents.expired(run)
 end
 
 ---@param field string
-function Incidents.ensureListed(field)
+function Incidents.check(field)
   local incident = get(field)
   if incident then
     Entries.ensure(ORDER, field, incident.since, true)
+  else
+    Entries.drop(ORDER, field)
   end
 end
 

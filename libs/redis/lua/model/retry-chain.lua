@@ -4,6 +4,7 @@
 local Call = require('storage.call')
 local Damage = require('storage.damage')
 local Hash = require('storage.hash')
+local Values = require('storage.values')
 
 local RetryChain = {}
 
@@ -48,19 +49,26 @@ function RetryChain.exists(origin)
   return Hash.has(keyOf(origin), 'members')
 end
 
--- Makes sure that a run's chain objects to doing its work again, as far as this one run can tell.
----@param run Run
-function RetryChain.ensureMember(run)
-  local key = run.origin and keyOf(run.origin)
-  local chain = key and Hash.all(key)
-  if not key or not chain then
+-- Puts a chain's record right, given all its runs.
+---@param origin string
+---@param runs Run[]
+function RetryChain.recount(origin, runs)
+  local key, open = keyOf(origin), 0
+  local stored = Hash.all(key)
+  local succeeded = stored.succeeded
+  for _, run in ipairs(runs) do
+    open = open + (run.finishedAt and 0 or 1)
+    succeeded = succeeded or run.state == 'succeeded' and '1' or nil
+  end
+  if (tonumber(stored.members) or 0) == #runs and (tonumber(stored.open) or 0) == open and stored.succeeded == succeeded then
     return
   end
-  for field, wanted in pairs({ members = true, open = not run.finishedAt, succeeded = run.state == 'succeeded' }) do
-    if wanted and (tonumber(chain[field]) or 0) < 1 then
-      Damage.note('unlisted', key, field)
-      Hash.set(key, field, '1')
-    end
+  Damage.note('inconsistent', key)
+  Hash.clear(key)
+  if runs[1] then
+    Hash.set(key, 'members', Values.digits(#runs))
+    Hash.set(key, 'open', Values.digits(open))
+    Hash.set(key, 'succeeded', succeeded)
   end
 end
 
