@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { invalid, parseWhen, Rule, toIso, type When } from '#core';
+import { dialectNotice, invalid, parseWhen, Rule, toIso, type When } from '#core';
 import { between, tell } from '#runtime';
 import { printJson } from '../output.js';
 import { previewOf, printPreview } from '../ticks.js';
@@ -39,6 +39,8 @@ function next(cron: string, flags: NextFlags, { args }: Command): void {
   const { zone } = new Rule(when, { name, since: 0 });
   const upcoming = previewOf(name, when, readFrom(flags.from, zone.name), count);
 
+  const notice = dialectNotice(cron, dayMatch, name);
+  if (notice) tell('notice', notice);
   if (upcoming.ticks.length === 0)
     tell('notice', 'this expression never matches, so it yields no ticks');
   if (flags.json) printJson(upcoming.ticks.map(toIso));

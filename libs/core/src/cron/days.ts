@@ -10,39 +10,71 @@ export interface CalendarDay {
 export type DayTest = (day: CalendarDay) => boolean;
 export type DayMatch = 'any' | 'all';
 
-/** Reads the day-of-month and weekday fields as one test. */
-export function parseDays(dates: string, weekdays: string, match: DayMatch, seed: string): DayTest {
-  const onDate = anyOf(dates.split(',').map((item) => parseDate(item, seed)));
-  const onWeekday = anyOf(weekdays.split(',').map((item) => parseWeekday(item, seed)));
-  const bothRestricted = ![dates, weekdays].some((field) => field === '*' || field === '?');
-  return bothRestricted && match === 'any'
-    ? anyOf([onDate, onWeekday])
-    : (day): boolean => onDate(day) && onWeekday(day);
+/** One item of the day-of-month field or the weekday field. */
+export type DayItem =
+  | { kind: 'dates' | 'weekdays'; values: readonly number[] }
+  | { kind: 'lastDate' }
+  | { kind: 'nearestWeekday'; date: number | 'last' }
+  | { kind: 'nthWeekday'; values: readonly number[]; nth: number | 'last' };
+
+/** A day matches if each group has an item that it matches. */
+export type Days = DayItem[][];
+
+export function isAny(field: string): boolean {
+  return field === '*' || field === '?';
 }
 
-function anyOf(tests: DayTest[]): DayTest {
-  return (day) => tests.some((test) => test(day));
+/** Reads the day-of-month and weekday fields together. */
+export function parseDays(dates: string, weekdays: string, match: DayMatch, seed: string): Days {
+  const groups = [
+    isAny(dates) ? [] : dates.split(',').map((item) => parseDate(item, seed)),
+    isAny(weekdays) ? [] : weekdays.split(',').map((item) => parseWeekday(item, seed)),
+  ];
+  return (match === 'any' ? [groups.flat()] : groups).filter((group) => group.length > 0);
 }
 
-function parseDate(item: string, seed: string): DayTest {
-  if (/^L$/i.test(item)) return (day) => day.date === day.daysInMonth;
-  if (/^LW$/i.test(item)) return (day) => day.date === nearestWeekday(day.daysInMonth, day);
+export function dayTest(days: Days): DayTest {
+  return (day) => days.every((group) => group.some((item) => matches(item, day)));
+}
+
+function parseDate(item: string, seed: string): DayItem {
+  if (/^L$/i.test(item)) return { kind: 'lastDate' };
+  if (/^LW$/i.test(item)) return { kind: 'nearestWeekday', date: 'last' };
   if (/^\d+W$/i.test(item)) {
     const date = Number.parseInt(item, 10);
     if (date < 1 || date > 31) throw badItem('dayOfMonth', item);
-    return (day) => date <= day.daysInMonth && day.date === nearestWeekday(date, day);
+    return { kind: 'nearestWeekday', date };
   }
-  const dates = itemValues('dayOfMonth', item, seed);
-  return (day) => dates.includes(day.date);
+  return { kind: 'dates', values: itemValues('dayOfMonth', item, seed) };
 }
 
-function parseWeekday(item: string, seed: string): DayTest {
-  const [, weekday = item, last, nth] = /^(\d|[a-z]{3,9}?)(?:(L)|#([1-5]))$/i.exec(item) ?? [];
-  const weekdays = itemValues('dayOfWeek', weekday, seed);
-  return (day) =>
-    weekdays.includes(day.weekday) &&
-    (last === undefined || day.date + 7 > day.daysInMonth) &&
-    (nth === undefined || Math.ceil(day.date / 7) === Number(nth));
+function parseWeekday(item: string, seed: string): DayItem {
+  const [, weekday, nth] = /^(\d|[a-z]{3,9}?)(?:L|#([1-5]))$/i.exec(item) ?? [];
+  const values = itemValues('dayOfWeek', weekday ?? item, seed);
+  return weekday === undefined
+    ? { kind: 'weekdays', values }
+    : { kind: 'nthWeekday', values, nth: nth === undefined ? 'last' : Number(nth) };
+}
+
+function matches(item: DayItem, day: CalendarDay): boolean {
+  const { date, weekday, daysInMonth } = day;
+  switch (item.kind) {
+    case 'dates':
+      return item.values.includes(date);
+    case 'weekdays':
+      return item.values.includes(weekday);
+    case 'lastDate':
+      return date === daysInMonth;
+    case 'nearestWeekday': {
+      const wanted = item.date === 'last' ? daysInMonth : item.date;
+      return wanted <= daysInMonth && date === nearestWeekday(wanted, day);
+    }
+    case 'nthWeekday':
+      return (
+        item.values.includes(weekday) &&
+        (item.nth === 'last' ? date + 7 > daysInMonth : Math.ceil(date / 7) === item.nth)
+      );
+  }
 }
 
 /** The Monday to Friday nearest to `date`, never outside the month that `day` is in. */

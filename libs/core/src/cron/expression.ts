@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import { invalid, quote } from '../errors.js';
+import { InputError, invalid, quote } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { parseInterval } from '../time/duration.js';
-import { type DayMatch, parseDays } from './days.js';
-import { fieldValues, plainFields } from './field.js';
+import { type DayMatch, type Days, dayTest, parseDays } from './days.js';
+import { rewriteAdvice } from './dialects.js';
+import { fieldValues } from './field.js';
 import { firstMatch, type Pattern } from './pattern.js';
 
 export type Expression = { timeZone?: string } & (
@@ -13,8 +14,9 @@ export type Expression = { timeZone?: string } & (
       /** Whether it names times of day, rather than following the clock round. */
       fixedTime: boolean;
       matchesEver: boolean;
-      /** The six fields, without macros or `H`. */
-      plain: string;
+      days: Days;
+      /** As written, or as a macro stands for. */
+      fields: string[];
     }
 );
 
@@ -48,7 +50,7 @@ export function parseExpression(text: string, dayMatch: DayMatch, seed: string):
 
 function parseWords(words: string[], dayMatch: DayMatch, seed: string): Expression {
   const [first = '', ...rest] = words;
-  if (!first.startsWith('@')) return parseFields(words, dayMatch, seed);
+  if (!first.startsWith('@')) return withAdvice(words, () => parseFields(words, dayMatch, seed));
 
   const name = first.toLowerCase();
   if (name === '@every') return { interval: parseInterval(rest.join(' ')) };
@@ -61,6 +63,15 @@ function parseWords(words: string[], dayMatch: DayMatch, seed: string): Expressi
   return parseFields(macro.split(' '), dayMatch, seed);
 }
 
+function withAdvice(fields: string[], parse: () => Expression): Expression {
+  try {
+    return parse();
+  } catch (error) {
+    const advice = error instanceof InputError && rewriteAdvice(fields);
+    throw advice ? invalid(`${error.message}; ${advice}`) : error;
+  }
+}
+
 function parseFields(fields: string[], dayMatch: DayMatch, seed: string): Expression {
   if (fields.length !== 5 && fields.length !== 6) {
     throw invalid(
@@ -70,14 +81,14 @@ function parseFields(fields: string[], dayMatch: DayMatch, seed: string): Expres
   }
   const [second = '', minute = '', hour = '', dates = '', month = '', weekdays = ''] =
     fields.length === 5 ? ['0', ...fields] : fields;
-  const pattern = {
+  const numbered = {
     seconds: fieldValues('second', second, seed),
     minutes: fieldValues('minute', minute, seed),
     hours: fieldValues('hour', hour, seed),
     months: fieldValues('month', month, seed),
-    days: parseDays(dates, weekdays, dayMatch, seed),
   };
+  const days = parseDays(dates, weekdays, dayMatch, seed);
+  const pattern = { ...numbered, days: dayTest(days) };
   const fixedTime = ![minute, hour].some((field) => /^[*?]/.test(field));
-  const plain = plainFields([second, minute, hour, dates, month, weekdays], seed);
-  return { pattern, fixedTime, plain, matchesEver: firstMatch(pattern, 0) !== undefined };
+  return { pattern, fixedTime, days, fields, matchesEver: firstMatch(pattern, 0) !== undefined };
 }

@@ -44,17 +44,6 @@ export function itemValues(field: FieldName, item: string, seed: string): readon
   return values;
 }
 
-/** The six fields with short names and no `H`, as other tools can read them. */
-export function plainFields(texts: string[], seed: string): string {
-  const plain = (Object.keys(FIELDS) as FieldName[]).map((field, index) =>
-    (texts[index] ?? '')
-      .split(',')
-      .map((item) => plainItem(field, item, seed))
-      .join(','),
-  );
-  return plain.join(' ');
-}
-
 function plainItem(field: FieldName, item: string, seed: string): string {
   if (!/[a-z]/i.test(item)) return item;
   return resolveHash(

@@ -1,6 +1,7 @@
 import { collect, type Problem, under } from '../errors.js';
 import { Rule } from '../ticks/rule.js';
 import { Timetable } from '../ticks/timetable.js';
+import { dialectNotice } from '../ticks/words.js';
 import { Spans } from '../windows/spans.js';
 import type { Schedule } from './schedule.js';
 import {
@@ -54,6 +55,11 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
     isolation,
   } = schedule;
 
+  for (const one of [cron].flat()) {
+    const notice = dialectNotice(one, schedule.dayMatch, name);
+    if (notice) note('cron', notice);
+  }
+
   const timetable = new Timetable(schedule, origin);
   const tick = timetable.rule.next(now);
   // A lone expression that has a tick needs no second look.
@@ -84,6 +90,15 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
 }
 
 function calendarOrWindowNotices(calendarOrWindow: CalendarOrWindow, now: number): Problem[] {
-  if ('days' in calendarOrWindow || new Spans(calendarOrWindow).from(now)) return [];
-  return [{ path: [], message: 'no start is ever followed by an end, so this window never opens' }];
+  if ('days' in calendarOrWindow) return [];
+  const notices: Problem[] = (['start', 'end'] as const).flatMap((field) => {
+    const message = dialectNotice(calendarOrWindow[field], calendarOrWindow.dayMatch);
+    return message === undefined ? [] : { path: [field], message };
+  });
+  if (!new Spans(calendarOrWindow).from(now))
+    notices.push({
+      path: [],
+      message: 'no start is ever followed by an end, so this window never opens',
+    });
+  return notices;
 }

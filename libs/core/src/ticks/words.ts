@@ -1,6 +1,8 @@
-import cronstrue from 'cronstrue';
 import type { PeriodInput } from '../calendars/periods.js';
+import { describePattern } from '../cron/describe.js';
+import { otherReading } from '../cron/dialects.js';
 import { parseExpression } from '../cron/expression.js';
+import { quote } from '../errors.js';
 import { jitterBounds, type Timing } from './timetable.js';
 
 /** A schedule's rule as a sentence. */
@@ -38,13 +40,21 @@ export function describeExpression(
   const expression = parseExpression(text, dayMatch, name);
   const zone = expression.timeZone === undefined ? '' : ` in ${expression.timeZone}`;
   if ('interval' in expression) return `Every ${text.replace(/.*@every\s*/is, '').trim()}`;
-  const options = { use24HourTimeFormat: true, logicalAndDayFields: dayMatch === 'all' };
-  try {
-    return cronstrue.toString(expression.plain, options) + zone;
-  } catch {
-    // cronstrue knows fewer forms than we do.
-    return `At ${expression.plain}${zone}`;
-  }
+  return describePattern(expression.pattern, expression.days) + zone;
+}
+
+/** Says how an expression is read, if its shape is that of a dialect which means something else. */
+export function dialectNotice(
+  text: string,
+  dayMatch: Timing['dayMatch'],
+  name = '',
+): string | undefined {
+  const expression = parseExpression(text, dayMatch ?? 'any', name);
+  if ('interval' in expression) return undefined;
+  const other = otherReading(expression.fields, dayMatch);
+  if (other === undefined) return undefined;
+  const how = expression.fields.length === 6 ? ', with seconds first,' : '';
+  return `${quote(text)} is read${how} as "${describeExpression(text, dayMatch, name)}"; ${other}`;
 }
 
 function describePeriod(period: PeriodInput): string {
