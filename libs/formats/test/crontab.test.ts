@@ -14,7 +14,7 @@ test("a line keeps cron's defaults", async () => {
           workingDir: '~',
           concurrencyPolicy: 'Allow',
           backoffLimit: 0,
-          startingDeadlineSeconds: 60,
+          catchUpWindowSeconds: 60,
         },
       },
       notices: [],

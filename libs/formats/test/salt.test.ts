@@ -15,7 +15,7 @@ test("a job keeps Salt's defaults, and its booleans", async () => {
         payload: { args: ['web', 'no'], kwargs: { test: true, queue: false, y: 'n' } },
         concurrencyPolicy: 'Skip',
         backoffLimit: 0,
-        startingDeadlineSeconds: 60,
+        catchUpWindowSeconds: 60,
       },
     },
     notices: [],

@@ -10,7 +10,7 @@ import { firstColumn, isUserName } from './user-column.js';
 type Form = 'user' | 'system' | 'cron.d' | 'unknown';
 
 // cron lets runs overlap, never retries, and does not make up for a minute that it missed.
-const DEFAULTS = { concurrencyPolicy: 'Allow', backoffLimit: 0, startingDeadlineSeconds: 60 };
+const DEFAULTS = { concurrencyPolicy: 'Allow', backoffLimit: 0, catchUpWindowSeconds: 60 };
 
 const VARIABLE_NOTICES = new Map([
   ['MAILTO', 'no mail is sent; "cronledger logs" has the output'],

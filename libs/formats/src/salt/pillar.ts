@@ -10,7 +10,7 @@ import { readRule } from './rule.js';
 const SHARED = ['enabled', 'splay', 'skip_during_range', 'skip_function'];
 
 // Salt neither retries a job nor makes up for one that it missed.
-const DEFAULTS = { backoffLimit: 0, startingDeadlineSeconds: 60 };
+const DEFAULTS = { backoffLimit: 0, catchUpWindowSeconds: 60 };
 
 const isText = (path: FieldPath): boolean =>
   path.length === 3 && ['name', 'once', 'once_fmt'].includes(String(path[2]));
