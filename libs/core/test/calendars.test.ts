@@ -140,7 +140,7 @@ test.each([
 });
 
 test.each([
-  [{ except: ['12/24/2027'] }, 'except[0]: expected a date such as'],
+  [{ except: ['12/24/27'] }, 'except[0]: expected a date such as'],
   [{ except: ['2027-02-30'] }, 'not a date and time that exists'],
   [{ except: ['2027-02-03..2027-02-01'] }, 'to a later one'],
   [{ only: ['25:00-06:00'] }, 'times of day'],

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CronledgerError, is, quote } from '#core';
+import { CronledgerError, is, loadZone, quote, readTime } from '#core';
 import { route, type Route } from '../route.js';
 import * as shapes from '../shapes.js';
 
@@ -10,12 +10,15 @@ export const windowRoutes: Route[] = [
     path: '/v1/windows',
     summary: 'List windows by name',
     query: is.strict({
-      at: z.optional(z.iso.datetime(is.expected('a time in UTC'))),
+      at: z.optional(is.text),
       count: z.optional(is.wholeNumber(0, 200)),
     }),
     result: z.array(shapes.window),
     call: (ledger, { query: { at, count } }) =>
-      ledger.windows.list({ at: at ? new Date(at) : undefined, count }),
+      ledger.windows.list({
+        at: at ? new Date(readTime('at', at, loadZone('UTC'))) : undefined,
+        count,
+      }),
   }),
   route({
     id: 'getWindow',

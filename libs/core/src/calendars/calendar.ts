@@ -3,7 +3,8 @@ import { expected, parse, strict, text } from '../definitions/schema.js';
 import { invalid, quote, within } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { DAY } from '../time/duration.js';
-import { parseInstant } from '../time/instant.js';
+import { dateOf, parseInstant } from '../time/instant.js';
+import { indexOfName, WEEKDAY_NAMES } from '../time/spellings.js';
 import { loadZone } from '../time/zone.js';
 
 /** A named set of days, as users write it. */
@@ -21,7 +22,7 @@ export interface Calendar {
   weekdays: number[];
 }
 
-const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+const WEEKDAYS = WEEKDAY_NAMES.map((name) => name.toLowerCase());
 const MAX_DATES = 20_000;
 
 const list = z
@@ -51,8 +52,8 @@ export function parseCalendar(input: unknown): Calendar {
 
 /** Reads a date, or two with `..` between them. */
 export function parseDates(written: string): [number, number] {
-  const ends = written.split('..').map((date) => {
-    if (!/^\s*\d{4}[-/]\d\d?[-/]\d\d?\s*$/.test(date)) {
+  const ends = written.split('..', 3).map((date) => {
+    if (dateOf(date) === undefined) {
       throw invalid(
         `expected a date such as 2027-12-24, or a range such as 2027-12-24..2027-12-31, got ${quote(written)}`,
       );
@@ -69,7 +70,7 @@ export function parseDates(written: string): [number, number] {
 function parseWeekdays(written: string): number[] {
   const [first = 0, last = first] = written.split(/(?<=^[^-.]*)(?:-|\.\.)/).map((part) => {
     const name = part.trim().toLowerCase();
-    const index = WEEKDAYS.findIndex((weekday) => name.length >= 3 && weekday.startsWith(name));
+    const index = indexOfName(WEEKDAYS, name);
     if (index < 0) throw invalid(`unknown weekday ${quote(part)}; ${suggest(name, WEEKDAYS)}`);
     return index;
   });

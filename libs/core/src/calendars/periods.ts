@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { expected, name, strict, text } from '../definitions/schema.js';
+import { expected, name, rewritten, strict } from '../definitions/schema.js';
 import { invalid, quote } from '../errors.js';
 import { DAY, SECOND } from '../time/duration.js';
 import { parseEnd, parseInstant } from '../time/instant.js';
+import { standardClock, standardTime } from '../time/spellings.js';
 import { loadZone, type Zone } from '../time/zone.js';
 import { Spans, type WindowRule } from '../windows/spans.js';
 import { type Calendar, calendarOn, parseDates } from './calendar.js';
@@ -28,7 +29,7 @@ const named = strict({ calendar: z.optional(name), window: z.optional(name) }).r
 export const periods: z.ZodType<PeriodInput[]> = z.preprocess(
   (input) => (Array.isArray(input) ? (input as unknown[]) : [input]),
   z
-    .array(z.union([text, named], periodError))
+    .array(z.union([rewritten(standardPeriod), named], periodError))
     .max(1000, 'expected at most 1000 entries; use a calendar'),
 );
 
@@ -58,8 +59,16 @@ export function compilePeriod(
 
 const TIMES = /^\s*(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*[-–]\s*(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*$/;
 
+/** Both ends of a range in their standard spelling. */
+function standardPeriod(typed: string): string {
+  if (TIMES.test(typed)) return typed;
+  const clocks = typed.split(/[-–]/).map(standardClock).join('-');
+  return TIMES.test(clocks) ? clocks : typed.split('..').map(standardTime).join('..');
+}
+
 /** Reads an entry that is not a name, as a period of wall time. */
-export function parseWritten(written: string): Period {
+export function parseWritten(typed: string): Period {
+  const written = standardPeriod(typed);
   if (!/^\s*\d/.test(written)) {
     throw invalid(
       `expected a date or times of day; for a name, write { calendar: ${quote(written)} }`,

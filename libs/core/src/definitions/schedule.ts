@@ -5,6 +5,7 @@ import { Rule } from '../ticks/rule.js';
 import { ticksAfter } from '../ticks/search.js';
 import { jitterBounds, type Timing } from '../ticks/timetable.js';
 import { DAY, SECOND } from '../time/duration.js';
+import { standardTime } from '../time/spellings.js';
 import { isJob, type Job } from './job.js';
 import { optionFields, placementOf, type RunOptions } from './options.js';
 import * as is from './schema.js';
@@ -61,8 +62,9 @@ export interface ScheduleInput
   except?: readonly PeriodInput[];
 }
 
+// Stored year first, which is the one spelling that every release reads.
 const instant = z.union(
-  [is.text, is.date.transform((date) => date.toISOString())],
+  [is.rewritten(standardTime), is.date.transform((date) => date.toISOString())],
   is.expected('a date and time'),
 );
 

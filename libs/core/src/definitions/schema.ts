@@ -1,6 +1,6 @@
 // The pieces that definitions are made of. Each says in its error what it expected and what came.
 import { z } from 'zod';
-import { InputError, messageOf, type Problem, quote, under } from '../errors.js';
+import { collect, InputError, messageOf, type Problem, quote, under } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { MAX_DURATION, parseDuration, SECOND } from '../time/duration.js';
 import { END_OF_TIME } from '../time/instant.js';
@@ -32,6 +32,11 @@ export const date = z
   );
 
 export const time = z.union([date, text], expected('a date and time'));
+
+/** Text that is stored in a standard spelling. What cannot be rewritten is left for its parser to refuse. */
+export function rewritten(standard: (typed: string) => string): z.ZodType<string> {
+  return text.overwrite((typed) => collect([], [], () => standard(typed)) ?? typed);
+}
 
 /** Text without NUL, as a process's arguments and environment must be. */
 export const argument = text.refine((value) => !value.includes('\0'), expected('text without NUL'));

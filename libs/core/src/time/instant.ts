@@ -1,14 +1,12 @@
 import { DateTime, FixedOffsetZone } from 'luxon';
 import { invalid, quote, within } from '../errors.js';
 import { DAY, floorToSecond } from './duration.js';
+import { STANDARD_TIME, standardTime } from './spellings.js';
 import { instantOfWall } from './wall-clock.js';
 import type { Zone } from './zone.js';
 
 /** The end of the year 9999, past which ISO strings change shape. Nothing is due later. */
 export const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
-
-const WRITTEN =
-  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:(?:T|\s+)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s*(Z|UTC|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/i;
 
 export interface Instant {
   at: number;
@@ -16,14 +14,14 @@ export interface Instant {
   wall?: number;
 }
 
-/** Reads a year-first date and time. Without an offset it is read in `zone`, as `dst: once` would. */
+/** Reads a date and time. Without an offset it is read in `zone`, as `dst: once` would. */
 export function parseInstant(text: string, zone: Zone): Instant {
   const [, year, month = '', day = '', hour = '0', rest = ':00', offset] =
-    WRITTEN.exec(text.trim()) ?? [];
+    STANDARD_TIME.exec(standardTime(text).trim()) ?? [];
   if (year === undefined) {
     throw invalid(
-      `expected a date and time with the year first, such as 2027-03-01T09:00 or ` +
-        `2027-03-01T09:00:00+01:00, got ${quote(text)}`,
+      `expected a date and time with the year first or the month by name, such as 2027-03-01T09:00, ` +
+        `2027-03-01T09:00:00+01:00 or 1 March 2027, got ${quote(text)}`,
     );
   }
   const pad = (part: string): string => part.padStart(2, '0');
@@ -45,7 +43,15 @@ export function parseInstant(text: string, zone: Zone): Instant {
 /** Reads an inclusive end. A date alone takes in the whole of that day. */
 export function parseEnd(text: string, zone: Zone): number {
   const { at, wall } = parseInstant(text, zone);
-  return wall === undefined || text.includes(':') ? at : instantOfWall(zone, wall + DAY) - 1;
+  return wall === undefined || standardTime(text).includes(':')
+    ? at
+    : instantOfWall(zone, wall + DAY) - 1;
+}
+
+/** A date alone as `2027-03-01`. Nothing if the text is not one. */
+export function dateOf(text: string): string | undefined {
+  const [date, , , , hour] = STANDARD_TIME.exec(standardTime(text).trim()) ?? [];
+  return hour === undefined ? date : undefined;
 }
 
 export function toIso(instant: number): string {

@@ -1,6 +1,6 @@
 // Salt reads times with Python's dateutil, which fills in what is left out from today's date.
 import { DateTime } from 'luxon';
-import { quote } from '#core';
+import { collect, dateOf, quote } from '#core';
 import type { Setting } from '../setting.js';
 
 /** A time of day, which recurs unless it has a `date`. */
@@ -18,16 +18,8 @@ const TIME =
 const WEEKDAY = /\b(sun|mon|tue|wed|thu|fri|sat)(?:day|s|sday|nesday|r|rs|rsday|urday)?\b/i;
 
 // dateutil puts the month first, whatever the host's locale.
-const DATES = [
-  'yyyy-M-d',
-  'yyyy/M/d',
-  'M/d/yyyy',
-  'MMMM d yyyy',
-  'MMM d yyyy',
-  'd MMMM yyyy',
-  'd MMM yyyy',
-];
-const DAYS_OF_YEAR = ['MMMM d', 'MMM d', 'd MMMM', 'd MMM'];
+const MONTH_FIRST = 'M/d/yyyy';
+const DAYS_OF_YEAR = ['MMMM d', 'MMM d', 'd MMMM', 'd MMM'].map((format) => `${format} yyyy`);
 
 const AS_WRITTEN = { zone: 'utc', locale: 'en-US' };
 
@@ -44,17 +36,23 @@ export function readTime(setting: Setting, written = setting.word()): SaltTime {
   const hours =
     half && Number(hour) <= 12 ? (Number(hour) % 12) + (half === 'p' ? 12 : 0) : Number(hour);
   const time = { second: hours * 3600 + Number(minute) * 60 + Number(second) };
-  const parse = (formats: string[], suffix = ''): DateTime | undefined =>
+  const parse = (formats: string[], text = ''): DateTime | undefined =>
     formats
-      .map((format) => DateTime.fromFormat(rest + suffix, format + (suffix && ' yyyy'), AS_WRITTEN))
+      .map((format) => DateTime.fromFormat(text, format, AS_WRITTEN))
       .find(({ isValid }) => isValid);
 
   if (hours < 24 && Number(minute) < 60 && Number(second) < 60) {
     if (rest === '' && (clock || weekday))
       return { ...time, days: `* * ${weekday?.toUpperCase() ?? '*'}` };
-    const date = parse(DATES)?.plus({ seconds: time.second });
+    const day =
+      parse([MONTH_FIRST], rest.replace(/[-.]/g, '/')) ??
+      parse(
+        ['y-M-d'],
+        collect([], [], () => dateOf(rest)?.replaceAll('/', '-')),
+      );
+    const date = day?.plus({ seconds: time.second });
     if (date) return { ...time, days: '', date };
-    const yearly = parse(DAYS_OF_YEAR, ' 2024');
+    const yearly = parse(DAYS_OF_YEAR, `${rest} 2024`);
     if (yearly) return { ...time, days: `${yearly.day} ${yearly.month} *` };
   }
   throw setting.refusal(
