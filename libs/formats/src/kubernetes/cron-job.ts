@@ -1,6 +1,7 @@
 import type { Draft } from '../reading.js';
 import type { Setting } from '../setting.js';
-import { readJobSpec } from './job.js';
+import type { WorkerEnvironment } from './environment.js';
+import { type JobContext, readJobSpec } from './job.js';
 import { draftOf } from './metadata.js';
 import { readRobfig } from './robfig.js';
 
@@ -14,16 +15,16 @@ export const CRON_JOB_DEFAULTS = {
 
 const HISTORY_LIMITS = ['successfulJobsHistoryLimit', 'failedJobsHistoryLimit'] as const;
 
-export function readCronJob(manifest: Setting): Draft[] {
+export function readCronJob(manifest: Setting, { environment }: JobContext): Draft[] {
   const spec = manifest.get('spec');
   const draft = draftOf('schedules', manifest).set(
     { ...readRobfig(spec.get('schedule')) },
     spec.get('schedule'),
   );
-  return [readPolicy(draft.set(CRON_JOB_DEFAULTS), spec, spec.get('timeZone'))];
+  return [readPolicy(draft.set(CRON_JOB_DEFAULTS), spec, spec.get('timeZone'), environment)];
 }
 
-export function readTzCronJob(manifest: Setting): Draft[] {
+export function readTzCronJob(manifest: Setting, { environment }: JobContext): Draft[] {
   const spec = manifest.get('spec');
   const { dst, concurrencyPolicy } = CRON_JOB_DEFAULTS;
   const draft = draftOf('schedules', manifest).set(
@@ -41,10 +42,22 @@ export function readTzCronJob(manifest: Setting): Draft[] {
     spec.notice(
       'without a history limit cronjobber keeps every Job; here the latest 100 runs are kept',
     );
-  return [readPolicy(draft.set({ dst, concurrencyPolicy }), spec, lower.given ? lower : camel)];
+  return [
+    readPolicy(
+      draft.set({ dst, concurrencyPolicy }),
+      spec,
+      lower.given ? lower : camel,
+      environment,
+    ),
+  ];
 }
 
-function readPolicy(draft: Draft, spec: Setting, zone: Setting): Draft {
+function readPolicy(
+  draft: Draft,
+  spec: Setting,
+  zone: Setting,
+  environment: WorkerEnvironment,
+): Draft {
   if (zone.text()?.trim()) draft.set({ timeZone: zone.word() }, zone);
   for (const limit of HISTORY_LIMITS)
     draft.set({ [limit]: spec.get(limit).number() }, spec.get(limit));
@@ -65,7 +78,7 @@ function readPolicy(draft: Draft, spec: Setting, zone: Setting): Draft {
 
   const template = spec.get('jobTemplate');
   template.get('metadata').settle();
-  const held = readJobSpec(draft, template.get('spec'));
+  const held = readJobSpec(draft, template.get('spec'), environment);
   const suspend = spec.get('suspend').flag() ? spec.get('suspend') : held;
   suspend?.notice(
     'this schedule is imported suspended, so its ticks are skipped; once it is resumed, ' +

@@ -1,6 +1,7 @@
 import { is, quote } from '#core';
 import type { Draft } from '../reading.js';
 import type { Setting } from '../setting.js';
+import type { WorkerEnvironment } from './environment.js';
 import { draftOf } from './metadata.js';
 import { readPod } from './pod.js';
 
@@ -8,7 +9,11 @@ const SAME_NAMES = ['activeDeadlineSeconds', 'backoffLimit', 'ttlSecondsAfterFin
 
 const MAX_PARALLELISM = 1000;
 
-export function readJob(manifest: Setting): Draft[] {
+export interface JobContext {
+  environment: WorkerEnvironment;
+}
+
+export function readJob(manifest: Setting, { environment }: JobContext): Draft[] {
   const owners = manifest.get('metadata').get('ownerReferences').items();
   const maker = owners.find((owner) =>
     /(cron|scheduled|scaled)job$/i.test(owner.get('kind').text() ?? ''),
@@ -19,7 +24,7 @@ export function readJob(manifest: Setting): Draft[] {
     return [];
   }
   const draft = draftOf('jobs', manifest);
-  const held = readJobSpec(draft, manifest.get('spec'));
+  const held = readJobSpec(draft, manifest.get('spec'), environment);
   held?.notice('this Job is suspended, so it is left out until that is changed');
   const started = manifest.get('status').get('startTime', 'completionTime');
   if (started.given && !held)
@@ -28,7 +33,11 @@ export function readJob(manifest: Setting): Draft[] {
 }
 
 /** Returns the setting that keeps the Job from starting, if there is one. */
-export function readJobSpec(draft: Draft, spec: Setting): Setting | undefined {
+export function readJobSpec(
+  draft: Draft,
+  spec: Setting,
+  environment: WorkerEnvironment,
+): Setting | undefined {
   for (const name of SAME_NAMES) draft.set({ [name]: spec.get(name).number() }, spec.get(name));
   // These tie pods to their Job, and mean nothing without pods.
   for (const name of ['selector', 'manualSelector']) spec.get(name).settle();
@@ -45,7 +54,7 @@ export function readJobSpec(draft: Draft, spec: Setting): Setting | undefined {
 
   const template = spec.get('template');
   template.get('metadata').settle();
-  readPod(draft, template.get('spec'), indexed);
+  readPod(draft, template.get('spec'), indexed, environment);
   return spec.get('suspend').flag() ? spec.get('suspend') : none;
 }
 

@@ -3,11 +3,15 @@ import { type Draft, orRefusal, type ReadContext, type Reading } from '../readin
 import { isSlip, Setting } from '../setting.js';
 import type { Source } from '../sources.js';
 import { readCronJob, readTzCronJob } from './cron-job.js';
-import { readJob } from './job.js';
+import { WorkerEnvironment } from './environment.js';
+import { type JobContext, readJob } from './job.js';
 import { readScaled } from './keda.js';
 import { functionsIn, type KubelessContext, readFunction, readTrigger } from './kubeless.js';
 
-type KindReader = (manifest: Setting, context: ReadContext & KubelessContext) => Draft[];
+type KindReader = (
+  manifest: Setting,
+  context: ReadContext & JobContext & KubelessContext,
+) => Draft[];
 
 /** By kind in lower case: the API groups in which it means that, and its reader. */
 const KINDS = new Map<string, [groups: RegExp, read: KindReader]>([
@@ -52,9 +56,14 @@ export function readManifests(sources: Source[], context: ReadContext): Reading[
   const manifests = found.filter((one) => 'root' in one);
   const ofKind = (reader: KindReader): Setting[] =>
     manifests.filter(({ read }) => read === reader).map(({ root }) => root);
-  const whole = { ...context, ...functionsIn(ofKind(readFunction), ofKind(readTrigger)) };
+  const environment = new WorkerEnvironment();
+  const whole = {
+    ...context,
+    environment,
+    ...functionsIn(ofKind(readFunction), ofKind(readTrigger)),
+  };
 
-  return found.flatMap((one) => {
+  const readings = found.flatMap((one) => {
     if (!('root' in one)) return one;
     const { root, source, kind, read } = one;
     return root.translate(source, (manifest) => {
@@ -67,6 +76,8 @@ export function readManifests(sources: Source[], context: ReadContext): Reading[
       return [];
     });
   });
+  environment.settle();
+  return readings;
 }
 
 /** The items of a typed list, as the API returns it, have no kind of their own. */

@@ -1,6 +1,7 @@
 import { is, quote } from '#core';
 import type { Draft } from '../reading.js';
 import type { Setting } from '../setting.js';
+import type { WorkerEnvironment } from './environment.js';
 import { readResources } from './resources.js';
 import { Variables } from './variables.js';
 
@@ -12,7 +13,12 @@ const CONTAINER_DEFAULTS = {
 };
 
 /** A lone container with a command runs on the worker. Any other pod needs a handler. */
-export function readPod(draft: Draft, pod: Setting, indexed: boolean): void {
+export function readPod(
+  draft: Draft,
+  pod: Setting,
+  indexed: boolean,
+  environment: WorkerEnvironment,
+): void {
   pod.allow(POD_DEFAULTS);
   const [timeout, grace] = [
     pod.get('activeDeadlineSeconds'),
@@ -38,6 +44,8 @@ export function readPod(draft: Draft, pod: Setting, indexed: boolean): void {
   if (alone && first.get('command').items().length > 0) {
     const [env, folder] = [first.get('env'), first.get('workingDir')];
     const variables = new Variables(first, indexed);
+    for (const [name, from] of variables.fromCluster) environment.addVariable(draft, name, from);
+    if (variables.hasEnvFrom) environment.addSources(draft, first.get('envFrom'));
     draft.set({ command: variables.command() }, first.get('command'));
     draft
       .set({ env: variables.env() }, env)
@@ -54,6 +62,11 @@ export function readPod(draft: Draft, pod: Setting, indexed: boolean): void {
     containers: containers.map(describe),
   });
   draft.set({ job: draft.name, payload }, pod.get('containers'));
+  const [reference] = /(?<!\$)\$\([A-Z_][A-Z\d_]*\)/.exec(JSON.stringify(payload)) ?? [];
+  if (reference)
+    pod
+      .get('containers')
+      .notice(`${reference} and any other $(VAR) reach the handler as written, for it to fill in`);
   const why = alone ? 'this container has no "command"' : 'this pod has several containers';
   (alone ? first : pod.get('containers')).notice(
     `images are not run, and ${why}, so it becomes the job ${quote(draft.name)}, which needs a handler`,

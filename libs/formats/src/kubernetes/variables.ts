@@ -5,6 +5,8 @@ import type { Setting } from '../setting.js';
 type Piece = string | { variable: string; mayBeUnset?: true };
 
 const INDEX = 'JOB_COMPLETION_INDEX';
+// What Kubernetes gives every container for each Service in its namespace.
+const OF_SERVICE = /^[A-Z\d_]+_(SERVICE_HOST|SERVICE_PORT\w*|PORT(_\d+_(TCP|UDP|SCTP)\w*)?)$/;
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 /**
@@ -12,21 +14,19 @@ const SHELL_NAME = /^[A-Za-z_]\w*$/;
  * known only at run time, the command becomes a quoted line for `sh`, so no secret is stored.
  */
 export class Variables {
+  /** Each variable that has a `valueFrom`, with that setting. */
+  readonly fromCluster = new Map<string, Setting>();
+  readonly hasEnvFrom: boolean;
   readonly #values = new Map<string, Piece[]>();
   readonly #secrets = new Map<string, Secret>();
-  readonly #open: boolean;
+  readonly #noticed = new Set<string>();
   #budget = MAX_PAYLOAD_BYTES;
 
   constructor(
     private readonly container: Setting,
     indexed: boolean,
   ) {
-    const sources = container.get('envFrom').settle();
-    this.#open = sources.items().length > 0;
-    if (this.#open)
-      sources.notice(
-        "Secrets and ConfigMaps are not read; set their variables in the worker's environment",
-      );
+    this.hasEnvFrom = container.get('envFrom').settle().items().length > 0;
     for (const entry of container.get('env').items()) this.#define(entry);
     if (indexed && !this.#values.has(INDEX)) this.#values.set(INDEX, [{ variable: INDEX }]);
   }
@@ -43,7 +43,7 @@ export class Variables {
   command(): string | string[] {
     const words = ['command', 'args']
       .flatMap((key) => this.container.get(key).items())
-      .map((word) => this.#expand(word.text() ?? ''));
+      .map((word) => this.#expand(word));
     const derived = [...this.#values].filter(
       ([name, pieces]) => !isKnown(pieces) && !isItself(name, pieces),
     );
@@ -57,7 +57,9 @@ export class Variables {
   #define(entry: Setting): void {
     const name = entry.get('name').word();
     const from = entry.get('valueFrom').settle();
-    const value = entry.get('value').text() ?? '';
+    const value = entry.get('value');
+    this.fromCluster.delete(name);
+    this.#secrets.delete(name);
     if (!from.given) this.#values.set(name, this.#expand(value));
     else if (from.get('fieldRef').get('fieldPath').text()?.includes('job-completion-index'))
       this.#values.set(name, [{ variable: INDEX }]);
@@ -68,26 +70,43 @@ export class Variables {
         optional ? { variable: name, mayBeUnset: true } : { variable: name },
       ]);
       if (!optional) this.#secrets.set(name, { fromEnv: name });
-      if (name === 'REDIS_URL')
-        from.notice(
-          "a worker never passes on its own Redis's URL; start it with --redis, so that this variable is free for the command",
-        );
-      from.notice(`the cluster is not read; set ${quote(name)} in the worker's environment`);
+      this.fromCluster.set(name, from);
     }
   }
 
-  #expand(text: string): Piece[] {
+  #expand(setting: Setting): Piece[] {
+    const text = setting.text() ?? '';
+    // A shell in the container would have found these too.
+    for (const [, name = ''] of text.matchAll(/\$\{?([A-Z\d_]{1,100}_SERVICE_(?:HOST\b|PORT\w*))/g))
+      if (!this.#values.has(name)) this.#notice(name, setting);
     return text.split(/(\$\$|\$\([^)]{0,253}\))/).flatMap((part, index): Piece[] => {
       if (index % 2 === 0) return [part];
       if (part === '$$') return ['$'];
       const name = part.slice(2, -1);
-      const fromElsewhere = this.#open && SHELL_NAME.test(name);
-      const pieces = this.#values.get(name) ?? [
-        fromElsewhere ? { variable: name, mayBeUnset: true } : part,
-      ];
+      const pieces = this.#values.get(name) ?? [this.#undefined(name, setting)];
       this.#spend(pieces);
       return pieces;
     });
+  }
+
+  /** A `$(NAME)` that the container's `env` does not define. */
+  #undefined(name: string, setting: Setting): Piece {
+    // In lower case, it is a shell's command.
+    if (/^[A-Z_][A-Z\d_.-]*$/.test(name)) this.#notice(name, setting);
+    return OF_SERVICE.test(name) || (this.hasEnvFrom && SHELL_NAME.test(name))
+      ? { variable: name, mayBeUnset: true }
+      : `$(${name})`;
+  }
+
+  #notice(name: string, setting: Setting): void {
+    if (this.#noticed.has(name)) return;
+    this.#noticed.add(name);
+    const giver = OF_SERVICE.test(name) ? 'a Service' : this.hasEnvFrom && '"envFrom"';
+    setting.notice(
+      giver
+        ? `Kubernetes would take ${quote(name)} from ${giver}; set it in the worker's environment`
+        : `no earlier "env" entry defines ${quote(name)}, so $(${name}) stays as written`,
+    );
   }
 
   /** Each variable can double the one before it. */
