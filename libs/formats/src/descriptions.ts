@@ -29,6 +29,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   env: "Variables for the command: text, or { fromEnv: NAME } for the worker's own",
   workingDir: "The command's folder. ~ is the worker's home",
   stdin: "The command's input",
+  waitForBackground: 'Wait for what the command leaves in the background, rather than stop it',
   http: 'An HTTP call. Needs --allow-http',
   activeDeadlineSeconds: "One budget from the first attempt's start, across all attempts",
   attemptTimeoutSeconds: 'A limit on each attempt',

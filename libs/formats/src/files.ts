@@ -4,12 +4,15 @@ import {
   describeProblem,
   type FieldPath,
   InputError,
+  MAX_PROBLEMS,
   noticesOfSets,
   parseSet,
   pathOf,
   pathOfCalendarOrWindow,
   type Problem,
 } from '#core';
+import { OverBudget } from './budget.js';
+import { damageIn } from './damage.js';
 import type { Reading } from './reading.js';
 import { readAll, type ReadingOptions } from './readings.js';
 
@@ -47,7 +50,10 @@ export async function readScheduleFiles(
   now: number,
   options: ReadOptions = {},
 ): Promise<ScheduleFiles> {
-  const readings = await readAll(paths, now, options);
+  const readings = await readAll(paths, now, options).catch((error: unknown) => {
+    if (!(error instanceof OverBudget)) throw error;
+    throw new InputError([{ file: error.file, path: [], message: error.message }]);
+  });
   const { files, locate } = merge(paths, readings);
   const { notices: doubts, unresolved } = noticesOfSets(files, now);
   if (unresolved.length > 0 && !options.partial) throw new InputError(unresolved.map(locate));
@@ -83,7 +89,7 @@ function merge(paths: string[], readings: Reading[]): Pick<ScheduleFiles, 'files
       .map((given) => resolve(given))
       .map((path) => [path, { path, schedules: new Map(), calendarsAndWindows: new Map() }]),
   );
-  const problems: Problem[] = [];
+  const problems = damageIn(readings);
   const homes = new Map<string, Reading>();
   const firstUses = new Map<string, { reading: Reading; path: FieldPath }>();
   const place = ({ source, placeOf }: Reading, problem: Problem): Problem => ({
@@ -93,6 +99,7 @@ function merge(paths: string[], readings: Reading[]): Pick<ScheduleFiles, 'files
   });
 
   for (const reading of readings) {
+    if (problems.length >= MAX_PROBLEMS) break;
     const { source, document } = reading;
     for (const problem of reading.problems) problems.push({ ...problem, file: source.file });
     if (document === undefined) continue;

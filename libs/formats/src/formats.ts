@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { invalid, SECTIONS } from '#core';
+import { InputError, invalid, SECTIONS } from '#core';
 import { crontabReader, isCrontabLine, isMostlyCron, startsAsCrontab } from './crontab/crontab.js';
 import { readManifests } from './kubernetes/manifests.js';
 import { readNative } from './native.js';
@@ -53,6 +53,7 @@ export function detectFormat(source: Source, forced?: FormatName): Format | unde
   try {
     keys = source.documents.flatMap((document) => document.keys);
   } catch (error) {
+    if (!(error instanceof InputError)) throw error;
     if (!fallback && (named || /\.json$/i.test(path) || TELLTALE.test(text))) throw error;
     return fallback;
   }

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { type FieldPath, invalid, messageOf, quote } from '#core';
+import { type FieldPath, InputError, invalid, type Problem, quote } from '#core';
+import { costOfText, costOfValue } from './budget.js';
 import { orRefusal, type Reading, remarks } from './reading.js';
 import type { Source } from './sources.js';
 import { readText } from './text.js';
@@ -47,7 +48,13 @@ export async function readNative(sources: Source[]): Promise<Reading[]> {
 }
 
 /** Replaces each calendar's `ics` with the dates in that file, so producers never need the file. */
-async function inlineIcsFiles({ document, source, problems, placeOf }: Reading): Promise<void> {
+async function inlineIcsFiles({
+  document,
+  source,
+  problems,
+  notices,
+  placeOf,
+}: Reading): Promise<void> {
   const { calendars } = Object(document) as {
     calendars?: Record<string, { ics?: unknown; dates?: unknown } | null>;
   };
@@ -56,18 +63,25 @@ async function inlineIcsFiles({ document, source, problems, placeOf }: Reading):
     if (!calendar || ics === undefined) continue;
     delete calendar.ics;
     calendar.dates = dates;
+    const about = (message: string): Problem => ({
+      ...placeOf(['calendars', name, 'ics']),
+      message: `${quote(ics)}: ${message}`,
+    });
     try {
       if (typeof ics !== 'string') throw invalid('expected the path of a file');
-      const { datesInIcs } = await import('./ics.js');
+      const { datesInIcs } = await import('./ics/ics.js');
       const path = resolve(dirname(source.path), ics);
       source.includes.push(path);
-      const found = datesInIcs(await readText(path));
-      if (Array.isArray(dates)) calendar.dates = dates.concat(found);
+      const text = await readText(path);
+      // Once as text, and once as properties.
+      source.spend(2 * costOfText(text));
+      const found = datesInIcs(text);
+      source.spend(costOfValue(found.dates));
+      if (Array.isArray(dates)) calendar.dates = dates.concat(found.dates);
+      for (const notice of found.notices) notices.push(about(notice));
     } catch (error) {
-      problems.push({
-        ...placeOf(['calendars', name, 'ics']),
-        message: `${quote(ics)}: ${messageOf(error)}`,
-      });
+      if (!(error instanceof InputError)) throw error;
+      problems.push(about(error.message));
     }
   }
 }

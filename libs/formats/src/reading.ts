@@ -1,4 +1,5 @@
 import { type FieldPath, InputError, type Problem } from '#core';
+import { costOfValue } from './budget.js';
 import type { Source } from './sources.js';
 
 export type Place = Pick<Problem, 'path' | 'line'>;
@@ -60,6 +61,8 @@ export class Draft {
   }
 
   toReading(source: Source): Reading {
+    // Variables and defaults are copied into each definition, so a small file can make large ones.
+    source.spend(costOfValue(this.fields));
     const placeOf = ([, , field]: FieldPath): Place => {
       const { path, line } = this.#origins.get(field) ?? this.origin;
       return { path, line };

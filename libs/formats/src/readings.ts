@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import { InputError, invalid, type Problem } from '#core';
+import { Budget } from './budget.js';
 import { detectFormat, emptyFile, type Format, type FormatName } from './formats.js';
 import { setStart, setZone, zoneNotice } from './overrides.js';
 import { type ReadContext, type Reading, remarks } from './reading.js';
 import { findFiles, Source, STANDARD_INPUT } from './sources.js';
-import { readFailure, readText } from './text.js';
+import { NOT_TEXT, readFailure, readText } from './text.js';
 
 export interface ReadingOptions extends Omit<ReadContext, 'now'> {
   format?: FormatName | undefined;
@@ -27,13 +28,14 @@ export async function readAll(
   const leftOut: Problem = { path: [], message: `${NOT_A_SCHEDULE_FILE}, so it is left out` };
   const bySource = new Map<Source, Reading[]>();
   const byFormat = new Map<Format, Source[]>();
+  const budget = new Budget();
   const used: string[] = [];
 
   for (const file of found) {
-    let source = new Source(file, '');
+    let source = new Source(file, budget);
     try {
       const piped = paths.includes(STANDARD_INPUT) && file.path === resolve(STANDARD_INPUT);
-      source = new Source(file, await readText(piped ? process.stdin : file.path));
+      source = new Source(file, budget, await readText(piped ? process.stdin : file.path));
       const format = detectFormat(source, forced);
       if (!format && file.path === file.root) {
         throw source.documents.length > 0
@@ -52,7 +54,7 @@ export async function readAll(
       const binary =
         file.path !== file.root &&
         !/\.[^/]*$|\/cron(tab|\.d)/.test(file.path) &&
-        error.message.includes('UTF-8');
+        error.message === NOT_TEXT;
       bySource.set(source, [
         binary ? remarks(source, [leftOut]) : remarks(source, [], [...error.problems]),
       ]);
@@ -79,11 +81,11 @@ export async function readAll(
   );
   return [
     ...[...bySource.values()].flat(),
-    ...others.map((file) => remarks(new Source(file, ''), [leftOut])),
+    ...others.map((file) => remarks(new Source(file, budget), [leftOut])),
     ...barren.map((file) => {
       const problem = { path: [], message: 'this folder holds no schedule files' };
       return remarks(
-        new Source({ file, path: resolve(file), root: resolve(file) }, ''),
+        new Source({ file, path: resolve(file), root: resolve(file) }, budget),
         [],
         [problem],
       );

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { collect, type FieldPath, InputError, type Problem, quote } from '#core';
+import { collect, type FieldPath, InputError, MAX_PAYLOAD_BYTES, type Problem, quote } from '#core';
 import { type Draft, orRefusal, type Place, type Reading, remarks } from './reading.js';
 import type { Source } from './sources.js';
 import { mentionsTemplate, UNRENDERED } from './template.js';
@@ -59,6 +59,7 @@ export class Setting implements Place {
   text(): string | undefined {
     if (!this.given) return undefined;
     if (typeof this.value !== 'string') throw this.#expected('text');
+    if (this.value.length > MAX_PAYLOAD_BYTES) throw this.refusal('a setting is at most 1 MiB');
     return this.value;
   }
 

@@ -1,5 +1,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { type Budget, costOfText } from './budget.js';
+import { isDamaged } from './text.js';
 import { parseYaml, type YamlDocument } from './yaml.js';
 
 export const STANDARD_INPUT = '-';
@@ -20,18 +22,25 @@ export class Source implements Found {
   readonly root: string;
   /** The other files that it draws on. */
   readonly includes: string[] = [];
+  readonly isDamaged: boolean;
   #documents: YamlDocument[] | undefined;
 
   constructor(
     found: Found,
-    readonly text: string,
+    private readonly budget: Budget,
+    readonly text = '',
   ) {
     ({ file: this.file, path: this.path, root: this.root } = found);
+    this.isDamaged = isDamaged(text);
+    this.spend(costOfText(text));
   }
+
+  /** Accounts for memory that reading this file takes. */
+  readonly spend = (bytes: number): void => this.budget.spend(bytes, this.file);
 
   /** Throws unless the text is YAML or JSON. */
   get documents(): YamlDocument[] {
-    return (this.#documents ??= parseYaml(this.text));
+    return (this.#documents ??= parseYaml(this.text, this.spend));
   }
 }
 

@@ -8,9 +8,17 @@ const READ_FAILURES: Record<string, string> = {
   ENOENT: 'no such file',
   EISDIR: 'this is a folder',
   EACCES: 'no permission to read this file',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'this is not UTF-8 text; save it as UTF-8',
 };
 
+export const NOT_TEXT = 'this is not UTF-8 text; save it as UTF-8';
+export const DAMAGED = 'this line has a character that is not UTF-8; save the file as UTF-8';
+
+/** Whether text has the mark that the decoder leaves for a byte that it cannot read. */
+export function isDamaged(text: string): boolean {
+  return text.includes('\uFFFD');
+}
+
+/** A stray byte matters only in a value that is used, so decoding goes on past it. */
 export async function readText(from: string | Readable): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -20,14 +28,13 @@ export async function readText(from: string | Readable): Promise<string> {
       if (size > MAX_FILE_BYTES) break;
       chunks.push(chunk as Buffer);
     }
-    if (size <= MAX_FILE_BYTES)
-      return new TextDecoder('utf-8', { fatal: true })
-        .decode(Buffer.concat(chunks))
-        .replace(/\r\n?/g, '\n');
   } catch (error) {
     throw readFailure(error);
   }
-  throw invalid('a file is at most 20 MB; split it');
+  if (size > MAX_FILE_BYTES) throw invalid('a file is at most 20 MB; split it');
+  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  if (text.includes('\0')) throw invalid(NOT_TEXT);
+  return text.replace(/\r\n?/g, '\n');
 }
 
 export function readFailure(error: unknown): InputError {

@@ -1,23 +1,22 @@
 import {
-  type Alias,
+  Composer,
+  type CST,
   type Document,
-  isAlias,
   isMap,
   isNode,
   isPair,
   isScalar,
   isSeq,
   LineCounter,
-  type Node,
   type Pair,
-  parseAllDocuments,
   type Scalar,
   visit,
   type YAMLMap,
 } from 'yaml';
-import { type FieldPath, InputError, messageOf, type Problem, quote } from '#core';
-import { findTemplateTag, UNRENDERED } from './template.js';
-import { explainSyntax } from './yaml-syntax.js';
+import { type FieldPath, InputError, messageOf, type Problem } from '#core';
+import type { Spend } from './budget.js';
+import { Aliases, tokensOf } from './yaml-limits.js';
+import { explainSyntax, refuseJsonComment } from './yaml-syntax.js';
 
 /** One document of a YAML or JSON file, and a way back from its values to their lines. */
 export interface YamlDocument {
@@ -39,35 +38,32 @@ export interface Dialect {
 
 const YES_OR_NO = /^(?:([Yy]es|YES|[Oo]n|ON)|[Nn]o|NO|[Oo]ff|OFF)$/;
 
-const MAX_ALIAS_EXPANSIONS = 10_000;
+const MAX_FAULTS = 100;
 
 /** Parses every document in `text` that is not empty. JSON is YAML, so this reads both. */
-export function parseYaml(text: string): YamlDocument[] {
-  const tag = findTemplateTag(text);
-  if (tag !== undefined)
-    throw new InputError([
-      { line: text.slice(0, tag).split('\n').length, path: [], message: UNRENDERED },
-    ]);
-
+export function parseYaml(text: string, spend: Spend): YamlDocument[] {
+  refuseJsonComment(text);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
-  const documents = parseAllDocuments(text, {
-    lineCounter: lines,
-    merge: true,
-    prettyErrors: false,
-    // The library's own check is quadratic, and does not say where the first key was.
-    uniqueKeys: false,
-  });
+  const documents = compose(tokensOf(text, lines, spend));
 
   const lineText = (number: number): string =>
     text
       .slice(lines.lineStarts[number - 1] ?? text.length, lines.lineStarts[number])
       .slice(0, 2000);
-  const explain: Explain = (offset, message) => explainSyntax(lineAt(offset), lineText, message);
-  const faults = documents
-    .flatMap(({ errors, warnings }) => [...errors, ...warnings])
-    .map(({ pos, message }) => explain(pos[0], message));
-  if (faults.length > 0) throw refusal(faults);
+  const explain = (offset: number, message: string): Problem =>
+    explainSyntax(lineAt(offset), lineText, message);
+  const faults = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+  if (faults.length > 0)
+    throw refusal(
+      faults
+        .slice(0, MAX_FAULTS)
+        .map(({ pos, message }) => explain(pos[0], `not valid YAML or JSON: ${message}`)),
+    );
+
+  const aliases = new Aliases((node, message) => refusal([explain(startOf(node), message)]));
+  for (const { contents } of documents) aliases.resolveIn(contents);
+  spend(aliases.cost);
 
   return documents
     .filter(({ contents }) => contents !== null && !(isScalar(contents) && contents.value === null))
@@ -76,7 +72,7 @@ export function parseYaml(text: string): YamlDocument[] {
         (node) => (isMap(node) ? node.items.map(keyOf) : []),
       ),
       read(dialect): unknown {
-        const problems = inspect(document, dialect, lineAt, explain);
+        const problems = inspect(document, dialect, lineAt);
         if (problems.length > 0) throw refusal(problems);
         return toValue(document);
       },
@@ -84,7 +80,18 @@ export function parseYaml(text: string): YamlDocument[] {
     }));
 }
 
-type Explain = (offset: number, message: string) => Problem;
+function compose(tokens: Iterable<CST.Token>): Document[] {
+  // The library's own check of keys is quadratic, and does not say where the first one was.
+  const composer = new Composer({ merge: true, uniqueKeys: false });
+  // Each token may be a fault, and an Error's stack takes several times what is budgeted for one.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return [...composer.compose(tokens)];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
 
 /** The first problem of each line. */
 function refusal(problems: Problem[]): InputError {
@@ -98,17 +105,9 @@ function inspect(
   document: Document,
   { isText, yesAndNo, manifest }: Dialect,
   lineAt: (offset: number) => number,
-  explain: Explain,
 ): Problem[] {
   const problems: Problem[] = [];
-  const anchors = new Map<string, Node>();
   visit(document, (key, node, ancestors) => {
-    if (isAlias(node) && !anchors.has(node.source)) {
-      problems.push(explain(startOf(node), `no anchor is named ${quote(node.source)}`));
-    }
-    if (isAlias(node)) pin(node, anchors.get(node.source));
-    if (isNode(node) && node.anchor) anchors.set(node.anchor, node);
-
     const path = (): FieldPath => ancestors.filter(isPair).map(keyOf);
     if (isMap(node)) {
       const firsts = new Map<string, Pair>();
@@ -139,14 +138,6 @@ function inspect(
   return problems;
 }
 
-/** The library searches the whole document for each alias's anchor, which is quadratic. */
-function pin(alias: Alias, anchor: Node | undefined): void {
-  const resolve = alias.resolve.bind(alias);
-  const aliasResolveCache = anchor ? [anchor] : [];
-  alias.resolve = (document, context): ReturnType<Alias['resolve']> =>
-    context ? resolve(document, { ...context, aliasResolveCache }) : (anchor as Scalar | undefined);
-}
-
 function isTooLong({ value, source = '' }: Scalar): boolean {
   return /^-?\d+$/.test(source) && !Number.isSafeInteger(value);
 }
@@ -157,7 +148,8 @@ function isTyped({ value, source }: Scalar): boolean {
 
 function toValue(document: Document): unknown {
   try {
-    return document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS });
+    // What aliases expand to has been measured.
+    return document.toJS({ maxAliasCount: -1 });
   } catch (error) {
     throw new InputError([{ path: [], message: `not valid YAML: ${messageOf(error)}` }]);
   }

@@ -15,6 +15,7 @@ test("a line keeps cron's defaults", async () => {
           concurrencyPolicy: 'Allow',
           backoffLimit: 0,
           catchUpWindowSeconds: 60,
+          waitForBackground: true,
         },
       },
       notices: [],

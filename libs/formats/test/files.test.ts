@@ -92,7 +92,7 @@ test.each([
   [one('job: x'), /^a.yaml:2: schedules.report: nothing says when/],
   [one('job: x', 'every: 1h', 'payload: .inf'), /:5: .*cannot hold Infinity/],
   [one('job: x', 'every: 1h', 'payload: 12345678901234567890'), /:5: .*put it in quotes/],
-  [one('job: x', 'every: 1h', 'payload: &p [*p]'), /:5: .*payload: a payload must be JSON/],
+  [one('job: x', 'every: 1h', 'payload: &p [*p]'), /:5: this alias is inside its own anchor/],
   [one('job: *missing', 'every: 1h'), /:3: .*no anchor is named "missing"/],
   [
     one('job: x', 'every: 1h') + '  report: {}',

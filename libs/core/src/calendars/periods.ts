@@ -62,8 +62,8 @@ const TIMES = /^\s*(\d\d?):([0-5]\d)(?::([0-5]\d))?\s*[-–]\s*(\d\d?):([0-5]\d)
 /** Both ends of a range in their standard spelling. */
 function standardPeriod(typed: string): string {
   if (TIMES.test(typed)) return typed;
-  const clocks = typed.split(/[-–]/).map(standardClock).join('-');
-  return TIMES.test(clocks) ? clocks : typed.split('..').map(standardTime).join('..');
+  const clocks = typed.split(/[-–]/, 3).map(standardClock).join('-');
+  return TIMES.test(clocks) ? clocks : typed.split('..', 3).map(standardTime).join('..');
 }
 
 /** Reads an entry that is not a name, as a period of wall time. */
@@ -99,7 +99,7 @@ export function parseWritten(typed: string): Period {
 /** From one date and time to another, both included. */
 function between(written: string): Period {
   const utc = loadZone('UTC');
-  const [first = '', last = '', extra] = written.split('..');
+  const [first = '', last = '', extra] = written.split('..', 3);
   const [from, to] = [parseInstant(first, utc).wall, parseInstant(last, utc).wall];
   if (from === undefined || to === undefined || to < from || extra !== undefined) {
     throw invalid(

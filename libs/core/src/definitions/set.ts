@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { type Calendar, calendarFields, parseCalendar } from '../calendars/calendar.js';
 import { referenceOf, type References } from '../calendars/periods.js';
-import { collect, type FieldPath, InputError, type Problem, quote } from '../errors.js';
+import { collect, type FieldPath, InputError, invalid, type Problem, quote } from '../errors.js';
 import { suggest } from '../spelling.js';
 import { parseWindow, ruleOfWindow, type Window, windowFields } from '../windows/window.js';
+import { isJob } from './job.js';
 import {
   oneOffFields,
   parseOneOff,
@@ -23,6 +24,11 @@ export interface DefinitionSet {
 }
 
 export const SECTIONS = ['schedules', 'jobs', 'calendars', 'windows'] as const;
+
+/** Checking stops once it has found this many. */
+export const MAX_PROBLEMS = 1000;
+
+const MAX_VALUES = 50_000;
 
 /** The fields of each kind of definition, for the schemas that editors and API clients read. */
 export const FILE_SHAPES = {
@@ -78,10 +84,25 @@ export function parseSet(input: unknown, problems: Problem[]): DefinitionSet {
     },
   };
   for (const section of SECTIONS) {
-    for (const [name, fields] of given?.[section] ?? [])
-      collect(problems, [section, name], () => readers[section](name, fields));
+    for (const [name, fields] of given?.[section] ?? []) {
+      if (problems.length >= MAX_PROBLEMS) return set;
+      collect(problems, [section, name], () => readers[section](name, withinLimit(fields)));
+    }
   }
   return set;
+}
+
+/** The schemas report each bad item before they look at a list's length, which can fill the heap. */
+function withinLimit(fields: unknown): unknown {
+  const values = [fields];
+  for (const value of values) {
+    if (typeof value !== 'object' || value === null || isJob(value)) continue;
+    for (const [key, inner] of Object.entries(value)) {
+      if (key !== 'payload' && values.push(inner) > MAX_VALUES)
+        throw invalid(`a definition has at most ${MAX_VALUES} values, apart from its payload`);
+    }
+  }
+  return fields;
 }
 
 /** The ids of the calendars and windows that a schedule names. */

@@ -1,16 +1,23 @@
 import { createHash } from 'node:crypto';
-import { InputError, type Problem, quote } from '#core';
+import { InputError, MAX_PROBLEMS, type Problem, quote } from '#core';
+import { COSTS } from '../budget.js';
 import { Draft, orRefusal, type Reader, type Reading, remarks } from '../reading.js';
 import type { Source } from '../sources.js';
 import { mentionsTemplate, UNRENDERED } from '../template.js';
+import { DAMAGED, isDamaged } from '../text.js';
 import { type Entry, isComment, parseLine, splitInput } from './lines.js';
 import { firstColumn, isUserName } from './user-column.js';
 
 /** A system crontab has a user between the time and the command, as do the files in cron.d. */
 type Form = 'user' | 'system' | 'cron.d' | 'unknown';
 
-// cron lets runs overlap, never retries, and does not make up for a minute that it missed.
-const DEFAULTS = { concurrencyPolicy: 'Allow', backoffLimit: 0, catchUpWindowSeconds: 60 };
+// cron lets runs overlap and background work go on, never retries, and does not make up for a minute that it missed.
+const DEFAULTS = {
+  concurrencyPolicy: 'Allow',
+  backoffLimit: 0,
+  catchUpWindowSeconds: 60,
+  waitForBackground: true,
+};
 
 const VARIABLE_NOTICES = new Map([
   ['MAILTO', 'no mail is sent; "cronledger logs" has the output'],
@@ -67,25 +74,32 @@ class Crontab {
   read(): Reading[] {
     const { source } = this;
     const entries: (Entry & { line: number })[] = [];
-    const readings = source.text.split('\n').flatMap((text, index) =>
-      orRefusal(source, () => {
+    const readings: Reading[] = [];
+    let refused = 0;
+    for (const [index, text] of source.text.split('\n').entries()) {
+      if (isComment(text)) continue;
+      const [reading] = orRefusal(source, () => {
         const [line, parsed] = [index + 1, parseLine(text)];
-        if (isComment(text)) return [];
         if (!parsed) {
           const expected =
             'this is not a cron line; expected five time fields and a command, NAME=value, or a # comment';
+          if (isDamaged(text)) throw refusal(line, DAMAGED);
           throw refusal(line, mentionsTemplate(text) ? UNRENDERED : expected);
         }
         if ('when' in parsed) {
           entries.push({ ...parsed, line });
           return [this.#translate(parsed, line).toReading(source)];
         }
+        source.spend(COSTS.value);
         this.#variables.set(parsed.name, { value: parsed.value, line });
         const notice = parsed.value && VARIABLE_NOTICES.get(parsed.name);
         if (notice) this.#notices.push({ line, path: [parsed.name], message: notice });
         return [];
-      }),
-    );
+      });
+      if (reading) readings.push(reading);
+      refused += reading?.problems.length ?? 0;
+      if (refused >= MAX_PROBLEMS) break;
+    }
     return [
       remarks(source, this.#notices, this.form === 'unknown' ? this.#doubts(entries) : []),
       ...readings,

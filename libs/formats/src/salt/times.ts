@@ -60,6 +60,8 @@ export function readTime(setting: Setting, written = setting.word()): SaltTime {
   );
 }
 
+const MAX_FORMAT_LENGTH = 200;
+
 const STRPTIME: Record<string, string> = {
   Y: 'yyyy',
   y: 'yy',
@@ -82,6 +84,8 @@ const STRPTIME: Record<string, string> = {
 /** Reads a time by a format of Python's `strptime`. */
 export function readFormatted(time: Setting, format: Setting): DateTime {
   const pattern = format.text() ?? '%Y-%m-%dT%H:%M:%S';
+  if (pattern.length > MAX_FORMAT_LENGTH)
+    throw format.refusal(`a format has at most ${MAX_FORMAT_LENGTH} characters`);
   const translated = pattern.replace(/%(.?)|[^%]+/gs, (text, code?: string) => {
     if (code === undefined) return `'${text.replaceAll("'", '')}'`;
     const token = STRPTIME[code];

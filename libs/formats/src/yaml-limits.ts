@@ -1,0 +1,121 @@
+// Refuses YAML that is too deep or too large, before it has taken the memory or the time.
+import {
+  type Alias,
+  CST,
+  isAlias,
+  isCollection,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  type LineCounter,
+  type Node,
+  Parser,
+  type Scalar,
+} from 'yaml';
+import { InputError, quote } from '#core';
+import { COSTS, type Spend } from './budget.js';
+import { opensTemplateTag, UNRENDERED } from './template.js';
+
+// Well past the deepest payload, and well within the stack.
+const MAX_DEPTH = 256;
+const MAX_ENTRIES = 200_000;
+const MAX_EXPANDED_CHARACTERS = 50_000_000;
+
+const TOO_DEEP = `lists and maps nest at most ${MAX_DEPTH} deep`;
+
+// These are the lexer's own marks, or are paid for with their line.
+const FREE = new Set([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR, '\n', ' ']);
+
+/** The parser's tokens, with the limits checked at each step. */
+export function* tokensOf(text: string, lines: LineCounter, spend: Spend): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  const refusal = (offset: number, message: string): InputError =>
+    new InputError([{ line: lines.linePos(offset).line, path: [], message }]);
+  lines.addNewLine(0);
+  let previous = '\n';
+  for (const lexeme of new Lexer().lex(text)) {
+    if (lexeme === '{' && opensTemplateTag(text, parser.offset))
+      throw refusal(parser.offset, UNRENDERED);
+    const indents = previous === '\n' && lexeme.startsWith(' ');
+    if (!FREE.has(lexeme) && !indents) spend(COSTS.token);
+    previous = lexeme;
+    const { stack } = parser;
+    const height = stack.length;
+    yield* parser.next(lexeme);
+
+    if (lexeme === '---' || lexeme === '...') spend(COSTS.document);
+    if (stack.length > height && CST.isCollection(stack.at(-1))) spend(COSTS.collection);
+    // The stack also holds the document, and may hold a scalar.
+    if (stack.length > MAX_DEPTH + 2) throw refusal(parser.offset, TOO_DEEP);
+    const open = stack.findLast(CST.isCollection);
+    if (open && open.items.length > MAX_ENTRIES)
+      throw refusal(open.offset, `a list or map has at most ${MAX_ENTRIES} entries`);
+  }
+  yield* parser.end();
+}
+
+interface Size {
+  values: number;
+  characters: number;
+  depth: number;
+}
+
+/** Ties each alias of a file to its anchor, and adds up what the aliases stand for. */
+export class Aliases {
+  readonly #anchors = new Map<string, { node: Node; size?: Size }>();
+  readonly #expanded = { values: 0, characters: 0 };
+
+  constructor(private readonly refusal: (node: unknown, message: string) => InputError) {}
+
+  /** What the aliases will take once they are written out. */
+  get cost(): number {
+    return this.#expanded.values * COSTS.value + this.#expanded.characters * COSTS.character;
+  }
+
+  resolveIn(contents: unknown): void {
+    this.#anchors.clear();
+    this.#measure(contents);
+  }
+
+  #measure(node: unknown): Size {
+    if (isAlias(node)) return this.#follow(node);
+    const size = { values: 1, characters: 1, depth: 0 };
+    if (!isNode(node)) return size;
+    const anchor: { node: Node; size?: Size } = { node };
+    if (node.anchor) this.#anchors.set(node.anchor, anchor);
+    if (isScalar(node)) size.characters += node.source?.length ?? 0;
+    for (const item of isCollection(node) ? node.items : []) {
+      for (const part of isPair(item) ? [item.key, item.value] : [item]) {
+        const inner = this.#measure(part);
+        // Turning such a key into text can double its length at each level.
+        if (isPair(item) && part === item.key && inner.depth > 0)
+          throw this.refusal(part, 'a key must be text, not a list or map');
+        size.values += inner.values;
+        size.characters += inner.characters;
+        size.depth = Math.max(size.depth, inner.depth + 1);
+      }
+    }
+    if (size.depth > MAX_DEPTH) throw this.refusal(node, TOO_DEEP);
+    return (anchor.size = size);
+  }
+
+  #follow(alias: Alias): Size {
+    const { node, size } = this.#anchors.get(alias.source) ?? {};
+    if (!node) throw this.refusal(alias, `no anchor is named ${quote(alias.source)}`);
+    if (!size) throw this.refusal(alias, `this alias is inside its own anchor, but ${TOO_DEEP}`);
+    this.#expanded.values += size.values;
+    this.#expanded.characters += size.characters;
+    if (this.#expanded.characters > MAX_EXPANDED_CHARACTERS)
+      throw this.refusal(alias, 'the aliases of a file expand to at most 50 MB');
+    pin(alias, node);
+    return size;
+  }
+}
+
+/** The library searches the whole document for each alias's anchor, which is quadratic. */
+function pin(alias: Alias, anchor: Node): void {
+  const resolve = alias.resolve.bind(alias);
+  alias.resolve = (document, context): ReturnType<Alias['resolve']> =>
+    context ? resolve(document, { ...context, aliasResolveCache: [anchor] }) : (anchor as Scalar);
+}
