@@ -19,9 +19,13 @@ export async function startServer({ settings = DURABLE, args = [], env, port } =
     port,
     host: '127.0.0.1',
     lazyConnect: true,
+    enableReadyCheck: false,
     retryStrategy: () => 50,
     maxRetriesPerRequest: null,
   }).on('error', () => {});
+  // Some versions answer PING while they load, and a sentinel knows no command that reads data.
+  const isLoaded = () =>
+    (args.includes('--sentinel') ? admin.ping() : admin.dbsize()).then(() => true);
   let child;
   const server = {
     port,
@@ -38,7 +42,7 @@ export async function startServer({ settings = DURABLE, args = [], env, port } =
       for (const output of [child.stdout, child.stderr])
         output.on('data', (text) => (log = (log + text).slice(-1000)));
       const exited = once(child, 'close').then(() => log);
-      await expect.poll(() => Promise.race([admin.ping(), exited])).toBe('PONG');
+      await expect.poll(() => Promise.race([isLoaded(), exited])).toBe(true);
     },
     async kill() {
       if (child.kill('SIGKILL')) await once(child, 'exit');

@@ -17,13 +17,16 @@ async function receiver(answer = () => [200]) {
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => server.close().closeAllConnections());
+  const taken = () =>
+    posts.filter(({ status }) => status === 200).flatMap(({ body }) => body.alerts ?? [body]);
   return {
     posts,
     webhook: `http://127.0.0.1:${server.address().port}/hunter2`,
+    taken,
+    received: () => taken().map(({ kind, status }) => `${kind} ${status}`),
     told: () =>
-      posts
-        .filter(({ status }) => status === 200)
-        .flatMap(({ body }) => (body.alerts ?? [body]).map(({ job }) => job))
+      taken()
+        .map(({ job }) => job)
         .sort(),
   };
 }
@@ -44,6 +47,43 @@ async function failAll(ledger, webhook, names, first = async () => {}) {
 
 const errorsOf = ({ logs }) =>
   logs.filter(({ level, message }) => level === 'error' && /alert/.test(message));
+
+test('failures are one incident until a success, whoever sends and however often it is tried', async () => {
+  const world = await createWorld();
+  const { taken, webhook, received } = await receiver((_, index) => [index ? 200 : 503]);
+  for (const ledger of [world.ledger, await world.open()]) await ledger.startAlerts({ webhook });
+  await world.startWorker({ then: ({ payload }) => payload && Promise.reject(new Error('no')) });
+  for (const bad of [true, true, false])
+    await world.ledger.runs
+      .result((await world.ledger.enqueue('work', bad, { backoffLimit: 0 })).id)
+      .catch(() => {});
+  await expect.poll(received).toEqual(['RunFailed firing', 'RunFailed resolved']);
+  expect(taken()[1]).toMatchObject({
+    incident: taken()[0].incident,
+    job: 'work',
+    message: 'Resolved: "work" has succeeded after 2 failed runs',
+  });
+  expect(JSON.stringify(world.logs)).toMatch(/^(?!.*hunter2).*answered 503/);
+});
+
+test('fire with every producer and worker dead, and recover', async () => {
+  const world = await createWorld({ startAt: '2027-01-04T08:30:00Z' });
+  const { taken, webhook, received } = await receiver();
+  await world.ledger.schedules.apply({ '<!channel>': { cron: '@hourly', job: 'work' } });
+  world.travel('2027-01-04T09:01:00Z');
+  await world.ledger.startAlerts({ webhook, after: 0 });
+  await expect.poll(() => received().sort()).toEqual(['NoWorker firing', 'ScheduleOverdue firing']);
+  expect(
+    taken()
+      .map(({ text }) => text)
+      .join(),
+  ).toContain('&lt;!channel&gt;');
+  await world.ledger.startProducer();
+  await world.startWorker();
+  await expect
+    .poll(() => received().slice(2).sort())
+    .toEqual(['NoWorker resolved', 'ScheduleOverdue resolved']);
+});
 
 test('a burst in many partitions is one post, sent again unchanged if it may have arrived', async () => {
   const world = await createWorld();
@@ -97,12 +137,13 @@ test('an alert that the webhook refuses is logged, and costs no other', async ()
   const world = await createWorld();
   const { webhook, told } = await receiver(({ text }) => [text.includes('job-10') ? 400 : 200]);
   await failAll(world.ledger, webhook, jobs(5));
-  await world.raw.lpush(`${world.keys.base}alerts`, '{"damaged');
+  await world.raw.lpush(`${world.keys.base}alerts`, '{"incident":{}}', '{"damaged');
   await world.ledger.startAlerts({ webhook });
 
   await expect.poll(told).toEqual(jobs(5).slice(1));
   expect(errorsOf(world).flatMap(({ alert }) => alert ?? [])).toEqual([
     '{"damaged',
+    '{"incident":{}}',
     expect.stringContaining('"job-10" failed'),
   ]);
   expect(JSON.stringify(world.logs)).not.toContain('hunter2');

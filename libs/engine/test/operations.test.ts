@@ -1,13 +1,10 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { trace } from '@opentelemetry/api';
 import {
   InMemorySpanExporter,
   NodeTracerProvider,
   SimpleSpanProcessor,
 } from '@opentelemetry/sdk-trace-node';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { openLedger } from '#engine';
 import { fail } from '../../../test/support/handlers.js';
 import { ownRedis } from '../../../test/support/own-redis.js';
@@ -97,59 +94,6 @@ test('metrics count runs and read the ledger, with few series whatever is named'
     expect(text).toContain(`\ncronledger_${line}\n`);
   expect(text).toMatch(/queue_age_seconds\{queue="idle"\} 72\d\d/);
   expect(text).not.toContain('tenant');
-});
-
-describe('alerts', () => {
-  async function receiver(statuses = []) {
-    const got = [];
-    const server = createServer(async (request, response) => {
-      const [body, status = 200] = [await json(request), statuses.shift()];
-      if (status === 200) got.push(body);
-      response.writeHead(status).end();
-    }).listen(0, '127.0.0.1');
-    await once(server, 'listening');
-    onTestFinished(() => server.close().closeAllConnections());
-    return {
-      got,
-      webhook: `http://127.0.0.1:${server.address().port}/hunter2`,
-      received: () => got.map(({ kind, status }) => `${kind} ${status}`),
-    };
-  }
-
-  test('failures are one incident until a success, whoever sends and however often it is tried', async () => {
-    const world = await createWorld();
-    const { got, webhook, received } = await receiver([503]);
-    for (const ledger of [world.ledger, await world.open()]) await ledger.startAlerts({ webhook });
-    await world.startWorker({ then: ({ payload }) => payload && fail() });
-    for (const bad of [true, true, false])
-      await world.ledger.runs
-        .result((await world.ledger.enqueue('work', bad, { backoffLimit: 0 })).id)
-        .catch(() => {});
-    await expect.poll(received).toEqual(['RunFailed firing', 'RunFailed resolved']);
-    expect(got[1]).toMatchObject({
-      incident: got[0].incident,
-      job: 'work',
-      message: 'Resolved: "work" has succeeded after 2 failed runs',
-    });
-    expect(JSON.stringify(world.logs)).toMatch(/^(?!.*hunter2).*answered 503/);
-  });
-
-  test('fire with every producer and worker dead, and recover', async () => {
-    const world = await createWorld({ startAt: '2027-01-04T08:30:00Z' });
-    const { got, webhook, received } = await receiver();
-    await world.ledger.schedules.apply({ '<!channel>': { cron: '@hourly', job: 'work' } });
-    world.travel('2027-01-04T09:01:00Z');
-    await world.ledger.startAlerts({ webhook, after: 0 });
-    await expect
-      .poll(() => received().sort())
-      .toEqual(['NoWorker firing', 'ScheduleOverdue firing']);
-    expect(got.map(({ text }) => text).join()).toContain('&lt;!channel&gt;');
-    await world.ledger.startProducer();
-    await world.startWorker();
-    await expect
-      .poll(() => received().slice(2).sort())
-      .toEqual(['NoWorker resolved', 'ScheduleOverdue resolved']);
-  });
 });
 
 test('a trace runs from enqueue into the handler', async () => {

@@ -68,7 +68,7 @@ export class Connection {
       this.#cause = this.#causeOf(error);
       // A server that is going away fails in several ways, which are one outage.
       const cause = NETWORK_ERROR.test(this.#cause) ? 'network' : this.#cause;
-      this.#faults?.disconnected(this.#disconnection(), cause);
+      this.#faults?.disconnected(this.#disconnection(this.#cause), cause);
       this.#changes.emit('change');
     });
     this.client.on('node error', (error: ClientError) => (this.#nodeCause = this.#causeOf(error)));
@@ -91,7 +91,7 @@ export class Connection {
   async reach<T>(firstCall: () => Promise<T>, options: ReachOptions): Promise<T> {
     const { logger, waitForRedis, signal } = options;
     for (const warning of this.address.warnings) logger.warn({}, warning);
-    const attempt = (): Promise<T> => this.open().then(firstCall);
+    const attempt = (): Promise<T> => this.#open().then(firstCall);
     const faults = new FaultLog(logger, this.address.shown);
     if (waitForRedis) {
       this.#faults = faults;
@@ -110,36 +110,12 @@ export class Connection {
     }
   }
 
-  /** Resolves once connected. Rejects at the first failure, or after a few seconds of silence. */
-  async open(): Promise<void> {
-    if (!this.isReady && !this.#cause) {
-      const change = this.#nextChange(AbortSignal.timeout(CONNECT_WAIT_MS));
-      void this.#connect();
-      await change;
-    }
-    if (!this.isReady) throw this.#disconnection();
-    if (this.#probed || this.address.kind !== 'server') return;
-    const clustered = await this.send(isClusterNode);
-    this.#probed = true;
-    if (!clustered) return;
-    this.client.disconnect();
-    this.address = { ...this.address, kind: 'cluster' };
-    this.client = createClient(this.address, 'failFast');
-    this.#listen();
-    await this.open();
-  }
-
-  /** From now on, logs when Redis goes away and when it comes back. */
-  reportTo(logger: Logger): void {
-    this.#faults ??= new FaultLog(logger, this.address.shown);
-  }
-
   async send<T>(command: (client: Client) => Promise<T>): Promise<T> {
     if (this.#closed) throw new CronledgerError('Closed', 'this ledger has been closed');
     let patience: AbortSignal | undefined;
     while (!this.isReady) {
       patience ??= AbortSignal.timeout(RECONNECT_WAIT_MS);
-      if (patience.aborted) throw this.#disconnection();
+      if (patience.aborted) throw this.#giveUp();
       await this.#nextChange(patience);
     }
     try {
@@ -162,6 +138,25 @@ export class Connection {
     this.client.disconnect();
   }
 
+  /** Resolves once connected. Rejects at the first failure, or after a few seconds of silence. */
+  async #open(): Promise<void> {
+    if (!this.isReady && !this.#cause) {
+      const change = this.#nextChange(AbortSignal.timeout(CONNECT_WAIT_MS));
+      void this.#connect();
+      await change;
+    }
+    if (!this.isReady) throw this.#giveUp();
+    if (this.#probed || this.address.kind !== 'server') return;
+    const clustered = await this.send(isClusterNode);
+    this.#probed = true;
+    if (!clustered) return;
+    this.client.disconnect();
+    this.address = { ...this.address, kind: 'cluster' };
+    this.client = createClient(this.address, 'failFast');
+    this.#listen();
+    await this.#open();
+  }
+
   async #connect(): Promise<void> {
     if (this.address.kind !== 'server') await this.address.tls?.resolveHosts();
     // A failure arrives as an event, and the client goes on trying.
@@ -173,10 +168,21 @@ export class Connection {
     const { message, code = 'no answer' } = error.lastNodeError ?? error;
     // A name may have moved to the address at which a node was just refused.
     if (message.includes("does not match certificate's")) void this.address.tls?.resolveHosts();
+    // Such a server hangs up before its reason can be read.
+    if (this.client.status === 'connect' && ['EPIPE', 'ECONNRESET'].includes(code))
+      return `${message}; it may be at maxclients, or expect TLS`;
     return message.replace(/ Retrying from scratch after \d+ms\./, '') || code;
   }
 
-  #disconnection(cause = this.#cause ?? 'no answer'): RedisFault {
+  /** A connection can fail without an error, as one to a cluster with no slots does. */
+  #giveUp(): RedisFault {
+    const silence = this.address.kind === 'cluster' ? 'no answer, or no slots' : 'no answer';
+    const fault = this.#disconnection(this.#cause ?? silence);
+    if (!this.#cause) this.#faults?.disconnected(fault, 'network');
+    return fault;
+  }
+
+  #disconnection(cause: string): RedisFault {
     return refusalIn(this.address.shown, cause) ?? unreachable(this.address.shown, cause);
   }
 

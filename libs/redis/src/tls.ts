@@ -21,7 +21,7 @@ export class Tls {
   ) {
     this.options = {
       secureContext: contextOf(given),
-      checkServerIdentity: (host, certificate) => this.#check(host, certificate),
+      checkServerIdentity: (host, certificate): Error | undefined => this.#check(host, certificate),
       ...given,
     };
   }

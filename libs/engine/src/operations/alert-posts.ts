@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { z } from 'zod';
 import { plural, quote, toIso } from '#core';
 import type { StoredAlert } from '#redis';
 import type { Post } from './webhook.js';
@@ -24,7 +25,18 @@ const MAX_POSTED_SINGLY = 3;
 // Slack and Google Chat cut or refuse a text of more than about 4,000 characters.
 const MAX_TEXT_LENGTH = 3500;
 
-export function alertOf({ status, at, incident }: StoredAlert, ledger: string): Alert {
+const storedAlert = z.object({
+  status: z.enum(['firing', 'resolved']),
+  at: z.number(),
+  incident: z.union([
+    z.looseObject({ kind: z.literal('RunFailed'), since: z.number() }),
+    z.looseObject({ kind: z.string(), since: z.number(), message: z.string() }),
+  ]),
+});
+
+/** Throws if the record is damaged. */
+export function alertOf(json: string, ledger: string): Alert {
+  const { status, at, incident } = storedAlert.parse(JSON.parse(json)) as StoredAlert;
   const { kind, since } = incident;
   const {
     schedule = null,
@@ -58,8 +70,8 @@ export function countForPost(waiting: Alert[]): number {
 }
 
 /** A post of several has the fields of one of them too, for a receiver that looks no further. */
-export function postOf(alerts: Alert[], dropped: number): Post {
-  const lead = alerts.find(({ status }) => status === 'firing') ?? (alerts[0] as Alert);
+export function postOf(alerts: Alert[], dropped: number, ledger: string): Post {
+  const first = alerts.find(({ status }) => status === 'firing') ?? alerts[0];
   const gathered = alerts.length > 1;
   const message = [
     ...(gathered ? [`${alerts.length} alerts:`] : []),
@@ -70,9 +82,9 @@ export function postOf(alerts: Alert[], dropped: number): Post {
   return {
     idempotencyKey: gathered ? digestOf(keys) : keys.join(),
     body: {
-      ...lead,
+      ...first,
       message,
-      text: escaped(`[${lead.ledger}] ${message}`),
+      text: escaped(`[${ledger}] ${message}`),
       ...(gathered && { alerts }),
       ...(dropped > 0 && { dropped }),
     },

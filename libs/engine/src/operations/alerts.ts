@@ -6,7 +6,6 @@ import {
   isRedisFault,
   type Partition,
   type Store,
-  type StoredAlert,
   takeAlertTurn,
 } from '#redis';
 import type { Service } from '../service.js';
@@ -148,8 +147,7 @@ export class Alerts implements Service {
 
   #read(partition: Partition, stored: string): Waiting[] {
     try {
-      const alert = alertOf(JSON.parse(stored) as StoredAlert, this.store.prefix);
-      return [{ partition, stored, alert }];
+      return [{ partition, stored, alert: alertOf(stored, this.store.prefix) }];
     } catch {
       this.store.logger.error({ alert: stored }, 'dropping an alert whose record is damaged');
       this.#markDelivered(partition, [stored], 0);
@@ -161,7 +159,7 @@ export class Alerts implements Service {
     const { logger, home } = this.store;
     const alerts = batch.waiting.map(({ alert }) => alert);
     const dropped = [...batch.dropped.values()].reduce((sum, count) => sum + count, 0);
-    const answer = await this.#webhook.send(postOf(alerts, dropped));
+    const answer = await this.#webhook.send(postOf(alerts, dropped, this.store.prefix));
     const { outcome, waitMs } = answer;
     this.#log(answer, alerts);
     this.#inDoubt = outcome === 'failed' ? batch : undefined;

@@ -39,8 +39,8 @@ export class Webhook {
       signal: AbortSignal.timeout(REQUEST_MS),
     }).then(
       async (response) => (await response.body?.cancel().catch(() => undefined), response),
-      (error: Error & { cause?: { code?: string } }) => ({
-        status: error.cause?.code ?? error.name,
+      (error: unknown) => ({
+        status: (error as { cause?: { code?: string } }).cause?.code ?? (error as Error).name,
         headers: new Headers(),
       }),
     );

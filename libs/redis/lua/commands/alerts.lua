@@ -5,12 +5,15 @@
 local Alerts = require('model.alerts')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local Script = require('storage.script')
 local Text = require('storage.text')
-local Values = require('storage.values')
 
 local SENDER, PAUSE = Call.key('alerts', 'sender'), Call.key('alerts', 'pause')
 local CONDITIONS = Call.key('conditions')
+
+---@type Shape
+local CONDITION = { since = 'number' }
 
 ---@class AlertsInput
 ---@field sender string
@@ -25,18 +28,17 @@ local CONDITIONS = Call.key('conditions')
 ---@param holding table<string, string>
 ---@param graceMs number
 local function noteConditions(holding, graceMs)
-  local known = Hash.all(CONDITIONS)
-  for kind, json in pairs(known) do
+  for kind in pairs(Hash.all(CONDITIONS)) do
     if not holding[kind] then
+      local incident = Json.get(CONDITIONS, kind, CONDITION)
       Hash.set(CONDITIONS, kind, nil)
-      local incident = cjson.decode(json)
-      if incident.told then
+      if incident and incident.told then
         Alerts.add('resolved', incident)
       end
     end
   end
   for kind, message in pairs(holding) do
-    local incident = Values.decode(known[kind]) or { kind = kind, since = Call.now }
+    local incident = Json.get(CONDITIONS, kind, CONDITION) or { kind = kind, since = Call.now }
     if not incident.told then
       incident.message = message
       incident.told = Call.now - incident.since >= graceMs and Alerts.add('firing', incident)
