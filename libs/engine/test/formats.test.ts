@@ -29,6 +29,8 @@ test.each(VERSIONS)(
       'hello',
     ]);
 
+    expect(await ledger.doctor()).toContainEqual(expect.objectContaining({ check: 'damage', level: 'ok' }));
+
     expect(await ledger.enqueue('work', 'again', { key: 'welcome' })).toMatchObject({
       created: false,
     });

@@ -14,6 +14,7 @@ local emit = Queue.emit
 -- For dashboards only: the ledger keeps the history.
 local JOBS_KEPT = 1000
 local TRIMMED_A_CALL = 1000
+local EVENTS_KEPT_WHEN_FULL = '100'
 
 local Finished = {}
 
@@ -25,6 +26,13 @@ local discarded = {}
 
 local FLOW_KEYS = { ':dependencies', ':processed', ':failed', ':unsuccessful' }
 
+-- Whether a job has the id of a run or of a tick.
+---@param id string
+---@return any
+local function isOurs(id)
+  return id:find('^run_') or id:find('^%-%d+$', -11)
+end
+
 -- Adds a job's keys to a DEL.
 ---@param command string[]
 ---@param queue Queue
@@ -33,8 +41,8 @@ local FLOW_KEYS = { ':dependencies', ':processed', ':failed', ':unsuccessful' }
 local function withKeysOf(command, queue, id)
   local key, size = queue.prefix .. id, #command
   command[size + 1], command[size + 2] = key, key .. ':logs'
-  -- A job of ours, by a run's or a tick's id, has no children.
-  if not id:find('^run_') and not id:find('^%-%d+$', -11) then
+  -- A job of ours has no children.
+  if not isOurs(id) then
     for index, suffix in ipairs(FLOW_KEYS) do
       command[size + 2 + index] = key .. suffix
     end
@@ -80,6 +88,20 @@ end
 function Finished.discard(queue, id)
   local ids = discarded[queue] or {}
   discarded[queue], ids[id] = ids, true
+end
+
+-- Gives up what a queue keeps only for dashboards: our finished jobs, and all but the last events.
+---@param queue Queue
+function Finished.shed(queue)
+  for _, state in ipairs({ 'completed', 'failed' }) do
+    for _, id in ipairs(SortedSet.upTo(queue.prefix .. state, math.huge, TRIMMED_A_CALL)) do
+      if isOurs(id) then
+        Finished.discard(queue, id)
+      end
+    end
+  end
+  Writes.expect(queue.events, 'stream')
+  Writes.add({ 'XTRIM', queue.events, 'MAXLEN', '~', EVENTS_KEPT_WHEN_FULL })
 end
 
 ---@param queue Queue

@@ -12,6 +12,7 @@ local Gates = require('gates.all')
 local RunIntegrity = require('lifecycle.run-integrity')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Indexes = require('model.indexes')
+local Queues = require('model.queues')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
@@ -30,6 +31,7 @@ local now = Call.now
 local EVERY_MS = 1000
 local TASKS_A_STEP = 500
 local SCHEDULES_A_STEP = 50
+local QUEUES_SHED_A_STEP = 5
 
 local PROGRESS = Call.key('audit')
 
@@ -138,6 +140,11 @@ function Audit.step()
   end
   for _, name in ipairs(nextPage('HSCAN', Schedule.DEFINITIONS, 'scheduleCursor', SCHEDULES_A_STEP)) do
     ScheduleIntegrity.check(name)
+  end
+
+  -- Or a backlog could drain, and leave Redis as full as before.
+  for _, name in ipairs(Writes.isFull() and nextPage('ZSCAN', Queues.NAMES, 'queueCursor', QUEUES_SHED_A_STEP) or {}) do
+    Finished.shed(Queue.get(name))
   end
 
   local served = {}

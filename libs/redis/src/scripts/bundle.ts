@@ -12,6 +12,8 @@ export interface Bundle {
 
 const REQUIRE = /\brequire\('([\w.-]+)'\)/g;
 
+const COMMENT_OR_INDENT = /^ *(--.*)?/;
+
 const CONSTANTS = `return ${toLua({ FORMAT_VERSION, DEFAULTS })}`;
 
 /** Redis has no `require`, so each file becomes a function that is called once, after those it needs. */
@@ -29,7 +31,8 @@ export function bundle(entry: string, entrySource = readModule(entry)): Bundle {
     variables.set(name, variable);
     lines.push(`local ${variable} = (function()`);
     files.push({ path: pathOf(name), firstLine: lines.length + 1 });
-    lines.push(...body.split('\n'), 'end)()');
+    // Redis counts each script's text against maxmemory. Every line stays, for errors to be located.
+    lines.push(...body.split('\n').map((line) => line.replace(COMMENT_OR_INDENT, '')), 'end)()');
     return variable;
   };
   lines.push(`return ${add(entry, entrySource)}`);
