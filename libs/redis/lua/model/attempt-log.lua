@@ -4,12 +4,14 @@
 local Run = require('model.run')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
 
 local digits, key, now = Values.digits, Call.key, Call.now
 
 local ATTEMPTS_KEPT = 100
+local SHAPE = { attempt = 'number', startedAt = 'number' }
 
 ---@class Ending How an attempt ended. One without a `cause` succeeded.
 ---@field cause? string
@@ -39,7 +41,7 @@ local function entryOf(run, attempt)
   if attempt == 1 then
     return run.first
   end
-  return Values.decode(Hash.get(key('attempts', run.id), digits(attempt)))
+  return Json.get(key('attempts', run.id), digits(attempt), SHAPE)
 end
 
 ---@param run Run
@@ -72,9 +74,10 @@ end
 ---@param run Run
 ---@return AttemptEntry[]
 function AttemptLog.entries(run)
-  local entries, later = { run.first }, AttemptLog.laterEntries(run)
+  local entries = { run.first }
+  local later = run.attempts > 1 and Json.values(key('attempts', run.id), SHAPE) or Values.NONE
   for index = 1, #later do
-    entries[#entries + 1] = cjson.decode(later[index])
+    entries[#entries + 1] = later[index]
   end
   return entries
 end
