@@ -7,6 +7,11 @@ export class NonRetryableError extends Error {
 
 /** BullMQ's `UnrecoverableError` says the same, so handlers moved over from it keep their meaning. */
 export function isNonRetryable(error: unknown): boolean {
-  const { name, cronledgerRetry } = Object(error) as { name?: unknown; cronledgerRetry?: unknown };
-  return cronledgerRetry === false || name === 'UnrecoverableError';
+  const marked = Object(error) as { name?: unknown; cronledgerRetry?: unknown };
+  try {
+    return marked.cronledgerRetry === false || marked.name === 'UnrecoverableError';
+  } catch {
+    // A getter or a proxy has thrown.
+    return false;
+  }
 }

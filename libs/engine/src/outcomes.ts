@@ -3,7 +3,7 @@ import type { Outcome } from '#redis';
 
 /** One line for each outcome, from whichever process recorded it. */
 export function logOutcome(logger: Logger, { id, state, ...outcome }: Outcome): void {
-  const { reason, count, attempts, durationMs } = outcome;
+  const { job, reason, count, attempts, durationMs, failure } = outcome;
   const fields = {
     run: id,
     reason,
@@ -11,7 +11,7 @@ export function logOutcome(logger: Logger, { id, state, ...outcome }: Outcome): 
     attempts: attempts > 1 ? attempts : undefined,
     durationMs,
   };
-  if (state === 'failed') logger.error(fields, state);
+  if (state === 'failed') logger.error({ ...fields, job, ...failure }, state);
   else if (reason === 'Suspended') logger.debug(fields, state);
   else logger.info(fields, state);
 }

@@ -19,15 +19,17 @@ interface LogRecord extends Record<string, unknown> {
 
 /** One of pino's JSON lines, for a person: time in UTC, level, subject, message, then the rest. */
 export function formatLogLine(json: string, stream: NodeJS.WriteStream): string {
-  const { time, level, msg = '', run, schedule, ...fields } = JSON.parse(json) as LogRecord;
+  const { time, level, msg = '', ...fields } = JSON.parse(json) as LogRecord;
+  const subject = fields.run === undefined ? 'schedule' : 'run';
   const [label, colour] = LEVELS[level] ?? ['     ', undefined];
   const details = Object.entries(fields)
-    .filter(([name, value]) => !(name === 'attempt' && value === 1) && name !== 'stream')
+    .filter(([name]) => name !== subject && name !== 'stream')
+    .filter(([name, value]) => !(name === 'attempt' && value === 1))
     .map(([name, value]) => `${name}=${shorten(value)}`);
   const parts: [Colour | undefined, string][] = [
     ['dim', time.slice(11)],
     [colour, label],
-    ['bold', run ?? schedule ?? ''],
+    ['bold', fields[subject] ?? ''],
     [undefined, msg],
     ['dim', details.join(' ')],
   ];
@@ -36,6 +38,12 @@ export function formatLogLine(json: string, stream: NodeJS.WriteStream): string 
 }
 
 function shorten(value: unknown): string {
-  const [text = ''] = typeof value === 'string' ? value.split(/\n\s+at /) : [JSON.stringify(value)];
+  if (typeof value !== 'string') return cut(JSON.stringify(value));
+  // Of an error and each of its inner errors, the message without the stack.
+  const messages = value.split('\nCaused by: ').map((part) => part.split(/\n\s+at /, 1)[0] ?? '');
+  return messages.map(cut).join('; caused by ');
+}
+
+function cut(text: string): string {
   return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}…` : text;
 }

@@ -16,3 +16,10 @@ test("users' text cannot forge a line or steer the terminal", () => {
     '09:00:00.012Z info  one\\ntwo\\u000d\\u001b[2J\\u202e\n',
   );
 });
+
+test('a failure keeps its inner errors and its schedule', () => {
+  const error = 'Error: a\n    at one (a.ts:1:1)\nCaused by: Error: b\n    at two (b.ts:1:1)';
+  expect(format({ level: 50, run: 'run_1', schedule: 's', msg: 'failed', error })).toBe(
+    '09:00:00.012Z error run_1 failed schedule=s error=Error: a; caused by Error: b\n',
+  );
+});

@@ -68,6 +68,7 @@ export class StagedAttempt {
   stop(cause: StopCause): void {
     if (this.report) return;
     this.#busy = true;
+    if (!this.#stop.cause) this.#output.logStop(cause);
     this.#stop.order(cause);
     for (const { wake } of this.#sleeps) wake();
   }
@@ -115,6 +116,7 @@ export class StagedAttempt {
 
   #end(report: Report): void {
     const { cause } = this.#stop;
+    if (!this.report && !cause && report.cause) this.#output.logFailure(report);
     this.report ??= cause ? { cause, error: STOP_MESSAGES[cause] } : report;
     this.#idle();
   }

@@ -10,6 +10,7 @@ import {
   type SkipReason,
 } from '#core';
 import type { StoredEdit } from '#redis';
+import { firstLinesOf } from '../executors/thrown.js';
 import type { QueueStatus } from '../operations/overview.js';
 import { describeMissingCapability, remedyFor } from '../operations/diagnostics.js';
 import type { Formatter } from './formatter.js';
@@ -215,6 +216,12 @@ function describeAttempt({
     return `${subject} is ${cause ? `being stopped (${cause})` : 'under way'}.`;
   const took = between(startedAt, finishedAt);
   return cause
-    ? `${subject} ended after ${took} with ${cause}${error ? `: ${quote(error.split('\n')[0]?.replace(/^Error: /, ''))}` : ''}.`
+    ? `${subject} ended after ${took} with ${cause}${error ? `: ${describeError(error)}` : ''}.`
     : `${subject} succeeded in ${took}.`;
+}
+
+function describeError(error: string): string {
+  return firstLinesOf(error)
+    .map((line) => quote(line.replace(/^Error: /, '')))
+    .join(', caused by ');
 }

@@ -1,5 +1,6 @@
-import { messageOf, type RunEvent } from '#core';
+import type { RunEvent } from '#core';
 import { readEvents, type Store } from '#redis';
+import { describeThrown } from '../executors/thrown.js';
 import { Loop } from '../support/loop.js';
 
 export interface Subscription extends AsyncDisposable {
@@ -31,7 +32,7 @@ export async function subscribe(
         for (const event of page.events) {
           tell(event).catch((error: unknown) => {
             store.logger.error(
-              { run: event.id, error: messageOf(error) },
+              { run: event.id, error: describeThrown(error) },
               'a subscriber threw an error',
             );
           });

@@ -1,7 +1,9 @@
-import type { Logger, LogLine } from '#core';
-import type { Grant, OutputUpdate, StoredLine } from '#redis';
+import type { Logger, LogLine, StopCause } from '#core';
+import type { Grant, OutputUpdate, Report, StoredLine } from '#redis';
 import type { Call, LogLevel } from '../executors/executor.js';
+import { STOP_MESSAGES } from '../executors/stop.js';
 import { type LineSink, MAX_LINE, type Stream } from '../processes/output.js';
+import { identityOf, withoutClashes } from './log-fields.js';
 
 const KEPT_BYTES = 64 * 1024;
 const MAX_LOGGED = 256 * 1024;
@@ -37,8 +39,19 @@ export class AttemptOutput implements LineSink {
   readonly log: Call['log'] = (level, message, fields) => {
     const text = fields ? `${message} ${JSON.stringify(fields)}`.trimStart() : message;
     this.#keep(level, text);
-    this.#pass(level, message, fields, text.length);
+    this.#pass(level, message, fields && withoutClashes(fields, this.logger), text.length);
   };
+
+  /** However much the work itself has logged. */
+  logStop(cause: StopCause): void {
+    const message = `stopping: ${STOP_MESSAGES[cause]}`;
+    this.#keep('warn', message);
+    this.logger.warn(identityOf(this.grant), message);
+  }
+
+  logFailure({ cause, error }: Report): void {
+    this.logger.warn({ ...identityOf(this.grant), cause, error }, 'attempt failed');
+  }
 
   line(stream: Stream, text: string): void {
     this.#keep(stream, text);

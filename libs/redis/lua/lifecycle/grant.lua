@@ -24,6 +24,9 @@ local function detailsOf(run, task, worker)
     details.dueAt = math.max(Run.due(run), run.openedAt or 0)
     details.idempotencyKey, details.trace = run.origin, run.trace
   end
+  if run.labels then
+    details.labels = run.labels
+  end
   if not task.implied then
     details.attempt = task.lease.attempt
     details.fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil
@@ -45,6 +48,6 @@ end
 ---@param worker Worker
 ---@return table
 return function(run, task, worker)
-  local detailed = not task.implied or run.schedule or run.origin or run.trace or next(run.policy)
+  local detailed = not task.implied or run.schedule or run.origin or run.trace or run.labels or next(run.policy)
   return { task.id, run.id, digits(run.scheduledAt), Run.work(run), detailed and detailsOf(run, task, worker) or nil }
 end

@@ -78,7 +78,8 @@ export interface GrantDetails {
   schedule?: string;
   lastSuccess?: number;
   idempotencyKey?: string;
-  /** The W3C `traceparent` of whoever enqueued it. */
+  labels?: Record<string, string>;
+  /** The trace context of whoever enqueued it; see trace-context.ts. */
   trace?: string;
   index?: number;
   /** What is left of `activeDeadlineSeconds`. */
