@@ -18,7 +18,7 @@ export interface Template {
   /** A tick is superseded once this many newer ones are due. */
   catchUpLimit?: number;
   startingDeadlineSeconds?: number;
-  /** The W3C `traceparent` of whoever enqueued it. */
+  /** The trace context of whoever enqueued it; see trace-context.ts. */
   trace?: string;
 }
 

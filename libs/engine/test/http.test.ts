@@ -57,6 +57,18 @@ test('incident 5d: a reply other than 2xx is a failed attempt, retried with the 
   expect(requests).toMatchObject([request, request]);
 });
 
+test.each(['POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'])(
+  'a payload is sent with its length under %s',
+  async (method) => {
+    const { url, requests } = await serve((response) => response.end());
+    const { reaches } = await call({ http: { url, method }, payload: { a: 'é' } });
+    await reaches({ state: 'succeeded' });
+    expect(requests).toMatchObject([
+      { method, body: '{"a":"é"}', headers: { 'content-length': '10' } },
+    ]);
+  },
+);
+
 test('incident 5d: a refused connection is a failed attempt', async () => {
   const { reaches } = await call({ http: { url: `http://127.0.0.1:${await freePort()}` } });
   await reaches({

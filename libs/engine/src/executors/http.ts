@@ -3,6 +3,7 @@ import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { type HttpWork, isHttpUrl, messageOf, methodOf, quote, toIso } from '#core';
 import type { Grant, Report } from '#redis';
+import { decodeTrace } from '../operations/trace-context.js';
 import { type Execution, failure } from './executor.js';
 import type { Secrets } from './secrets.js';
 
@@ -23,10 +24,13 @@ export async function runHttp(
       return failure('Error', 'the URL from the environment is not http:// or https://');
     const target = new URL(url);
     const headers = headersFor(work, grant, secrets);
+    const content = bodyOf(work, headers);
+    // Node gives a DELETE or OPTIONS request no length by itself, and a server then reads no body.
+    if (content !== undefined) headers['content-length'] = String(Buffer.byteLength(content));
     const send = target.protocol === 'https:' ? httpsRequest : httpRequest;
     // A connection of its own: one kept alive may have been closed, which would cost an attempt.
     const request = send(target, { method: methodOf(work), headers, signal, agent: false });
-    request.on('error', () => undefined).end(bodyOf(work, headers));
+    request.on('error', () => undefined).end(content);
     request.on('upgrade', (_response, socket) => {
       socket.destroy();
       request.emit('error', new Error('HTTP 101: the server switched protocols'));
@@ -62,7 +66,8 @@ function headersFor(
   headers.set('idempotency-key', grant.idempotencyKey.replace(/[^!-$&-~]/gu, encodeURIComponent));
   headers.set('cronledger-scheduled-at', toIso(grant.scheduledAt));
   headers.set('cronledger-attempt', String(grant.attempt));
-  if (grant.trace !== undefined) headers.set('traceparent', grant.trace);
+  for (const [name, value] of Object.entries(decodeTrace(grant.trace)))
+    headers.set(name.toLowerCase(), value);
   if (grant.index !== undefined) headers.set('cronledger-completion-index', String(grant.index));
   return Object.fromEntries(headers);
 }

@@ -1,5 +1,6 @@
 import { describeJob } from '#core';
 import type { Enqueued, Grant, Report, RunRequest } from '#redis';
+import { type Carrier, decodeTrace, encodeTrace } from './trace-context.js';
 
 /** Where spans are made, if they are. */
 export interface Tracing {
@@ -20,10 +21,10 @@ export async function openTelemetry(): Promise<Tracing> {
   const { context, propagation, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } =
     await import('@opentelemetry/api');
   const tracer = trace.getTracer('cronledger');
-  const traceparent = (): string | undefined => {
-    const carrier: Record<string, string> = {};
+  const activeTrace = (): string | undefined => {
+    const carrier: Carrier = {};
     propagation.inject(context.active(), carrier);
-    return carrier.traceparent;
+    return encodeTrace(carrier);
   };
 
   return {
@@ -32,7 +33,8 @@ export async function openTelemetry(): Promise<Tracing> {
       const name = first && requests.length === 1 ? describeJob(first.template.work) : 'many';
       const options = { kind: SpanKind.PRODUCER, attributes: { 'messaging.system': 'cronledger' } };
       return tracer.startActiveSpan(`enqueue ${name}`, options, async (span) => {
-        for (const { template } of requests) template.trace = traceparent();
+        const encoded = activeTrace();
+        for (const { template } of requests) template.trace = encoded;
         try {
           return await send();
         } catch (error) {
@@ -55,13 +57,13 @@ export async function openTelemetry(): Promise<Tracing> {
         'cronledger.schedule': grant.schedule,
         'cronledger.attempt': grant.attempt,
       };
-      const parent = propagation.extract(ROOT_CONTEXT, { traceparent: grant.trace });
+      const parent = propagation.extract(ROOT_CONTEXT, decodeTrace(grant.trace));
       return tracer.startActiveSpan(
         `run ${describeJob(grant.work)}`,
         { kind: SpanKind.CONSUMER, attributes },
         parent,
         async (span) => {
-          const report = await run({ ...grant, trace: traceparent() });
+          const report = await run({ ...grant, trace: activeTrace() });
           if (report.cause) span.setStatus({ code: SpanStatusCode.ERROR, message: report.cause });
           span.end();
           return report;
@@ -69,4 +71,23 @@ export async function openTelemetry(): Promise<Tracing> {
       );
     },
   };
+}
+
+/** Carries an attempt's trace on in a child process, with whichever SDK that has registered. */
+export async function withinTrace<T>(encoded: string, run: () => Promise<T>): Promise<T> {
+  const { context, propagation, ROOT_CONTEXT } = await import('@opentelemetry/api');
+  return context.with(propagation.extract(ROOT_CONTEXT, decodeTrace(encoded)), run);
+}
+
+/** Exports the spans that the SDK is gathering into a batch. Never rejects. */
+export async function flushSpans(): Promise<void> {
+  const { trace } = await import('@opentelemetry/api');
+  // The API has no word for it, but its provider stands in for the SDK's, which has.
+  const provider = trace.getTracerProvider() as {
+    getDelegate?: () => { forceFlush?: () => Promise<void> };
+  };
+  await provider
+    .getDelegate?.()
+    .forceFlush?.()
+    .catch(() => undefined);
 }

@@ -1,16 +1,21 @@
 // A process that runs a worker's isolated handlers, one attempt at a time.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JobWork, messageOf } from '#core';
-import type { Grant } from '#redis';
+import { type JobWork, messageOf, SECOND } from '#core';
+import type { Grant, Report } from '#redis';
 import { callHandler } from '../executors/call-handler.js';
 import { Stop } from '../executors/stop.js';
+import { flushSpans, withinTrace } from '../operations/tracing.js';
 import { callOf, type FromHost, type ToHost } from '../processes/messages.js';
 import { after } from '../support/timer.js';
 import { loadHandlers } from '../worker/load-handlers.js';
 
 // The worker signals the whole group, for what handlers have started. Handlers get an abort.
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => undefined);
-process.on('disconnect', () => process.exit());
+let flushed: Promise<void> | undefined;
+process.on('disconnect', () => {
+  if (!flushed) process.exit();
+  void Promise.race([flushed, sleep(SECOND)]).then(() => process.exit());
+});
 
 const handlers = await loadHandlers(process.argv[2] ?? '').catch((error: unknown) => {
   console.error(messageOf(error));
@@ -38,13 +43,17 @@ async function run(grant: Grant): Promise<void> {
     grant.timeoutMs === undefined ? [] : after(grant.timeoutMs, () => stop.order('Timeout')),
   ].flat();
 
-  const report = await callHandler(handlers, grant.work as JobWork, {
-    grant,
-    stop,
-    log: (level, message, fields) => send({ cronledger: 'log', call, level, message, fields }),
-    progress: (json) => send({ cronledger: 'progress', call, json }),
-  });
+  const handle = (): Promise<Report> =>
+    callHandler(handlers, grant.work as JobWork, {
+      grant,
+      stop,
+      log: (level, message, fields) => send({ cronledger: 'log', call, level, message, fields }),
+      progress: (json) => send({ cronledger: 'progress', call, json }),
+    });
+  const report = await (grant.trace === undefined ? handle() : withinTrace(grant.trace, handle));
   for (const cancel of timers) cancel();
+  // Not left to the SDK's own timer, as an idle process may be killed at any moment.
+  if (grant.trace !== undefined) flushed = flushSpans();
   // A child that has just exited is counted until the event loop has closed its handle.
   if (countChildren() > ownChildren) await sleep(1);
   // Work that was told to stop has not succeeded, however quietly it returns.
