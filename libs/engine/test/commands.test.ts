@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { isRunning } from '../../../test/support/processes.js';
@@ -99,6 +99,49 @@ test('what a command leaves in the background ends with it', async () => {
   const { world, id, file } = await start({ command: 'sleep 60 & echo $! > pid' });
   await world.reaches(id, { state: 'succeeded' });
   expect(isRunning(readFileSync(file('pid'), 'utf8'))).toBe(false);
+  expect(await world.output(id)).toEqual([expect.stringContaining('waitForBackground')]);
+});
+
+const LONG_WORK = `sh -c 'touch begun; until [ -e release ]; do sleep 0.02; done; echo late; touch done'`;
+
+test.each([
+  `nohup ${LONG_WORK} &`,
+  `(${LONG_WORK} > /dev/null 2>&1 &); true`,
+  ...(process.platform === 'linux' ? [`setsid ${LONG_WORK} &`] : []),
+])('with waitForBackground, the run of %s ends when its work is done', async (command) => {
+  const { world, id, file } = await start({
+    command: `echo $$ > pid; ${command}`,
+    waitForBackground: true,
+    terminationGracePeriodSeconds: 0,
+  });
+  await expect.poll(() => existsSync(file('begun'))).toBe(true);
+  await expect.poll(() => isRunning(readFileSync(file('pid'), 'utf8'))).toBe(false);
+  expect(await world.ledger.runs.get(id)).toMatchObject({ state: 'running' });
+  writeFileSync(file('release'), '');
+  await world.reaches(id, { state: 'succeeded' });
+  expect(existsSync(file('done'))).toBe(true);
+  expect(await world.output(id)).toEqual(command.includes('/dev/null') ? [] : ['late']);
+});
+
+test('work that is waited for in the background is still cancelled', async () => {
+  const { world, id, file, output } = await start({
+    command: 'sleep 60 & echo $! > pid; echo up',
+    waitForBackground: true,
+  });
+  await expect.poll(output).toEqual(['up']);
+  await world.ledger.runs.cancel(id);
+  await world.reaches(id, {
+    attemptHistory: [{ cause: 'Cancelled', finishedAt: expect.any(String) }],
+  });
+  expect(isRunning(readFileSync(file('pid'), 'utf8'))).toBe(false);
+});
+
+test('variables that a shell cannot name reach a program as they are', async () => {
+  const env = { 'log.level': 'a  $b `c`', "-it's": '"' };
+  const { world, id, output } = await start({ command: ['env'], env });
+  await world.reaches(id, { state: 'succeeded' });
+  expect(output()).toEqual(expect.arrayContaining(['log.level=a  $b `c`', `-it's="`]));
+  expect(output().filter((line) => line.startsWith('cronledger_'))).toEqual([]);
 });
 
 test('of a flood of output, only the end is kept, and little is logged', async () => {

@@ -1,4 +1,5 @@
-import { type Logger, messageOf, SECOND } from '#core';
+import { type Logger, SECOND } from '#core';
+import { describeThrown } from '#engine';
 
 /** The requests to stop that this process has had: the first to drain, the second to hurry. */
 export class Shutdown {
@@ -19,12 +20,10 @@ export class Shutdown {
     // After SIGHUP the terminal is gone, and the drain must go on without it.
     process.stderr.on('error', () => undefined);
     // Most likely an inline handler's stray promise. The other attempts should not pay for it.
-    process.on('uncaughtException', (error: unknown) => {
-      this.fault ??= error instanceof Error ? error : new Error(messageOf(error));
-      logger.error(
-        { error: messageOf(error) },
-        'an error was not caught, so this process will stop',
-      );
+    process.on('uncaughtException', (thrown: unknown) => {
+      const error = describeThrown(thrown);
+      this.fault ??= Object.assign(new Error(error), { stack: error });
+      logger.error({ error }, 'an error was not caught, so this process will stop');
       this.#requested.abort();
     });
   }

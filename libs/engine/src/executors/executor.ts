@@ -19,8 +19,14 @@ export interface Execution extends Call {
   /** Follows `stop` when the grace period is over. */
   kill: Stop;
   output: LineSink;
-  /** Has a process group signalled for `stop` and `kill`, until the returned function is called. */
-  guard: (group: number) => () => void;
+  /** Has a process group signalled for `stop` and `kill`, also if this process is frozen or dead. */
+  guard: (group: number) => Guard;
+}
+
+export interface Guard {
+  /** Resolves once the watchdog knows of the group, or on `stop`. No work may begin before. */
+  ready: Promise<void>;
+  release: () => void;
 }
 
 export const MAX_RESULT_BYTES = 64 * 1024;

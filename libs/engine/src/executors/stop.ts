@@ -43,6 +43,10 @@ export class Stop {
     return this.#controller.signal;
   }
 
+  get ordered(): Promise<StopCause> {
+    return new Promise((resolve) => this.onOrder(resolve));
+  }
+
   /** Gives an object a `signal` property, still without making the signal. */
   lendSignal<T extends object>(object: T): T & { signal: AbortSignal } {
     Object.defineProperty(object, STOP, { value: this });

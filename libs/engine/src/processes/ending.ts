@@ -1,12 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Report } from '#redis';
 import { type Execution, failure } from '../executors/executor.js';
 import { after } from '../support/timer.js';
-import { isGroupAlive, signalGroup } from './group.js';
-
-const POLL_MS = 25;
+import { groupGone, signalGroup } from './group.js';
 
 // A process that left the group can hold the output pipes open for ever.
 const OUTPUT_WAIT_MS = 200;
@@ -25,22 +22,16 @@ export function lifetimeOf(child: ChildProcess): Lifetime {
   };
 }
 
-/** Resolves when the child has exited, its whole group is gone, and its output has been read. */
-export async function groupEnded(
-  child: ChildProcess,
-  life: Lifetime,
-  execution: Execution,
-): Promise<void> {
-  await life.exited;
-  const group = child.pid;
-  if (group === undefined) return;
-
-  // As when a container's main process exits, what it left in the background ends with it.
-  if (!execution.stop.cause) signalGroup(group, 'SIGTERM');
-  const spare = after(execution.grant.graceMs, () => signalGroup(group, 'SIGKILL'));
-  while (isGroupAlive(group)) await sleep(POLL_MS);
+/** Stops what is left of a group whose first process has exited, and resolves when it is gone. */
+export async function endGroup(group: number, { stop, grant }: Execution): Promise<void> {
+  if (!stop.cause) signalGroup(group, 'SIGTERM');
+  const spare = after(grant.graceMs, () => signalGroup(group, 'SIGKILL'));
+  await groupGone(group);
   spare();
+}
 
+/** Reads the last of the output of a group that is gone. */
+export async function outputRead(child: ChildProcess, life: Lifetime): Promise<void> {
   await new Promise<void>((resolve) => {
     const stopWaiting = after(OUTPUT_WAIT_MS, resolve);
     void life.closed.then(stopWaiting).then(resolve);

@@ -3,10 +3,20 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf } from '#core';
 import type { Report } from '#redis';
 import type { Execution } from '../executors/executor.js';
-import { exitFailure, groupEnded, type Lifetime, lifetimeOf } from './ending.js';
+import { endGroup, exitFailure, type Lifetime, lifetimeOf, outputRead } from './ending.js';
 import { callOf, type FromHost, type ToHost } from './messages.js';
 import { Output } from './output.js';
 import { programPath } from './program.js';
+
+// The worker's own --inspect port is taken, and its --eval would run in place of the host.
+const INHERITED = /^--(?!inspect|eval|print|input-type|watch)[\w-]+=|^--(enable|experimental|no)-/;
+
+// These take the next argument. An OpenTelemetry SDK is usually loaded by one.
+const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader)$/;
+
+function isInherited(flag: string, index: number, flags: string[]): boolean {
+  return INHERITED.test(flag) || PRELOAD.test(flag) || PRELOAD.test(flags[index - 1] ?? '');
+}
 
 /** The worker's end of one programs/handler-host.ts. */
 export class HandlerProcess {
@@ -23,10 +33,7 @@ export class HandlerProcess {
     const child = fork(programPath('handler-host'), [module], {
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-      // The worker's own --inspect port is taken, and its --eval would run in place of the host.
-      execArgv: process.execArgv.filter((flag) =>
-        /^--(?!inspect|eval|print|input-type|watch)[\w-]+=|^--(enable|experimental|no)-/.test(flag),
-      ),
+      execArgv: process.execArgv.filter(isInherited),
     });
     child.on('error', (error) =>
       this.#output?.push('stderr', Buffer.from(`${messageOf(error)}\n`)),
@@ -56,13 +63,14 @@ export class HandlerProcess {
   /** Afterwards the process is either still usable, or gone with its whole group. */
   async run(execution: Execution): Promise<Report> {
     const { grant, stop } = execution;
-    const release = this.pid === undefined ? undefined : execution.guard(this.pid);
+    const guard = this.pid === undefined ? undefined : execution.guard(this.pid);
     const output = (this.#output = new Output(execution.output));
     const reported = this.#listen(execution);
     this.used = true;
     stop.onOrder((cause) => this.#send({ stop: cause }));
 
     await this.settled;
+    await guard?.ready;
     if (stop.cause) this.#dismiss();
     else this.#send({ run: grant });
     const { report, leftovers } = (await reported) ?? {};
@@ -72,9 +80,11 @@ export class HandlerProcess {
     // What a failed attempt left running must not overlap its retry, or reach another run.
     if (!report || report.cause || leftovers || stop.cause) {
       this.#dismiss();
-      await groupEnded(this.#child, this.life, execution);
+      await this.life.exited;
+      if (this.pid !== undefined) await endGroup(this.pid, execution);
+      await outputRead(this.#child, this.life);
     }
-    release?.();
+    guard?.release();
     this.#output = this.#onMessage = undefined;
     const tail = output.end();
     return report ?? exitFailure(this.#child, tail, "the handler's process ended: ");

@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
-import type { Writable } from 'node:stream';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { PassThrough, type Writable } from 'node:stream';
 import { type Logger, messageOf, SECOND } from '#core';
 import { programPath } from './program.js';
 
@@ -11,18 +11,31 @@ export interface Order {
   release?: true;
 }
 
-/** The worker's end of programs/watchdog.ts, which is started with the first order. */
+/** The worker's end of programs/watchdog.ts, which is started with the first order at the latest. */
 export class Watchdog {
   readonly #orders = new Map<number, Order>();
+  /** In the order in which they were asked for, as the answers come. */
+  readonly #confirmations: ((confirmed: boolean) => void)[] = [];
   #input: Writable | undefined;
   #closed = false;
 
   constructor(private readonly logger: Logger) {}
 
+  /** Spares the first attempt the wait for it. */
+  start(): void {
+    this.#write('');
+  }
+
   /** Whatever the order says, the group is killed if this process ends. */
   watch(order: Order): void {
     this.#orders.set(order.group, order);
     this.#send(order);
+  }
+
+  /** Resolves to true once the orders so far are in force, or to false if the watchdog cannot start. */
+  confirm(): Promise<boolean> {
+    this.#write('\n');
+    return new Promise((resolve) => this.#confirmations.push(resolve));
   }
 
   release(group: number): void {
@@ -36,31 +49,41 @@ export class Watchdog {
   }
 
   #send(order: Order): void {
-    if (this.#closed) return;
-    (this.#input ??= this.#start()).write(`${JSON.stringify(order)}\n`);
+    this.#write(`${JSON.stringify(order)}\n`);
   }
 
-  #start(): Writable {
+  #write(text: string): void {
+    if (!this.#closed) (this.#input ??= this.#spawn()).write(text);
+  }
+
+  #spawn(): Writable {
     // In a session of its own, so that what stops or kills the worker's group does not reach it.
-    const child = spawn(process.execPath, [programPath('watchdog')], {
+    const child: ChildProcess = spawn(process.execPath, [programPath('watchdog')], {
       detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
+      stdio: ['pipe', 'pipe', 'ignore'],
       env: {},
     });
     child.on('error', (error) =>
       this.logger.error({}, `the watchdog cannot start: ${messageOf(error)}`),
     );
-    child.on('close', () => {
+    // A process that could not be spawned may have no pipes.
+    child.stdout?.on('data', (answers: Buffer) => {
+      for (const resolve of this.#confirmations.splice(0, answers.length)) resolve(true);
+    });
+    child.on('close', (_code, signal) => {
       if (this.#closed) return;
+      // One that was killed is replaced in time. One that failed by itself would only fail again.
+      if (!signal) for (const resolve of this.#confirmations.splice(0)) resolve(false);
       this.logger.warn({}, 'the watchdog has ended; starting another');
       setTimeout(() => this.#restart(), SECOND / 4).unref();
     });
     this.logger.debug({ watchdogPid: child.pid }, 'started the watchdog');
-    return child.stdin.on('error', () => undefined);
+    return child.stdin?.on('error', () => undefined) ?? new PassThrough().resume();
   }
 
   #restart(): void {
     this.#input = undefined;
     for (const order of this.#orders.values()) this.#send(order);
+    if (this.#confirmations.length > 0) this.#write('\n'.repeat(this.#confirmations.length));
   }
 }

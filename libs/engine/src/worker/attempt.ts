@@ -1,7 +1,8 @@
-import { failureAction, type Logger, messageOf, type StopCause } from '#core';
+import { failureAction, type Logger, MINUTE, type StopCause } from '#core';
 import type { Grant, Lease, Renewal, Report } from '#redis';
-import { type Execution, failure } from '../executors/executor.js';
+import { type Execution, failure, type Guard } from '../executors/executor.js';
 import { Stop, STOP_MESSAGES } from '../executors/stop.js';
+import { describeThrown } from '../executors/thrown.js';
 import { signalGroup } from '../processes/group.js';
 import type { MemoryWatch } from '../processes/memory-watch.js';
 import type { Watchdog } from '../processes/watchdog.js';
@@ -21,6 +22,11 @@ type TimedCause = 'DeadlineExceeded' | 'Timeout' | 'WorkerLost';
 // The watchdog waits this much longer, so that it acts only when the worker has failed to.
 const WATCHDOG_LAG_MS = 250;
 
+// A worker that is stopped later than this after an uncaught error has some other reason.
+const SUSPICION_MS = MINUTE;
+
+const NO_WATCHDOG = failure('Error', "it was not started, as the worker's watchdog cannot start");
+
 /** Holds one attempt to its deadline, timeout, lease and memory limit, whatever its kind of work. */
 export class LiveAttempt {
   readonly output: AttemptOutput;
@@ -28,6 +34,9 @@ export class LiveAttempt {
   readonly #kill = new Stop();
   readonly #limits = new Map<TimedCause, { at: number; cancel: () => void }>();
   #stopped: { cause: StopCause; at: number; cancelKill: () => void } | undefined;
+  /** What it reports in place of `Shutdown`, as handing it back for free could then go on for ever. */
+  #fault: Report | undefined;
+  #suspicion: { at: number; report: Report; certain: boolean } | undefined;
   #group: number | undefined;
   #progress: string | undefined;
   #ended = false;
@@ -42,14 +51,23 @@ export class LiveAttempt {
     if (grant.timeoutMs !== undefined) this.#stopAt(monotonic() + grant.timeoutMs, 'Timeout');
   }
 
+  /** Whether its handler runs in this process. */
+  get inline(): boolean {
+    return 'job' in this.grant.work && !this.grant.isolated;
+  }
+
   get renewal(): Renewal {
     return {
       task: this.grant.task,
       token: this.grant.token,
-      stopping: this.#stopped?.cause,
+      stopping: this.#faulted ? undefined : this.#stopped?.cause,
       progress: this.#progress,
       output: this.output.update,
     };
+  }
+
+  get #faulted(): Report | undefined {
+    return this.#stopped?.cause === 'Shutdown' ? this.#fault : undefined;
   }
 
   /** `until` is on the monotonic clock, and earlier than Redis would let the lease run out. */
@@ -62,7 +80,7 @@ export class LiveAttempt {
     const executed = this.#stopped
       ? {}
       : await execute(this.#execution()).catch((error: unknown) =>
-          failure('Error', messageOf(error)),
+          failure('Error', describeThrown(error)),
         );
     this.#ended = true;
     this.#stopped?.cancelKill();
@@ -70,6 +88,21 @@ export class LiveAttempt {
     const report = this.#judge(executed);
     const { task, token } = this.grant;
     return { task, token, progress: this.#progress, output: this.output.update, ...report };
+  }
+
+  /** Notes an error that nothing caught, and that its handler has caused or may have. */
+  suspect(error: string, certain: boolean): void {
+    if (this.#stopped || (this.#suspicion?.certain && !certain)) return;
+    const prefix = certain ? 'Uncaught' : 'the worker stopped for an error of unknown origin:';
+    this.#suspicion = { at: monotonic(), report: failure('Error', `${prefix} ${error}`), certain };
+  }
+
+  /** Its worker is stopping. If that is for its own error it fails now; if it may be, it must finish. */
+  drain(): void {
+    const suspicion = this.#suspicion;
+    if (!suspicion || monotonic() - suspicion.at > SUSPICION_MS) return;
+    this.#fault ??= suspicion.report;
+    if (suspicion.certain) this.#fail(suspicion.report);
   }
 
   stop(cause: StopCause): void {
@@ -84,11 +117,17 @@ export class LiveAttempt {
       };
       this.#stop.order(cause);
       if (this.#group && !atOnce) signalGroup(this.#group, 'SIGTERM');
-      this.output.log('warn', `stopping: ${STOP_MESSAGES[cause]}`);
+      if (!this.#faulted) this.output.logStop(cause);
       this.#instructWatchdog();
       this.supervision.onStop();
     }
     if (atOnce) this.#destroy(cause);
+  }
+
+  #fail(report: Report): void {
+    if (this.#stopped) return;
+    this.#fault = report;
+    this.stop('Shutdown');
   }
 
   #execution(): Execution {
@@ -106,40 +145,47 @@ export class LiveAttempt {
   /** Work that was told to stop, or ran past a limit unnoticed, has not succeeded. */
   #judge(report: Report): Report {
     const { exitCode } = report;
-    const overran = (cause: TimedCause): TimedCause | undefined =>
-      monotonic() >= (this.#limits.get(cause)?.at ?? Infinity) ? cause : undefined;
     // A success stands if Redis has not yet given the lease away; a failure was the watchdog's kill.
     const cause =
       this.#stopped?.cause ??
-      overran('DeadlineExceeded') ??
-      overran('Timeout') ??
-      (report.cause && overran('WorkerLost'));
-    const judged: Report = cause ? { cause, error: STOP_MESSAGES[cause], exitCode } : report;
+      this.#overran('DeadlineExceeded') ??
+      this.#overran('Timeout') ??
+      (report.cause && this.#overran('WorkerLost'));
+    const judged: Report =
+      this.#faulted ?? (cause ? { cause, error: STOP_MESSAGES[cause], exitCode } : report);
 
     if (exitCode !== undefined && (judged.cause === 'ExitCode' || judged.cause === 'OOMKilled')) {
       judged.action = failureAction(this.grant.failurePolicy, exitCode);
     }
-    if (judged.cause && !this.#stopped) {
-      const { id: run, attempt } = this.grant;
-      this.supervision.logger.warn(
-        { run, attempt, cause: judged.cause, error: judged.error },
-        'attempt failed',
-      );
-    }
+    if (judged.cause && (!this.#stopped || this.#faulted)) this.output.logFailure(judged);
     return judged;
   }
 
-  #guard(group: number): () => void {
+  #overran(cause: TimedCause): TimedCause | undefined {
+    return monotonic() >= (this.#limits.get(cause)?.at ?? Infinity) ? cause : undefined;
+  }
+
+  #guard(group: number): Guard {
     const { watchdog, memory } = this.supervision;
     const { memoryLimit } = this.grant;
     this.#group = group;
     this.#instructWatchdog();
     if (memoryLimit) memory.watch(group, memoryLimit, () => this.stop('OOMKilled'));
-    return () => {
-      this.#group = undefined;
-      watchdog.release(group);
-      memory.release(group);
+    return {
+      ready: this.#supervised(),
+      release: (): void => {
+        this.#group = undefined;
+        watchdog.release(group);
+        memory.release(group);
+      },
     };
+  }
+
+  async #supervised(): Promise<void> {
+    const confirmed = await Promise.race([this.supervision.watchdog.confirm(), this.#stop.ordered]);
+    if (!confirmed) this.#fail(NO_WATCHDOG);
+    // After a freeze, the answer can come before a timer that is overdue.
+    for (const cause of this.#limits.keys()) if (this.#overran(cause)) this.stop(cause);
   }
 
   #instructWatchdog(): void {

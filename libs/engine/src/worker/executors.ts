@@ -21,6 +21,7 @@ export class Executors {
     private readonly settings: WorkerSettings,
   ) {
     this.watchdog = new Watchdog(store.logger);
+    if (settings.allowed.includes('command')) this.watchdog.start();
     this.pool =
       settings.module === undefined ? undefined : new ProcessPool(settings.module, this.watchdog);
   }

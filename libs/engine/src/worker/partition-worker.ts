@@ -7,6 +7,7 @@ import { LiveAttempt, type Supervision } from './attempt.js';
 import type { WorkerContext } from './context.js';
 import { Fetcher } from './fetcher.js';
 import type { Slots } from './slots.js';
+import { traceErrorsTo } from './uncaught-errors.js';
 
 // A cancellation reaches an attempt with the next heartbeat.
 const HEARTBEAT_MS = 400;
@@ -68,7 +69,8 @@ export class PartitionWorker {
     this.attempts.push(attempt);
     this.#trust(attempt, askedAt);
     if (phase === 'handing back') attempt.stop('Shutdown');
-    const report = await attempt.run(executors.execute);
+    const execute = (): Promise<Lease & Report> => attempt.run(executors.execute);
+    const report = await (attempt.inline ? traceErrorsTo(attempt, execute) : execute());
     this.attempts.splice(this.attempts.indexOf(attempt), 1);
     return report;
   }

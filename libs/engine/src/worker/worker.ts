@@ -6,6 +6,7 @@ import type { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
 import { after } from '../support/timer.js';
 import { startUpgrader } from '../upgrader.js';
+import type { LiveAttempt } from './attempt.js';
 import type { WorkerContext } from './context.js';
 import { Executors } from './executors.js';
 import type { WorkerSettings } from './options.js';
@@ -13,6 +14,7 @@ import { PartitionWorker } from './partition-worker.js';
 import { profileOf } from './profile.js';
 import { Resources } from './resources.js';
 import { Slots } from './slots.js';
+import { onUncaughtError } from './uncaught-errors.js';
 
 /** Executes runs, from every partition of its queues. */
 export class Worker implements Service {
@@ -22,6 +24,7 @@ export class Worker implements Service {
   readonly #parts: PartitionWorker[];
   readonly #presence: Presence;
   readonly #upgrader: Loop;
+  readonly #stopListening: () => void;
   #stopping: Promise<void> | undefined;
 
   constructor(store: Store, settings: WorkerSettings, tracing: Tracing) {
@@ -44,6 +47,7 @@ export class Worker implements Service {
     };
     this.#parts = store.partitions.map((one) => new PartitionWorker(this.#context, one));
     this.#upgrader = startUpgrader(store);
+    this.#stopListening = onUncaughtError((error, origin) => this.#suspect(error, origin));
     settings.queues.follow((queue) => this.#take(queue));
 
     const abilities = { queues, jobs: [...jobs.keys()], concurrency };
@@ -71,8 +75,12 @@ export class Worker implements Service {
     return this.#parts.every(({ heartbeat }) => heartbeat.turning);
   }
 
+  get #attempts(): LiveAttempt[] {
+    return this.#parts.flatMap(({ attempts }) => attempts);
+  }
+
   get #running(): number {
-    return this.#parts.reduce((count, { attempts }) => count + attempts.length, 0);
+    return this.#attempts.length;
   }
 
   stop(): Promise<void> {
@@ -82,8 +90,7 @@ export class Worker implements Service {
   /** Cuts a drain short: stops the attempts that are left, and hands their runs back. */
   handBack(): void {
     this.#context.phase = 'handing back';
-    for (const { attempts } of this.#parts)
-      for (const attempt of attempts) attempt.stop('Shutdown');
+    for (const attempt of this.#attempts) attempt.stop('Shutdown');
   }
 
   async #stop(): Promise<void> {
@@ -91,11 +98,23 @@ export class Worker implements Service {
     if (context.phase === 'working') context.phase = 'draining';
     if (this.#running > 0)
       context.store.logger.info({ worker: this.id, running: this.#running }, 'draining');
+    for (const attempt of this.#attempts) attempt.drain();
     const cancel = after(this.#settings.shutdownTimeoutMs, () => this.handBack());
     context.executors.pool?.shed();
     await Promise.all(this.#parts.map((part) => part.drain()));
     cancel();
+    this.#stopListening();
     await Promise.all([this.#presence.stop(), this.#upgrader.stop(), context.executors.close()]);
+  }
+
+  /** An error that leads to no attempt under way may have come from any that runs in this process. */
+  #suspect(error: string, origin: unknown): void {
+    const inline = this.#attempts.filter((attempt) => attempt.inline);
+    const culprit = inline.find((attempt) => attempt === origin);
+    for (const attempt of culprit ? [culprit] : inline) {
+      attempt.suspect(error, culprit !== undefined);
+      if (this.#stopping) attempt.drain();
+    }
   }
 
   #take(queue: string): void {
