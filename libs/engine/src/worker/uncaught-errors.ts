@@ -1,13 +1,18 @@
 // Hears of the errors that nothing in this process catches, without changing what the process does
 // about them.
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { SECOND } from '#core';
 import { describeThrown } from '../executors/thrown.js';
 
 /** `origin` is what `traceErrorsTo` was given for the code that threw, if that is known. */
 type Listener = (error: string, origin: unknown) => void;
 
+// On Node 20 tracing slows every promise, which would add a third to the cost of a very short run.
+const TRACED_PER_SECOND = 200;
+
 const listeners = new Set<Listener>();
 const origins = new AsyncLocalStorage<unknown>();
+const traced = { running: 0, second: 0, started: 0 };
 
 /** Returns the function that stops listening. */
 export function onUncaughtError(listener: Listener): () => void {
@@ -18,16 +23,25 @@ export function onUncaughtError(listener: Listener): () => void {
     if (!listeners.delete(listener) || listeners.size > 0) return;
     subscribe('off');
     followRejections();
-    origins.disable();
   };
 }
 
 /** Runs `work` so that an error from any of its timers, promises and callbacks names `origin`. */
-export function traceErrorsTo<T>(origin: unknown, work: () => T): T {
-  // This slows every promise a little, and is of no use in a process that such an error ends at once.
-  const survives =
-    process.listenerCount('uncaughtException') + process.listenerCount('unhandledRejection') > 0;
-  return survives ? origins.run(origin, work) : work();
+export function traceErrorsTo<T>(origin: unknown, work: () => Promise<T>): Promise<T> {
+  if (!isWorthTracing()) return work();
+  traced.running++;
+  return origins.run(origin, work).finally(() => {
+    if (--traced.running === 0) origins.disable();
+  });
+}
+
+function isWorthTracing(): boolean {
+  // With no listener, such an error ends the process at once.
+  if (!process.listenerCount('uncaughtException') && !process.listenerCount('unhandledRejection'))
+    return false;
+  const second = Math.floor(performance.now() / SECOND);
+  if (second !== traced.second) Object.assign(traced, { second, started: 0 });
+  return ++traced.started <= TRACED_PER_SECOND;
 }
 
 function subscribe(method: 'on' | 'off'): void {
