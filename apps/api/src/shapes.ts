@@ -71,7 +71,13 @@ export const schedule = z.object({
 export const moves = z.array(z.object({ schedule: text, tick: maybeTime, until: maybeTime }));
 
 export const backfilled = z.array(
-  z.object({ schedule: text, scheduledAt: time, standing: text, run: maybeText }),
+  z.object({
+    schedule: text,
+    scheduledAt: time,
+    standing: text,
+    beforeCreation: z.boolean(),
+    run: maybeText,
+  }),
 );
 
 export const window = z.object({
@@ -103,6 +109,7 @@ export const explanation = z.object({
   at: time,
   local: text,
   verdict: text,
+  standing: maybeText,
   sentences: z.array(text),
   run: z.nullable(run),
   nearest: z.array(time),
@@ -142,6 +149,8 @@ export const overview = z.object({
       reason: text,
     }),
   ),
+  damage: some(z.object({ message: text, at: time })),
+  full: z.boolean(),
   queues: z.array(
     z.object({
       name: text,

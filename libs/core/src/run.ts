@@ -15,7 +15,7 @@ export type RunState = (typeof RUN_STATES)[number];
 export type WaitReason =
   'HandlerNotFound' | 'NotAllowed' | 'Unschedulable' | 'AlreadyActive' | 'Backoff';
 export type FailReason =
-  'DeadlineExceeded' | 'BackoffLimitExceeded' | 'FailurePolicy' | 'InvalidPayload';
+  'DeadlineExceeded' | 'BackoffLimitExceeded' | 'FailurePolicy' | 'InvalidPayload' | 'Damaged';
 export type SkipReason =
   | 'Excluded'
   | 'SkippedByOperator'

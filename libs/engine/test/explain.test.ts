@@ -230,6 +230,18 @@ test('a local time that had already fired', async () => {
   await expect.poll(() => said(world.ledger)).toMatch(/local time had already fired/);
 });
 
+test('a run whose work was lost', async () => {
+  const world = await createWorld({ startAt: '2027-01-04T08:30:00Z' });
+  await world.ledger.schedules.apply({
+    a: { cron: '0 9 * * *', job: 'work', payload: 'x'.repeat(1000) },
+  });
+  world.travel('2027-01-04T09:01:00Z');
+  await Promise.all([world.ledger.startProducer(), world.produced()]);
+  await world.raw.del(`${world.keys.base}work`);
+  await world.startWorker();
+  await expect.poll(() => said(world.ledger)).toMatch(/what the ledger held for it was lost/);
+});
+
 test('the tests above have met every state and reason', () => {
   const [types] = readFileSync('libs/core/src/run.ts', 'utf8').split('export type RunReason');
   const [absences] = /type Absence =[^;]*/.exec(

@@ -159,23 +159,14 @@ describe('backfill', () => {
     );
   });
 
-  test('where history was trimmed, it says so and needs force', async () => {
+  test('where history was trimmed, it still knows what has succeeded', async () => {
     const { world, schedules, idle } = await afterTrouble({ successfulJobsHistoryLimit: 0 });
-    await expect(schedules.backfill('a', range)).rejects.toThrow(
-      'unknown whether "a" succeeded at 2025-03-01T04:00',
-    );
-    await schedules.backfill('a', { ...range, to: '2025-03-01 03:00' });
+    await schedules.backfill('a', range);
     await idle();
-    expect(standings(await schedules.backfill('a', { ...range, dryRun: true }))).toEqual([
-      'unknown',
-      'unknown',
-      'succeeded',
-      'unknown',
-      'unknown',
-      'unknown',
-    ]);
-    await schedules.backfill('a', { ...range, from: '2025-03-01 04:00', force: true });
-    await expect.poll(() => world.calls.length).toBe(8);
+    expect(standings(await schedules.backfill('a', { ...range, force: true }))).toEqual(
+      Array(6).fill('succeeded'),
+    );
+    expect(world.calls).toHaveLength(7);
   });
 
   test('by label, runs only the tenants with no successful March run', async () => {

@@ -2,6 +2,7 @@ import type { Template } from '#core';
 import type { StoredSchedule } from './schedules.js';
 import { listOf } from './scripts/lua-list.js';
 import type { RetryRefusal, TickStanding } from './scripts/runs.js';
+import type { PastTick } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 
@@ -43,23 +44,28 @@ export async function retryRun(
 
 /**
  * What is known of each tick, and whether it `runs`, under `id`, or would but for `dryRun`.
- * There are none if the schedule is gone.
+ * It is `changed` if the schedule's rule is no longer the one that began at `ruleSince`.
  */
-export async function backfillTicks(
+export async function backfillTicks<Tick extends PastTick>(
   store: Store,
   request: {
     name: string;
+    ruleSince: number | undefined;
     by: string;
     template: Template;
-    ticks: number[];
+    ticks: Tick[];
     runIf: TickStanding[];
     dryRun?: boolean;
   },
-): Promise<{ at: number; id: string; standing: TickStanding; runs: boolean }[]> {
+): Promise<
+  (Tick & { id: string; standing: TickStanding; runs: boolean })[] | 'removed' | 'changed'
+> {
   const partition = store.partitionOf(request.name);
-  const ticks = request.ticks.map((at) => ({ at, id: partition.newRunId() }));
+  const ticks = request.ticks.map((tick) => ({ ...tick, id: partition.newRunId() }));
   const input = { ...request, ticks, template: encodeTemplate(request.template) };
   const { result } = await partition.call('backfill', input);
-  const answers = result ? listOf(result) : [];
+  if (!result) return 'removed';
+  if (typeof result === 'string') return result;
+  const answers = listOf(result);
   return ticks.flatMap((tick, index) => (answers[index] ? { ...tick, ...answers[index] } : []));
 }

@@ -16,7 +16,11 @@ export async function decodeSchedules(
     const [state, definition] = [decodeRecord(stateText), decodeRecord(definitionText)];
     if (!definition || !namesWork(definition)) damaged.push({ name, definition: definitionText });
     else if (!state || !isState(state)) damaged.push({ name });
-    else sound.push(Object.assign(state, { name, definition, lastSuccess }));
+    else {
+      // It is stored as text, as Lua cannot tell an empty list from an empty map.
+      const handover = decodeRecord(state.handover as string | undefined);
+      sound.push(Object.assign(state, { name, definition, lastSuccess, handover }));
+    }
   }
   if (damaged.length > 0) await partition.call('set-aside', { schedules: damaged });
   return sound;

@@ -1,5 +1,6 @@
 import type {
   Anchors,
+  Handover,
   NextWake,
   Plan,
   Position,
@@ -7,6 +8,7 @@ import type {
   RunState,
   Schedule,
   Template,
+  Timing,
 } from '#core';
 import type { Partition, Reply } from './partition.js';
 import {
@@ -14,8 +16,9 @@ import {
   type CalendarAndWindowChanges,
 } from './calendars-and-windows.js';
 import { compareBytes } from './scatter.js';
-import { listOf, type LuaList } from './scripts/lua-list.js';
-import type { EditEntry, EncodedSchedule, ReplicasVersion } from './scripts/schedules.js';
+import { decodeSchedules } from './schedule-record.js';
+import { listOf } from './scripts/lua-list.js';
+import type { EditEntry, ReplicasVersion } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 
@@ -32,12 +35,31 @@ export interface StoredSchedule extends Position {
   lastSuccess?: number;
   /** When it was last resumed, or its rule changed. No tick is moved back to before then. */
   notBefore?: number;
+  /** The boundary between its rule and the one before, if there was one. */
+  ruleSince?: number;
+  /** Before this, it may have had rules that were not kept. */
+  ruleKnownAfter?: number;
+  /** `updatedAt`, as last set by a release that keeps past rules. Absent while that is `createdAt`. */
+  ruleCheckedAt?: number;
+  handover?: Handover;
+  /** The latest tick from before its creation that was backfilled under this rule. */
+  backfilled?: number;
   /** A one-off job's run, and its outcome once it has one. */
   oneOff?: { run: string; state?: RunState; reason?: RunReason };
   /** When its start run is due, if that had to wait for `startAt`. */
   startRunAt?: number;
   /** Why no producer can work on it. */
   halted?: string;
+}
+
+/** What decided a schedule's ticks until an edit. */
+export interface RuleVersion {
+  rule: Timing;
+  anchors: Anchors;
+  createdAt: number;
+  handover?: Handover;
+  /** As `ruleKnownAfter`. */
+  knownAfter?: number;
 }
 
 /** See change.lua. */
@@ -47,25 +69,24 @@ export interface Change {
   entry: EditEntry;
   overdueTicks?: { plan: Plan; template: Template };
   owner?: string;
+  /** The old definition's rule, unless the new one has the same. */
+  endedRule?: RuleVersion;
+  /** When the next tick is due that the handover depends on. The change is refused from then on. */
+  validUntil?: number;
   to?: NextWake &
-    Pick<StoredSchedule, 'definition' | 'anchors' | 'pause' | 'notBefore'> & {
+    Pick<
+      StoredSchedule,
+      'definition' | 'anchors' | 'pause' | 'notBefore' | 'handover' | 'ruleKnownAfter'
+    > & {
       /** Added to those that it has. */
       exceptions?: Position['exceptions'];
+      /** The ticks whose exceptions go. */
+      withdrawn?: number[];
       startAt: number;
       /** For a start run that is still waiting for `startAt`. */
       startTemplate?: Template;
       startRun?: { at: number; template: Template };
     };
-}
-
-export function decodeSchedules(list: LuaList<EncodedSchedule>): StoredSchedule[] {
-  return listOf(list).map(([name, state, definition, lastSuccess]) =>
-    Object.assign(JSON.parse(state) as StoredSchedule, {
-      name,
-      definition: JSON.parse(definition) as Schedule,
-      lastSuccess,
-    }),
-  );
 }
 
 export async function readSchedule(
@@ -83,7 +104,7 @@ export async function readSchedules(
   const { now, result } = await partition.call('read-schedules', {
     names,
   });
-  return { now, result: decodeSchedules(result) };
+  return { now, result: await decodeSchedules(partition, result) };
 }
 
 /** The next schedules by name that may match; their labels are still to be checked. */
@@ -103,12 +124,19 @@ export async function scanSchedules(
     ),
   };
   const replies = await Promise.all(
-    store.partitions.map((partition) => partition.call('scan-schedules', input)),
+    store.partitions.map(async (partition) => {
+      const { now, result } = await partition.call('scan-schedules', input);
+      return {
+        now,
+        last: result.last,
+        schedules: await decodeSchedules(partition, result.schedules),
+      };
+    }),
   );
   // What lies beyond the least that any partition has looked at is left for the next page.
-  const [last] = replies.flatMap(({ result }) => result.last ?? []).sort(compareBytes);
+  const [last] = replies.flatMap((reply) => reply.last ?? []).sort(compareBytes);
   const found = replies
-    .flatMap(({ result }) => decodeSchedules(result.schedules))
+    .flatMap(({ schedules }) => schedules)
     .filter(({ name }) => last === undefined || compareBytes(name, last) <= 0)
     .sort((a, b) => compareBytes(a.name, b.name));
   return { now: replies[0]?.now ?? 0, schedules: found, last };
@@ -143,8 +171,9 @@ export async function changeSchedules(
     replicas,
   }: { by: string; calendarsAndWindows?: CalendarAndWindowChanges; replicas?: ReplicasVersion },
 ): Promise<boolean> {
-  const encoded = changes.map(({ overdueTicks, to, ...change }) => ({
+  const encoded = changes.map(({ overdueTicks, to, endedRule, ...change }) => ({
     ...change,
+    endedRule: endedRule && JSON.stringify(endedRule),
     overdueTicks: overdueTicks && {
       plan: overdueTicks.plan,
       template: encodeTemplate(overdueTicks.template),
@@ -152,6 +181,7 @@ export async function changeSchedules(
     to: to && {
       ...to,
       definition: JSON.stringify(to.definition),
+      handover: to.handover && JSON.stringify(to.handover),
       cutoverAt: to.definition.cutoverAt,
       uses: to.definition.references && Object.keys(to.definition.references),
       startTemplate: to.startTemplate && encodeTemplate(to.startTemplate),

@@ -10,6 +10,7 @@ import { showUtc } from '../times.js';
 interface BackfillFlags extends SelectionFlags {
   from: string;
   to: string;
+  sinceCreation?: boolean;
   force?: boolean;
   dryRun?: boolean;
   wait?: boolean;
@@ -23,15 +24,22 @@ export function backfillCommand(): Command {
     .description('run the past ticks in a range that have no successful run, oldest first')
     .requiredOption('--from <time>', "inclusive, in the schedule's zone unless it has an offset")
     .requiredOption('--to <time>', 'inclusive; a date takes in that whole day')
+    .option('--since-creation', 'leave out the ticks from before each schedule was created')
     .option('--dry-run', 'show what would run, and run nothing')
-    .option('--force', 'also run ticks that trimmed history leaves unknown')
+    .option('--force', 'also run the ticks of which it is unknown whether they succeeded')
     .option('--wait', 'follow the runs to their end (default: on a terminal)')
     .option('--no-wait', 'return once the runs are made')
     .action(async (schedule: string | undefined, flags: BackfillFlags) => {
       const which = selectionOf(schedule, flags);
-      const { from, to, force, dryRun, wait = process.stderr.isTTY } = flags;
+      const { from, to, sinceCreation, force, dryRun, wait = process.stderr.isTTY } = flags;
       await withLedger(flags, async (ledger) => {
-        const ticks = await ledger.schedules.backfill(which, { from, to, force, dryRun });
+        const ticks = await ledger.schedules.backfill(which, {
+          from,
+          to,
+          sinceCreation,
+          force,
+          dryRun,
+        });
         report(ticks, flags);
         if (wait)
           await follow(
@@ -48,18 +56,25 @@ function report(ticks: BackfillTick[], { json, dryRun, force }: BackfillFlags): 
   if (count('unknown') > 0 && !force) {
     tell(
       'notice',
-      `history has been trimmed, so ${plural(count('unknown'), 'tick')} may have succeeded; running them needs --force`,
+      `the ledger has no record of ${plural(count('unknown'), 'tick')}, which may have succeeded; running such ticks needs --force`,
+    );
+  }
+  const undone = ticks.filter(({ standing }) => standing === 'missing' || standing === 'unknown');
+  const early = undone.filter(({ beforeCreation }) => beforeCreation).length;
+  if (early > 0) {
+    tell(
+      'notice',
+      `this includes ${plural(early, 'tick')} from before a schedule was created; --since-creation leaves such ticks out`,
     );
   }
   if (json) {
     printJson(ticks);
     return;
   }
-  const undone = ticks.filter(({ standing }) => standing === 'missing' || standing === 'unknown');
-  const rows = undone.map(({ schedule, scheduledAt, standing, run }) => [
+  const rows = undone.map(({ schedule, scheduledAt, standing, beforeCreation, run }) => [
     schedule,
     showUtc(scheduledAt),
-    standing,
+    beforeCreation ? `${standing}, before creation` : standing,
     run ?? '',
   ]);
   if (rows.length > 0) printTable(['SCHEDULE', 'TICK', 'STANDING', 'RUN'], rows);

@@ -1,7 +1,7 @@
 import { catchUpCount, type Schedule } from '../definitions/schedule.js';
 import type { SkipReason } from '../run.js';
 import { SECOND } from '../time/duration.js';
-import type { Rule } from './rule.js';
+import type { KeptTick, Rule } from './rule.js';
 import { lastSurplusTick, type Stretch, stretchBetween, ticksAfter } from './search.js';
 import type { Tick, TickSource } from './tick.js';
 import type { Timetable } from './timetable.js';
@@ -55,6 +55,8 @@ export interface Plan extends Pick<Position, 'cursor' | 'wallClocks'>, NextWake 
   from: number;
   /** Oldest first, covering every tick between `from` and `cursor`. */
   steps: Step[];
+  /** Ticks are moved to earlier days, so one that is skipped as excluded may only have been too late. */
+  movesBack?: true;
 }
 
 /** Decides what becomes of each tick after the cursor, staging runs as far as `horizon`. */
@@ -86,7 +88,8 @@ export function planTicks(
   const wallClocks =
     cursor > position.cursor ? wallClocksAt(cursor, timetable.rule, position) : position.wallClocks;
   const ahead = nextWake(schedule, timetable, { ...position, cursor, wallClocks });
-  return { from: position.cursor, steps, cursor, wallClocks, ...ahead };
+  const movesBack = timetable.lead > 0 || undefined;
+  return { from: position.cursor, steps, cursor, wallClocks, movesBack, ...ahead };
 }
 
 export function nextWake(schedule: Schedule, timetable: Timetable, position: Position): NextWake {
@@ -119,19 +122,18 @@ class Planner {
     this.#exceptions = position.exceptions ?? {};
   }
 
-  /** Skips the ticks up to `until` for one reason, but for those with an exception of their own. */
+  /** Skips the ticks up to `until` for one reason, but for those with a reason of their own. */
   skipThrough(
     until: number,
     skip: SkipReason,
     spares: (exception: Exception) => boolean = () => true,
   ): void {
     const { rule } = this.timetable;
-    const singled = Object.entries(this.#exceptions)
-      .filter(
-        ([at, exception]) => Number(at) > this.cursor && Number(at) <= until && spares(exception),
-      )
-      .map(([at]) => Number(at))
-      .filter((at) => rule.next(at - 1)?.at === at)
+    const spared = Object.entries(this.#exceptions).flatMap(([at, exception]) =>
+      spares(exception) ? Number(at) : [],
+    );
+    const singled = [...new Set([...spared, ...rule.fired])]
+      .filter((at) => at > this.cursor && at <= until && rule.next(at - 1)?.at === at)
       .sort((a, b) => a - b);
     for (const at of [...singled, undefined]) {
       const stretch = stretchBetween(rule, this.cursor, at === undefined ? until : at - 1);
@@ -189,6 +191,12 @@ class Planner {
     this.cursor = at;
     // The scripts know that it is settled, and only pass over it.
     if (exception && 'settled' in exception) this.steps.push({ at });
+    else if (this.timetable.rule.fired.has(at))
+      this.steps.push(
+        at <= this.now
+          ? { at, through: at, count: 1, skip: 'AlreadyFired' }
+          : { at, exemptFromCatchUp: true, pendingSkip: 'AlreadyFired' },
+      );
     else if (exception && 'dueAt' in exception)
       this.steps.push({ at, dueAt: exception.dueAt, exemptFromCatchUp: true });
     else if (exception || dueAt === undefined) {
@@ -248,7 +256,9 @@ export function heldThrough(
  * A process with other zone data maps one local time to another instant, and so to another run id.
  * Only the wall time shows that it is the same tick.
  */
-function alreadyFired({ local }: Tick, { wallClocks }: Position): boolean {
+function alreadyFired(tick: Tick | KeptTick, { wallClocks }: Position): boolean {
+  // A kept tick is meant to come after its local time.
+  const local = 'instead' in tick ? undefined : tick.local;
   return local !== undefined && local.wall <= (wallClocks?.[local.zone] ?? -Infinity);
 }
 

@@ -3,7 +3,7 @@ import { parseExpression } from '../cron/expression.js';
 import { type FieldPath, invalid, quote, within } from '../errors.js';
 import { floorToSecond, parseInterval, SECOND } from '../time/duration.js';
 import { END_OF_TIME, parseEnd, parseInstant } from '../time/instant.js';
-import type { DstPolicy } from '../time/wall-clock.js';
+import { type DstPolicy, instantOfWall } from '../time/wall-clock.js';
 import { loadZone, type Zone } from '../time/zone.js';
 import { type Span, Spans, type WindowRule } from '../windows/spans.js';
 import { cronSource } from './cron-source.js';
@@ -45,13 +45,29 @@ export function whenOf({
 /** For each interval in milliseconds, the instant from which it is counted. */
 export type Anchors = Record<number, number>;
 
+/** A tick that has another instant than its rule gives it, which is `instead`. */
+export interface KeptTick extends Tick {
+  instead: number;
+}
+
+/** What a change of zone means for the new rule's first ticks, so that each local time fires once. */
+export interface Handover {
+  /** The ticks whose local time has fired in the old zone. */
+  fired: number[];
+  /** In order. Those that keep their instant in the old zone, as it is too late for the new one. */
+  kept: KeptTick[];
+}
+
 export interface RuleOrigin {
   /** Fixes what `H` stands for, and the jitter. */
   name: string;
   /** When the schedule was created, or where an interval with no anchor yet starts counting. */
   since: number;
   anchors?: Anchors;
+  handover?: Handover;
 }
+
+const NO_TICKS = new Set<number>();
 
 /** The ticks of one schedule. The constructor throws if the rule cannot be read on this host. */
 export class Rule implements TickSource {
@@ -62,6 +78,9 @@ export class Rule implements TickSource {
   readonly zone: Zone;
   readonly startAt: number;
   readonly endAt: number;
+  readonly kept: KeptTick[] = [];
+  readonly fired: ReadonlySet<number> = NO_TICKS;
+  readonly #replaced: ReadonlySet<number> = NO_TICKS;
   readonly #sources: TickSource[] = [];
 
   constructor(
@@ -73,7 +92,7 @@ export class Rule implements TickSource {
     [this.zone = zone] = eachItem(['cron'], cron, (text) => this.#addExpression(text, zone));
     eachItem(['every'], every, (text) => this.#addInterval(parseInterval(text)));
     if (at !== undefined) this.#addInstants(at, zone);
-    if (edge) this.#sources.push(new Spans(edge.rule).edges(edge.side));
+    if (edge) this.#addEdge(edge);
 
     [this.startAt = 0] = eachItem(
       ['startAt'],
@@ -85,10 +104,49 @@ export class Rule implements TickSource {
     );
     if (this.endAt < this.startAt) throw invalid('this is before "startAt"', ['endAt']);
     if (when.cutoverAt) this.startAt = Math.max(this.startAt, Date.parse(when.cutoverAt));
+
+    if (origin.handover) {
+      // A process of the first release changes a rule and leaves the handover.
+      const isOwn = (at: number): boolean => this.#nextOfSources(at - 1)?.at === at;
+      this.kept = origin.handover.kept.filter(({ instead }) => isOwn(instead));
+      this.fired = new Set(origin.handover.fired);
+      this.#replaced = new Set(this.kept.map(({ instead }) => instead));
+    }
   }
 
-  /** The first tick strictly after `after`. Sources that land on one instant are one tick. */
+  /** The first tick strictly after `after`. */
   next(after: number): Tick | undefined {
+    let tick = this.#nextOfSources(after);
+    while (tick && this.#replaced.has(tick.at) && !this.fired.has(tick.at))
+      tick = this.#nextOfSources(tick.at);
+    const kept = this.kept.find(({ at }) => at > after);
+    return kept && kept.at <= (tick?.at ?? Infinity) ? kept : tick;
+  }
+
+  /** Like `next`, but it passes over the ticks of the handover. */
+  nextRegular(after: number): Tick | undefined {
+    let tick = this.#nextOfSources(after);
+    while (tick && (this.#replaced.has(tick.at) || this.fired.has(tick.at)))
+      tick = this.#nextOfSources(tick.at);
+    return tick;
+  }
+
+  /** The ticks that the rule itself has for a local time: one for each zone in which it has any. */
+  ticksAtWall(wall: number): Required<Tick>[] {
+    return [...this.zones].flatMap((zone) => {
+      const at = instantOfWall(zone, wall);
+      const found = this.#sources.some((source) => {
+        const tick = source.next(at - 1);
+        return tick?.at === at && tick.local?.zone === zone.name && tick.local.wall === wall;
+      });
+      return found && at >= this.startAt && at <= this.endAt
+        ? { at, local: { zone: zone.name, wall } }
+        : [];
+    });
+  }
+
+  /** Sources that land on one instant are one tick. */
+  #nextOfSources(after: number): Tick | undefined {
     let first: Tick | undefined;
     for (const source of this.#sources) {
       const tick = source.next(Math.max(after, this.startAt - 1));
@@ -119,6 +177,12 @@ export class Rule implements TickSource {
       this.#sources.push(cronSource(expression, zone, dst));
     }
     return zone;
+  }
+
+  #addEdge({ rule, side }: NonNullable<When['edge']>): void {
+    const spans = new Spans(rule);
+    if (rule.dst !== 'wall-clock') this.zones.add(spans.zone);
+    this.#sources.push(spans.edges(side));
   }
 
   /** The count runs backwards from its anchor too, for a backfill. */

@@ -48,11 +48,18 @@ export class Timetable implements TickSource {
     this.lag = (this.#direction === 'next' ? MAX_MOVE : 0) + this.#jitter.max;
   }
 
-  /** The tick's time, or that to which it is moved. Nothing if it is excluded. */
+  /** The tick's time, or that to which it is moved. Nothing if it is excluded, or has fired. */
   placeOf(at: number): number | undefined {
-    if (!this.exclusions || this.exclusions.at(at).open) return at;
+    if (this.rule.fired.has(at)) return undefined;
+    if (!this.exclusions) return at;
+    // Exclusions go by local time, which for a kept tick is that of the one that it replaces.
+    const regular = this.rule.kept.find((tick) => tick.at === at)?.instead ?? at;
+    if (this.exclusions.at(regular).open) return at;
     if (!this.#direction) return undefined;
-    if (!this.#moves.has(at)) this.#moves.set(at, this.exclusions.move(at, this.#direction));
+    if (!this.#moves.has(at)) {
+      const place = this.exclusions.move(regular, this.#direction);
+      this.#moves.set(at, place && place + at - regular);
+    }
     const moved = this.#moves.get(at);
     return moved !== undefined &&
       (moved > at || moved > Math.max(this.notBefore, this.rule.startAt - 1))
@@ -70,7 +77,13 @@ export class Timetable implements TickSource {
   }
 
   next(after: number, until = Infinity): Tick | undefined {
-    let tick = this.rule.next(after);
+    const tick = this.#nextRegular(after, until);
+    const kept = this.rule.kept.find(({ at }) => at > after && this.placeOf(at) !== undefined);
+    return kept && kept.at <= (tick?.at ?? Infinity) ? kept : tick;
+  }
+
+  #nextRegular(after: number, until: number): Tick | undefined {
+    let tick = this.rule.nextRegular(after);
     for (
       let closures = 0;
       tick && this.exclusions && this.placeOf(tick.at) === undefined;
@@ -82,7 +95,7 @@ export class Timetable implements TickSource {
         this.#direction === 'next' ? reopens - MAX_MOVE : this.#skippable(tick.at, reopens);
       if (skipTo === Infinity || Math.max(skipTo, tick.at) > until) return undefined;
       if (until === Infinity && this.#searchedEnough(closures, tick.at - after)) return undefined;
-      tick = this.rule.next(Math.max(tick.at, skipTo - 1));
+      tick = this.rule.nextRegular(Math.max(tick.at, skipTo - 1));
     }
     return tick;
   }

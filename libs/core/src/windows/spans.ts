@@ -27,7 +27,7 @@ const MAX_EMPTY_SPANS = 10;
 
 /** A window is open from a start to an end that have no other start or end between them. */
 export class Spans {
-  readonly #zone: Zone;
+  readonly zone: Zone;
   readonly #starts: TickSource;
   readonly #ends: TickSource;
   #known: { from: number; span: Span | undefined } | undefined;
@@ -46,7 +46,7 @@ export class Spans {
     if (starts.matchesEver && samePattern(starts.pattern, ends.pattern)) {
       throw invalid('this means the same as "start", so the window would never close', ['end']);
     }
-    this.#zone = zone;
+    this.zone = zone;
     this.#starts = cronSource(starts, zone, dst);
     this.#ends = cronSource(ends, zone, dst);
   }
@@ -63,11 +63,12 @@ export class Spans {
 
   /** The starts or the ends of the spans, as ticks. */
   edges(side: keyof Span): TickSource {
+    const source = side === 'start' ? this.#starts : this.#ends;
     return {
       next: (after): Tick | undefined => {
         let span = this.from(after);
         if (span && span[side] <= after) span = this.from(span.end);
-        return span && { at: span[side] };
+        return span && source.next(span[side] - 1);
       },
     };
   }
@@ -89,7 +90,7 @@ export class Spans {
   #isEmpty(start: number): boolean {
     const [opening, closing] = [this.#starts, this.#ends].map((source) => source.next(start - 1));
     const wallOf = (tick: Tick | undefined): number =>
-      tick?.local?.wall ?? start + this.#zone.offsetAt(start);
+      tick?.local?.wall ?? start + this.zone.offsetAt(start);
     return closing?.at === start && wallOf(opening) < wallOf(closing);
   }
 }

@@ -37,6 +37,7 @@ const FAILURES: Record<FailReason, string> = {
   BackoffLimitExceeded: 'its backoffLimit allowed no further attempt',
   FailurePolicy: 'its failure policy or its handler said not to retry',
   InvalidPayload: "its job's schema refused the payload",
+  Damaged: 'part of what the ledger held for it was lost; see "cronledger doctor"',
 };
 
 const SKIPS: Record<SkipReason, string> = {

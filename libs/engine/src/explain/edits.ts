@@ -1,8 +1,7 @@
 import { toIso } from '#core';
 import type { EditAction, Store, StoredEdit } from '#redis';
 import { noSuchSchedule } from '../schedules/find.js';
-import { readHistory } from './explain.js';
-import { ruleVersionAt } from './describe-tick.js';
+import { readHistory } from './history.js';
 
 /** One thing that was done to a schedule. */
 export interface Edit {
@@ -18,11 +17,10 @@ export interface Edit {
 
 /** The latest 100, newest first. */
 export async function editsOf(store: Store, name: string): Promise<Edit[]> {
-  const history = await readHistory(store, name);
-  const { edits, stored, formatter } = history;
+  const { edits, stored, spans, formatter } = await readHistory(store, name);
   if (!stored && edits.length === 0) throw await noSuchSchedule(store, name);
   // A first creation has no entry; the oldest definition on record has its time.
-  const first = ruleVersionAt(history, 0)?.createdAt;
+  const first = spans[0]?.version.createdAt;
   const noted =
     edits.findLast(({ action }) => action === 'created' || action === 'removed')?.action ===
     'created';

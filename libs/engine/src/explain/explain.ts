@@ -1,13 +1,8 @@
-import { DateTime } from 'luxon';
 import {
   floorToSecond,
   isTickId,
   jitterBounds,
   lastTickUpTo,
-  loadZone,
-  parseEnd,
-  readTime,
-  type Rule,
   type Run,
   type RunState,
   SECOND,
@@ -17,26 +12,22 @@ import {
 import {
   findRuns,
   readBlockers,
-  readSchedule,
   readSchedules,
+  readStanding,
   readTick,
   type Store,
-  type TickRecord,
+  type TickStanding,
 } from '#redis';
 import { overview } from '../operations/overview.js';
 import { listProcesses } from '../operations/presence.js';
 import { noSuchSchedule } from '../schedules/find.js';
+import { spanAt } from '../schedules/rule-spans.js';
+import { readVersion } from '../schedules/rule-version.js';
 import { describeRun } from './describe-run.js';
-import {
-  type Absence,
-  ruleVersionAt,
-  isTick,
-  type ScheduleHistory,
-  ruleOf,
-  describeAbsence,
-  tickAfter,
-} from './describe-tick.js';
+import { type Absence, describeAbsence } from './describe-tick.js';
 import { Formatter } from './formatter.js';
+import { readHistory, type ScheduleHistory } from './history.js';
+import { instantOf, isTick, ruleAt, tickUpTo } from './tick-times.js';
 
 export interface Explanation {
   schedule: string | null;
@@ -45,6 +36,8 @@ export interface Explanation {
   local: string;
   /** The state of its run, or why it has none. */
   verdict: RunState | Absence;
+  /** For a past tick with work to do, what `backfill` would say of it, whatever history still holds. */
+  standing: TickStanding | null;
   /** The first is the answer. They may be reworded. */
   sentences: string[];
   run: Run | null;
@@ -59,13 +52,14 @@ export async function explain(
   time: Time | undefined,
 ): Promise<Explanation> {
   const history = await readHistory(store, name);
-  if (!history.stored && !history.known && history.edits.length === 0)
+  if (
+    history.spans.length === 0 &&
+    history.edits.length === 0 &&
+    !(await readTick(store, name)).known
+  )
     throw await noSuchSchedule(store, name);
-  const version =
-    ruleVersionAt(history, history.now) ?? ruleVersionAt(history, history.edits[0]?.at ?? 0);
-  const rule = version && ruleOf(name, version);
 
-  let at = time === undefined ? latestTick(history, rule) : instantOf(time, history);
+  let at = time === undefined ? latestTick(history) : instantOf(time, history);
   if (at === undefined) {
     const [run] = await findRuns(store, {
       schedule: name,
@@ -73,27 +67,31 @@ export async function explain(
       matches: ({ id, state }) => state !== 'scheduled' || !isTickId(id),
     });
     if (run) return explainRun(store, run);
-    at = rule?.next(history.now)?.at ?? floorToSecond(history.now);
+    at = ruleAt(history, history.now)?.next(history.now)?.at ?? floorToSecond(history.now);
   }
 
   const record = await readTick(store, name, at);
-  const then = ruleVersionAt(history, at);
+  const standing = await standingAt(store, history, at);
   const own =
     record.runs.find(({ retryOf }) => retryOf === null) ??
-    (isTick(then && ruleOf(name, then), at) ? record.stretch : undefined);
+    (isTick(ruleAt(history, at), at) ? record.stretch : undefined);
   const explanation = own
     ? {
         verdict: own.state,
-        sentences: await sentencesFor(store, own, at, { ...history, ...record }),
+        sentences: await sentencesFor(store, own, at, history),
         nearest: [],
       }
-    : { nearest: [], ...describeAbsence(history, at, await countProducers(store)) };
+    : {
+        nearest: [],
+        ...describeAbsence(history, at, { standing, producers: await countProducers(store) }),
+      };
   const again = record.runs.filter(({ retryOf }) => retryOf !== null).map(describeRepeat);
   return {
     schedule: name,
     at: toIso(at),
     local: history.formatter.time(at),
     ...explanation,
+    standing,
     sentences: [...explanation.sentences, ...again],
     run: own ?? null,
   };
@@ -117,25 +115,27 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
     at: scheduledAt,
     local: history.formatter.time(at),
     verdict: state,
+    standing:
+      'spans' in history && isTickId(run.idempotencyKey)
+        ? await standingAt(store, history, at)
+        : null,
     sentences,
     run,
     nearest: [],
   };
 }
 
-export async function readHistory(
+async function standingAt(
   store: Store,
-  name: string,
-): Promise<ScheduleHistory & TickRecord> {
-  const [{ stored }, record] = await Promise.all([
-    readSchedule(store, name),
-    readTick(store, name),
-  ]);
-  const history = { ...record, name, stored, formatter: new Formatter() };
-  const version =
-    ruleVersionAt(history, record.now) ??
-    ruleVersionAt(history, record.edits.find(({ before }) => before)?.at ?? 0);
-  return { ...history, formatter: new Formatter(version && ruleOf(name, version)?.zone.name) };
+  { name, now, spans }: ScheduleHistory,
+  at: number,
+): Promise<TickStanding | null> {
+  const span = at <= now ? spanAt(spans, at) : undefined;
+  const timetable = span && readVersion(name, span.version);
+  if (timetable?.next(at - 1, at)?.at !== at) return span?.source === 'guess' ? 'unknown' : null;
+  if (span?.source === 'rules') return readStanding(store, name, { at });
+  const previous = lastTickUpTo(timetable.rule, at - 1);
+  return readStanding(store, name, { at, previous, uncertain: true });
 }
 
 async function sentencesFor(
@@ -147,7 +147,7 @@ async function sentencesFor(
     edits,
     formatter,
     stored,
-  }: Pick<ScheduleHistory & TickRecord, 'now' | 'edits' | 'formatter' | 'stored'>,
+  }: Pick<ScheduleHistory, 'now' | 'edits' | 'formatter' | 'stored'>,
 ): Promise<string[]> {
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
   const blockers = run.state === 'waiting' ? await readBlockers(store, run.id) : [];
@@ -170,24 +170,8 @@ function describeRepeat({ id, state, finishedAt }: Run): string {
   return `Its work was asked for again as ${id}, which ${finishedAt ? `ended as ${state}` : `is ${state}`}.`;
 }
 
-function latestTick({ stored, now }: ScheduleHistory, rule: Rule | undefined): number | undefined {
-  const at = rule && stored && lastTickUpTo(rule, now);
-  // The present rule says nothing of the time before it was given.
-  return at && at > stored.updatedAt ? at : undefined;
-}
-
-/** Also reads a time of day as its latest passing, and a date as that day's first tick. */
-function instantOf(time: Time, history: ScheduleHistory): number {
-  const { now, formatter } = history;
-  const zone = loadZone(formatter.zone);
-  if (typeof time !== 'string') return time.getTime();
-  if (/^\s*\d\d?:\d\d(:\d\d)?\s*$/.test(time)) {
-    const today = DateTime.fromMillis(now, { zone: formatter.zone });
-    const on = (day: DateTime): number =>
-      readTime('time', `${String(day.toISODate())} ${time.trim()}`, zone);
-    return on(today) <= now ? on(today) : on(today.minus({ days: 1 }));
-  }
-  const at = readTime('time', time, zone);
-  const first = tickAfter(history, at - 1) ?? Infinity;
-  return first <= parseEnd(time, zone) ? first : at;
+/** Nothing if the schedule has had none since it was last created, or is removed. */
+function latestTick(history: ScheduleHistory): number | undefined {
+  const at = tickUpTo(history, history.now);
+  return at && at > (history.stored?.createdAt ?? Infinity) ? at : undefined;
 }

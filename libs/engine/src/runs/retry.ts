@@ -13,11 +13,12 @@ export interface Retried {
   retryOf: string;
 }
 
-const REFUSALS: Record<Exclude<RetryRefusal, 'missing'>, string> = {
+const REFUSALS: Record<Exclude<RetryRefusal, 'missing'> | 'alreadyFired', string> = {
   succeeded: 'its work has succeeded, in it or in a retry; --force does it again',
   unfinished: 'it or a retry of it is unfinished; --force starts another',
   stretch: 'it stands for several skipped ticks',
   removed: 'it was skipped, and its schedule has been removed',
+  alreadyFired: 'an earlier tick stands for its local time; retry that one, or pass --force',
 };
 
 export async function retry(
@@ -26,6 +27,7 @@ export async function retry(
   { force }: RetryOptions,
   caller: Caller,
 ): Promise<Retried> {
+  if (run.reason === 'AlreadyFired' && !force) throw refused(run, 'alreadyFired');
   // A skipped tick has no work stored, so it takes its schedule's.
   const { schedule: name, state } = run;
   const schedule =
@@ -36,10 +38,11 @@ export async function retry(
   const answer = await retryRun(store, run.id, { force, template, by: caller.name });
   if ('id' in answer) return { id: answer.id, retryOf: run.id };
   if (answer.refusal === 'missing') throw noSuchRun(run.id);
-  throw new CronledgerError(
-    'WrongState',
-    `cannot retry ${quote(run.id)}: ${REFUSALS[answer.refusal]}`,
-  );
+  throw refused(run, answer.refusal);
+}
+
+function refused({ id }: Run, why: keyof typeof REFUSALS): CronledgerError {
+  return new CronledgerError('WrongState', `cannot retry ${quote(id)}: ${REFUSALS[why]}`);
 }
 
 export function noSuchRun(id: string): CronledgerError {

@@ -88,7 +88,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
     mayTake,
   );
 
-  const choose: Decide = (name, stored, now) => {
+  const choose: Decide = (name, stored, now, recent) => {
     const declaration = declared.get(name);
     if (restore && (stored ?? declaration?.schedule.oneOff)) return undefined;
     if (declaration) {
@@ -109,6 +109,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
             },
             stored,
             now,
+            recent,
           )
         : undefined;
     }
@@ -122,11 +123,12 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
       { owner, schedule: refreshed(name, definition, calendarsAndWindows) },
       stored,
       now,
+      recent,
     );
   };
 
-  const decide: Decide = (name, stored, now) => {
-    const change = choose(name, stored, now);
+  const decide: Decide = (name, stored, now, recent) => {
+    const change = choose(name, stored, now, recent);
     for (const work of change ? [stored?.definition, change.to?.definition] : [])
       if (work) caller.check(kindOf(work));
     if (restore && change?.to) change.to.startRun = undefined;

@@ -1,24 +1,21 @@
+import { batches, CronledgerError, kindOf, quote, scheduleTemplate, type Time, toIso } from '#core';
 import {
-  batches,
-  CronledgerError,
-  invalid,
-  parseEnd,
-  quote,
-  readTime,
-  scheduleTemplate,
-  ticksAfter,
-  type Time,
-  Timetable,
-  toIso,
-  within,
-} from '#core';
-import { backfillTicks, type Store, type StoredSchedule, type TickStanding } from '#redis';
+  backfillTicks,
+  readPast,
+  type Store,
+  type StoredSchedule,
+  type TickStanding,
+} from '#redis';
+import type { Caller } from '../caller.js';
+import { pastTicks, type RangeTick } from './past-ticks.js';
 
 export interface BackfillOptions {
-  /** Inclusive. A date alone takes in that whole day, in the schedule's zone. */
+  /** Inclusive. A date alone takes in that whole day, in the zone that the schedule had then. */
   from: Time;
   to: Time;
-  /** Also run the ticks of which trimmed history leaves it unknown whether they succeeded. */
+  /** Leave out the ticks from before each schedule was created. */
+  sinceCreation?: boolean;
+  /** Also run the ticks of which it is unknown whether they succeeded. */
   force?: boolean;
   /** Say what would run, and run nothing. */
   dryRun?: boolean;
@@ -29,12 +26,19 @@ export interface BackfillTick {
   scheduledAt: string;
   /** What the ledger knew of the tick's work. Those that are `missing` are run. */
   standing: TickStanding;
+  /** The schedule did not exist at that time. */
+  beforeCreation: boolean;
   /** The id of the run that was made for it. */
   run: string | null;
 }
 
-const MAX_TICKS = 10_000;
+interface Wanted {
+  stored: StoredSchedule;
+  ticks: RangeTick[];
+}
+
 const TICKS_PER_CALL = 200;
+const SCHEDULES_AT_ONCE = 100;
 
 /** The standings of the ticks that a backfill runs. */
 export function standingsToRun(force: boolean | undefined): TickStanding[] {
@@ -44,37 +48,23 @@ export function standingsToRun(force: boolean | undefined): TickStanding[] {
 /** Looks at every schedule before it runs anything, so a refusal starts nothing. */
 export async function backfill(
   store: Store,
-  schedules: StoredSchedule[],
-  now: number,
+  names: string[],
   options: BackfillOptions,
-  by: string,
+  caller: Caller,
 ): Promise<BackfillTick[]> {
   const { force, dryRun } = options;
-  const ranges = schedules.map((stored) => ({ stored, ticks: ticksIn(stored, options, now) }));
-  const pass = async (looking: boolean): Promise<BackfillTick[]> => {
-    const report: BackfillTick[] = [];
-    for (const { stored, ticks: all } of ranges) {
-      const request = {
-        name: stored.name,
-        by,
-        template: scheduleTemplate(stored.definition),
-        runIf: standingsToRun(force),
-        dryRun: looking,
-      };
-      for (const ticks of batches(all, TICKS_PER_CALL)) {
-        for (const { at, id, standing, runs } of await backfillTicks(store, {
-          ...request,
-          ticks,
-        })) {
-          report.push({
-            schedule: stored.name,
-            scheduledAt: toIso(at),
-            standing,
-            run: runs && !looking ? id : null,
-          });
-        }
-      }
+  const wanted: Wanted[] = [];
+  for (const batch of batches(names, SCHEDULES_AT_ONCE)) {
+    for (const past of await Promise.all(batch.map((name) => readPast(store, name)))) {
+      const { stored } = past;
+      if (stored && !dryRun) caller.check(kindOf(stored.definition));
+      if (stored) wanted.push({ stored, ticks: pastTicks({ ...past, stored }, options) });
     }
+  }
+  const pass = async (looking: boolean): Promise<BackfillTick[]> => {
+    const request = { by: caller.name, runIf: standingsToRun(force), dryRun: looking };
+    const report: BackfillTick[] = [];
+    for (const one of wanted) report.push(...(await backfillOne(store, one, request)));
     return report;
   };
 
@@ -84,23 +74,32 @@ export async function backfill(
   if (!first || force) return pass(false);
   throw new CronledgerError(
     'WrongState',
-    `history has been trimmed, so it is unknown whether ${quote(first.schedule)} succeeded at ${first.scheduledAt}` +
-      `${others.length > 0 ? `, or ${others.length} more ticks did` : ''}; narrow the range, or pass --force to run them anyway`,
+    `it is unknown whether ${quote(first.schedule)} succeeded at ${first.scheduledAt}` +
+      `${others.length > 0 ? `, or ${others.length} more ticks did` : ''}, as the ledger has no record of that time; ` +
+      'narrow the range, or pass --force to run them anyway',
   );
 }
 
-function ticksIn(
-  { name, definition, createdAt, anchors }: StoredSchedule,
-  { from, to }: BackfillOptions,
-  now: number,
-): number[] {
-  // Ticks from before the schedule was created count too, moved or not.
-  const timetable = new Timetable(definition, { name, since: createdAt, anchors }, -Infinity);
-  const { zone } = timetable.rule;
-  const first = readTime('from', from, zone);
-  const last = typeof to === 'string' ? within(['to'], () => parseEnd(to, zone)) : to.getTime();
-  if (last < first) throw invalid('this is before "from"', ['to']);
-  const ticks = ticksAfter(timetable, first - 1, MAX_TICKS + 1, Math.min(last, now));
-  if (ticks.length <= MAX_TICKS) return ticks;
-  throw invalid(`${quote(name)} has more than ${MAX_TICKS} ticks in this range; narrow it`);
+async function backfillOne(
+  store: Store,
+  { stored: { name, ruleSince, definition }, ticks: all }: Wanted,
+  request: { by: string; runIf: TickStanding[]; dryRun: boolean },
+): Promise<BackfillTick[]> {
+  const template = scheduleTemplate(definition);
+  const report: BackfillTick[] = [];
+  for (const ticks of batches(all, TICKS_PER_CALL)) {
+    const answers = await backfillTicks(store, { ...request, name, ruleSince, template, ticks });
+    if (answers === 'removed') break;
+    if (answers === 'changed') {
+      throw new CronledgerError(
+        'Contended',
+        `the rule of ${quote(name)} was changed meanwhile; repeat the backfill, which repeats no run`,
+      );
+    }
+    for (const { at, id, standing, beforeCreation, runs } of answers) {
+      const run = runs && !request.dryRun ? id : null;
+      report.push({ schedule: name, scheduledAt: toIso(at), standing, beforeCreation, run });
+    }
+  }
+  return report;
 }

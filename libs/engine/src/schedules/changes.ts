@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
   heldThrough,
-  InputError,
   nextWake,
   type Position,
   Rule,
@@ -10,8 +9,10 @@ import {
   scheduleTemplate,
   whenOf,
 } from '#core';
-import type { Change, EditEntry, RuleVersion, StoredSchedule } from '#redis';
+import type { Change, EditEntry, RecentPast, RuleVersion, StoredSchedule } from '#redis';
+import { handOver } from './handover.js';
 import { planFor, timetableOf } from './rule.js';
+import { endedVersionOf, ruleKnownAfter, TIMING_FIELDS } from './rule-version.js';
 
 export interface OwnedSchedule {
   owner: string;
@@ -31,7 +32,10 @@ const RULE_FIELDS = [
   'onExcluded',
 ] as const;
 
-type Overrides = Pick<Position, 'pause' | 'exceptions'>;
+type Overrides = Pick<
+  NonNullable<Change['to']>,
+  'pause' | 'exceptions' | 'withdrawn' | 'handover' | 'ruleKnownAfter'
+>;
 
 /** The change that makes the store match a declaration, or nothing if it already does. */
 export function changeTo(
@@ -39,58 +43,71 @@ export function changeTo(
   { owner, schedule }: OwnedSchedule,
   stored: StoredSchedule | undefined,
   now: number,
+  recent: RecentPast | undefined,
 ): Change | undefined {
   if (stored && sameDefinition(stored.definition, schedule)) {
     return stored.owner === owner
       ? undefined
       : { name, owner, revision: stored.revision, entry: { action: 'adopted' } };
   }
-  const to = successor(name, schedule, stored, { pause: stored?.pause }, now);
-  if (!stored) return { name, owner, to, entry: { action: 'created' } };
-  const ending = removal(stored, now);
+  if (!stored) {
+    const { validUntil: _, ...handedOver } = handOver(name, schedule, stored, recent, now);
+    const to = successor(name, schedule, stored, handedOver, now);
+    return { name, owner, to, entry: { action: 'created' } };
+  }
+
+  const fields = changedFields(stored.definition, schedule);
+  const entry: EditEntry = { action: 'edited', before: ruleForEdits(stored), fields };
+  if (!fields.some((field) => TIMING_FIELDS.has(field))) {
+    const to = successor(name, schedule, stored, unchangedRule(stored), now);
+    return { ...ending(stored, now), owner, to, entry };
+  }
+  const { validUntil, ...handedOver } = handOver(name, schedule, stored, recent, now);
+  const to = successor(name, schedule, stored, { pause: stored.pause, ...handedOver }, now);
   return {
-    ...ending,
+    ...ending(stored, now),
+    endedRule: endedVersionOf(stored, now),
+    validUntil,
     owner,
     to,
-    entry: {
-      ...ending.entry,
-      action: 'edited',
-      fields: changedFields(stored.definition, schedule),
-    },
+    entry,
   };
 }
 
 /** An operator's move is an edit that keeps the definition, so it too acts only from now on. */
 export function operatorChange(
   stored: StoredSchedule,
-  move: Overrides,
+  move: Pick<Position, 'pause' | 'exceptions'>,
   now: number,
   entry: EditEntry,
 ): Change {
-  const to = successor(
-    stored.name,
-    stored.definition,
-    stored,
-    { pause: stored.pause, ...move },
-    now,
-  );
-  return { ...removal(stored, now), owner: stored.owner, to, entry };
+  const { name, definition, owner } = stored;
+  const to = successor(name, definition, stored, { ...unchangedRule(stored), ...move }, now);
+  return { ...ending(stored, now), owner, to, entry };
+}
+
+export function removal(stored: StoredSchedule, now: number): Change {
+  return {
+    ...ending(stored, now),
+    endedRule: endedVersionOf(stored, now),
+    entry: { action: 'removed', before: ruleForEdits(stored) },
+  };
 }
 
 /** Ends a stored definition, first settling under it the ticks that no producer has reached. */
-export function removal(stored: StoredSchedule, now: number): Change {
-  const { name, revision, next = Infinity, definition, anchors, createdAt } = stored;
-  const before = JSON.stringify({
-    rule: whenOf(definition),
-    anchors,
-    createdAt,
-  } satisfies RuleVersion);
-  return {
-    name,
-    revision,
-    entry: { action: 'removed', before },
-    overdueTicks: next <= now ? planOverdueTicks(stored, now) : undefined,
-  };
+function ending(stored: StoredSchedule, now: number): Omit<Change, 'entry'> {
+  const { name, revision, next = Infinity, definition } = stored;
+  // A tick that is moved to an earlier day is due before its time.
+  const mayBeBehind = next <= now || definition.onExcluded === 'previous';
+  return { name, revision, overdueTicks: mayBeBehind ? planOverdueTicks(stored, now) : undefined };
+}
+
+function unchangedRule(stored: StoredSchedule): Overrides {
+  return { pause: stored.pause, handover: stored.handover, ruleKnownAfter: ruleKnownAfter(stored) };
+}
+
+function ruleForEdits({ definition, anchors, createdAt }: StoredSchedule): string {
+  return JSON.stringify({ rule: whenOf(definition), anchors, createdAt } satisfies RuleVersion);
 }
 
 export function sameDefinition(stored: object, declared: object): boolean {
@@ -123,6 +140,7 @@ function successor(
     anchors,
     createdAt: stored?.createdAt ?? now,
     pause: move.pause,
+    handover: move.handover,
     notBefore,
   };
 
@@ -134,6 +152,7 @@ function successor(
     anchors,
     notBefore,
     startAt,
+    handover: undefined,
     ...move,
     startRun: starts
       ? { at: Math.max(now, startAt), template: scheduleTemplate(definition) }
@@ -158,8 +177,7 @@ function notBeforeOf(stored: StoredSchedule, next: Schedule, now: number): numbe
 function planOverdueTicks(stored: StoredSchedule, now: number): Change['overdueTicks'] {
   try {
     return planFor(stored, now, now);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
+  } catch {
     // Its ticks cannot be known here, and refusing would leave no way to mend a halted schedule.
     const plan = { from: stored.cursor, cursor: stored.cursor, steps: [] };
     return { plan, template: runTemplate({ job: stored.name }, {}) };

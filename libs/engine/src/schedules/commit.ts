@@ -4,15 +4,18 @@ import {
   type Change,
   changeSchedules,
   type Partition,
-  readSchedules,
+  readForChange,
+  type RecentPast,
   type Store,
   type StoredSchedule,
 } from '#redis';
+import { ZONE_SPREAD } from './rule-version.js';
 
 export type Decide = (
   name: string,
   stored: StoredSchedule | undefined,
   now: number,
+  recent: RecentPast | undefined,
 ) => Change | undefined;
 
 // This many changes are one atomic step. More would keep Redis from renewing leases in time.
@@ -24,12 +27,11 @@ export async function decideChanges(
   names: string[],
   decide: Decide,
 ): Promise<{ now: number; changes: Change[]; stored: Map<string, StoredSchedule> }> {
-  const { now, result } = await readSchedules(partition, names);
-  const stored = new Map(result.map((schedule) => [schedule.name, schedule]));
+  const { now, stored, recent } = await readForChange(partition, names, ZONE_SPREAD);
   return {
     now,
     stored,
-    changes: names.flatMap((name) => decide(name, stored.get(name), now) ?? []),
+    changes: names.flatMap((name) => decide(name, stored.get(name), now, recent.get(name)) ?? []),
   };
 }
 

@@ -35,9 +35,11 @@ export function forecast(decisions: Decision[]): Forecast[] {
 function forecastOne({ change, stored, now }: Decision, limit: number): Forecast {
   const { name, owner, to } = change;
   const kept = owner === undefined ? undefined : stored;
-  const next = to
-    ? { createdAt: now, ...stored, ...to, exceptions: stored?.exceptions, name }
-    : kept;
+  const staying = Object.entries(stored?.exceptions ?? {}).filter(
+    ([at]) => !to?.withdrawn?.includes(Number(at)),
+  );
+  const exceptions = { ...Object.fromEntries(staying), ...to?.exceptions };
+  const next = to ? { createdAt: now, ...stored, ...to, exceptions, name } : kept;
   const sides = [stored, next].map((timed) => upcomingRuns(timed, now, now + DAY, limit));
   const until = Math.min(...sides.map((side) => side.until));
   const [before = [], after = []] = sides.map(({ runs }) =>

@@ -81,6 +81,7 @@ export const postponeOptions = is.strict({
 export const backfillOptions = is.strict({
   from: is.time,
   to: is.time,
+  sinceCreation: z.optional(is.flag),
   force: z.optional(is.flag),
   dryRun: z.optional(is.flag),
 });

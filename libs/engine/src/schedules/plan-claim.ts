@@ -1,4 +1,4 @@
-import { InputError, type Logger, LOOKAHEAD, SECOND } from '#core';
+import { type Logger, LOOKAHEAD, messageOf, SECOND } from '#core';
 import type { Claim, Production, StoredSchedule } from '#redis';
 import { planFor } from './rule.js';
 
@@ -35,9 +35,8 @@ function planOne(
     if (burstAt !== undefined && plan.wakeAt === burstAt) plan.wakeAt++;
     return { name, revision, plan, template };
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
     // Guessing a zone would fire at the wrong time. The cursor stays, so catch-up follows later.
-    const halted = error.message;
+    const halted = messageOf(error);
     if (halted !== schedule.halted) logger.error({ schedule: name }, `halted: ${halted}`);
     return { name, revision, halted, retryAt: now + HALTED_RETRY_MS };
   }

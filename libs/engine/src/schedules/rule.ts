@@ -3,7 +3,7 @@ import type { StoredSchedule } from '#redis';
 
 type Timed = Pick<
   StoredSchedule,
-  'name' | 'definition' | 'createdAt' | 'anchors' | 'pause' | 'notBefore'
+  'name' | 'definition' | 'createdAt' | 'anchors' | 'pause' | 'notBefore' | 'handover'
 >;
 
 /** Throws if this host cannot read the rule, as when it lacks the zone. */
@@ -14,9 +14,10 @@ export function timetableOf({
   anchors,
   pause,
   notBefore = 0,
+  handover,
 }: Timed): Timetable {
   const earliest = Math.max(createdAt, notBefore, pause?.until ?? 0);
-  return new Timetable(definition, { name, since: createdAt, anchors }, earliest);
+  return new Timetable(definition, { name, since: createdAt, anchors, handover }, earliest);
 }
 
 export function planFor(
@@ -26,4 +27,13 @@ export function planFor(
 ): { plan: Plan; template: Template } {
   const plan = planTicks(stored.definition, timetableOf(stored), stored, now, horizon);
   return { plan, template: scheduleTemplate(stored.definition) };
+}
+
+/** Nothing if the stored rule cannot be read, whether this host lacks its zone or it is damaged. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
 }

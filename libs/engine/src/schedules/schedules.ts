@@ -203,10 +203,8 @@ export class Schedules {
   /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
   async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
     const checked = is.parse(backfillOptions, options);
-    const { now, schedules } = await select(this.#store, which);
-    for (const { definition } of checked.dryRun ? [] : schedules)
-      this.#caller.check(kindOf(definition));
-    return backfill(this.#store, schedules, now, checked, this.#caller.name);
+    const names = (await select(this.#store, which)).schedules.map(({ name }) => name);
+    return backfill(this.#store, names, checked, this.#caller);
   }
 
   /**

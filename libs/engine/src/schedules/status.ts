@@ -1,5 +1,4 @@
 import {
-  collect,
   describeTiming,
   heldThrough,
   type RunReason,
@@ -8,7 +7,7 @@ import {
   toIso,
 } from '#core';
 import { type StoredSchedule, timeOrNull } from '#redis';
-import { timetableOf } from './rule.js';
+import { ifReadable, timetableOf } from './rule.js';
 
 export interface ScheduleStatus {
   name: string;
@@ -38,7 +37,7 @@ export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
     name,
     owner,
     definition,
-    rule: describeTiming(name, definition),
+    rule: ifReadable(() => describeTiming(name, definition)) ?? 'Cannot be read',
     createdAt: toIso(stored.createdAt),
     updatedAt: toIso(stored.updatedAt),
     next: timeOrNull(nextToRun(stored, now)),
@@ -62,7 +61,7 @@ function nextToRun(stored: StoredSchedule, now: number): number | undefined {
   const after = Math.max(now, heldThrough(stored.definition, stored));
   // A host that cannot read the rule can still show the rest.
   const timetable =
-    stored.halted || after === Infinity ? undefined : collect([], [], () => timetableOf(stored));
+    stored.halted || after === Infinity ? undefined : ifReadable(() => timetableOf(stored));
   let at = timetable?.next(after)?.at;
   while (at !== undefined && stored.exceptions?.[at] && !('dueAt' in (stored.exceptions[at] ?? {})))
     at = timetable?.next(at)?.at;

@@ -1,6 +1,6 @@
-import { collect, heldThrough } from '#core';
+import { heldThrough } from '#core';
 import type { StoredSchedule } from '#redis';
-import { timetableOf } from './rule.js';
+import { ifReadable, timetableOf } from './rule.js';
 
 export type Timed = Parameters<typeof timetableOf>[0] & Pick<StoredSchedule, 'exceptions'>;
 
@@ -13,7 +13,7 @@ export function upcomingRuns(
 ): { runs: { at: number; dueAt: number }[]; until: number } {
   const runs: { at: number; dueAt: number }[] = [];
   // A halted schedule has none.
-  const timetable = timed && collect([], [], () => timetableOf(timed));
+  const timetable = timed && ifReadable(() => timetableOf(timed));
   if (!timetable || timed.definition.suspend) return { runs, until };
   const last = until + timetable.lead;
   let at = timetable.next(Math.max(now, Math.min(heldThrough({}, timed), last)), last)?.at;

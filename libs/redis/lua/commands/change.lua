@@ -9,8 +9,10 @@ local Removal = require('lifecycle.removal')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local Edits = require('model.edits')
 local Incidents = require('model.incidents')
+local PastRules = require('model.past-rules')
 local Removals = require('model.removals')
 local Schedule = require('model.schedule')
+local Tombstones = require('model.tombstones')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
@@ -27,6 +29,8 @@ local key = Call.key
 ---@field overdueTicks? { plan: Plan, template: Template } The old definition's, if no producer has reached them.
 ---@field owner? string Absent to remove the schedule.
 ---@field to? NewDefinition Absent to keep the definition.
+---@field endedRule? string JSON. The old definition's rule, unless the new one has the same.
+---@field validUntil? number When the next tick is due that the handover depends on.
 ---@field entry Edit
 
 ---@class ChangeInput
@@ -64,6 +68,7 @@ local function isCurrent(input)
     if
       (schedule and schedule.revision) ~= change.revision
       or Removals.isPending(change.name)
+      or change.validUntil and Call.now >= change.validUntil
       or schedule
         and leavesTicksBehind(schedule, change, input.at)
         and not (overdue and overdue.plan.from == schedule.cursor)
@@ -74,13 +79,23 @@ local function isCurrent(input)
   return true
 end
 
+-- If its name has a tombstone, it goes on from there, and repeats no tick that has had its outcome.
 ---@param name string
 ---@param at number
 ---@return Schedule
 local function create(name, at)
   SortedSet.add(Schedule.NAMES, name, 0)
-  Watermarks.create(name, at)
-  return { name = name, createdAt = at, cursor = at }
+  local earlier = Watermarks.leftBehind(name)
+  local schedule = { name = name, createdAt = at, ruleSince = earlier and earlier.floor }
+  if earlier then
+    local rules = PastRules.of(name)
+    for _, tick in ipairs(rules[1] and rules[#rules].settled or {}) do
+      Schedule.markSettled(schedule, tick)
+    end
+    Tombstones.clear(name)
+  end
+  schedule.cursor = Watermarks.create(name, at).floor
+  return schedule
 end
 
 ---@param schedule Schedule
@@ -91,8 +106,8 @@ local function remove(schedule)
   Schedule.halt(schedule, nil)
   Incidents.resolve({ schedule = name })
   Schedule.wakeAt(name, nil)
+  Tombstones.leave(Schedule.watermarks(schedule))
   Schedule.delete(name)
-  Watermarks.delete(name)
   Hash.set(Schedule.DEFINITIONS, name, nil)
   SortedSet.remove(Schedule.NAMES, name)
 end
@@ -105,7 +120,11 @@ local function make(change, input, revision)
   if schedule then
     Set.remove(key('owned', schedule.owner), change.name)
     if change.to or not change.owner then
-      Definitions.close(schedule, leavesTicksBehind(schedule, change, input.at) and change.overdueTicks or nil)
+      local overdue = change.overdueTicks
+      Definitions.close(schedule, overdue and overdue.plan.from == schedule.cursor and overdue or nil)
+    end
+    if change.endedRule then
+      Definitions.retireRule(schedule, change.endedRule)
     end
   end
   schedule = schedule or create(change.name, input.at)
@@ -127,8 +146,13 @@ return Script.run(function(input)
   local names = {}
   for index, change in ipairs(input.changes) do
     names[index] = change.name
+    if change.owner and not change.revision then
+      Script.addsWork()
+    end
   end
   Schedule.prefetch(names)
+  Watermarks.prefetch(names)
+  Watermarks.prefetchRemoved(names)
 
   local made = isCurrent(input)
   if made then

@@ -5,12 +5,15 @@
 local Call = require('storage.call')
 local Format = require('storage.format')
 local Hash = require('storage.hash')
+local Json = require('storage.json')
 local Script = require('storage.script')
 local Set = require('storage.set')
 local SortedSet = require('storage.sorted-set')
 local Text = require('storage.text')
 
 local key, now = Call.key, Call.now
+
+local REPLICA = { startedAt = 'number', declaration = 'string' }
 
 ---@class DeclareInput
 ---@field owner string
@@ -42,8 +45,8 @@ end
 ---@return number
 local function newStartTime(replicas)
   local startedAt = now
-  for _, json in ipairs(Hash.values(replicas)) do
-    startedAt = math.max(startedAt, cjson.decode(json).startedAt + 1)
+  for _, replica in ipairs(Json.values(replicas, REPLICA)) do
+    startedAt = math.max(startedAt, replica.startedAt + 1)
   end
   return startedAt
 end
@@ -91,10 +94,15 @@ return Script.run(function(input)
     Hash.set(versions, input.owner, Format.createdAt .. '/' .. Text.increment(key('revision')))
   end
   local version = Hash.get(versions, input.owner) or ''
+  local listed = joined and version ~= input.known
+  if listed then
+    -- This sets aside any that the caller could not read.
+    Json.values(replicas, REPLICA)
+  end
   return {
     version = version,
     startedAt = startedAt,
     joined = joined,
-    replicas = joined and version ~= input.known and Hash.values(replicas) or nil,
+    replicas = listed and Hash.values(replicas) or nil,
   }
 end)

@@ -1,10 +1,9 @@
 -- Reads all that the ledger has on one instant of a schedule.
 --
 --   in   name, at?
---   out  { runs (those for that instant), stretch? (the skipped ticks around it), edits, editsCut,
+--   out  { runs (those for that instant), stretch? (the skipped ticks around it),
 --          known (whether it has any run) }
 
-local Edits = require('model.edits')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
 local viewOf = require('model.run-view')
@@ -17,8 +16,8 @@ local RUNS_A_BUCKET = 20
 ---@param at number
 ---@return RunView?
 local function stretchAround(name, at)
-  for _, id in ipairs(SortedSet.latest(Indexes.ofSchedule('other', name), at - 1, SortedSet.ALL)) do
-    local run = Run.require(id)
+  local index = Indexes.ofSchedule('other', name)
+  for _, run in ipairs(Run.allListedIn(index, SortedSet.latest(index, at - 1, SortedSet.ALL))) do
     if (run.through or 0) >= at then
       return viewOf(run)
     end
@@ -32,10 +31,9 @@ return Script.run(function(input)
   for _, bucket in ipairs(Indexes.BUCKETS) do
     local index = Indexes.ofSchedule(bucket, name)
     known = known or SortedSet.count(index) > 0
-    for _, id in ipairs(at and SortedSet.range(index, at, at, RUNS_A_BUCKET) or {}) do
-      runs[#runs + 1] = viewOf(Run.require(id))
+    for _, run in ipairs(Run.allListedIn(index, at and SortedSet.range(index, at, at, RUNS_A_BUCKET) or {})) do
+      runs[#runs + 1] = viewOf(run)
     end
   end
-  local edits, editsCut = Edits.read(name)
-  return { runs = runs, stretch = at and stretchAround(name, at), edits = edits, editsCut = editsCut, known = known }
+  return { runs = runs, stretch = at and stretchAround(name, at), known = known }
 end)

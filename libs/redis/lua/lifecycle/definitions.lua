@@ -8,6 +8,7 @@ local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local History = require('model.history')
 local Indexes = require('model.indexes')
+local PastRules = require('model.past-rules')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
@@ -33,6 +34,9 @@ local now = Call.now
 ---@field pause? Pause
 ---@field notBefore? number
 ---@field exceptions? table<string, Exception> Added to those that it has.
+---@field withdrawn? number[] The ticks whose exceptions go.
+---@field handover? string JSON.
+---@field ruleKnownAfter? number
 ---@field cutoverAt? string
 ---@field uses? string[]
 ---@field startAt number
@@ -45,21 +49,23 @@ local Definitions = {}
 ---@param schedule Schedule
 ---@param boundary number
 local function takeBackTicks(schedule, boundary)
-  local first = true
-  for _, id in
-    ipairs(SortedSet.range(Indexes.ofSchedule('open', schedule.name), boundary + 1, math.huge, SortedSet.ALL))
-  do
-    local run = Run.require(id)
-    if Run.isTick(run) and run.attempts == 0 then
-      if first then
-        schedule.lastTick, first = run.previous, false
-      end
-      if Run.due(run) > now then
-        Runs.takeBack(run)
-      else
+  local open, first = Indexes.ofSchedule('open', schedule.name), true
+  local ids = SortedSet.range(open, boundary + 1, math.huge, SortedSet.ALL)
+  for _, run in ipairs(Run.allListedIn(open, ids, Run.isOpen)) do
+    local unstarted = Run.isTick(run) and run.attempts == 0
+    if unstarted and first then
+      schedule.lastTick, first = run.previous, false
+    end
+    if unstarted and Run.due(run) > now then
+      Runs.takeBack(run)
+    else
+      if unstarted then
         -- Moved ahead of its time and already due, it is no longer just staged.
         Schedule.markSettled(schedule, run.scheduledAt)
       end
+      -- The next rule may have ticks between this one and the one before it.
+      run.previous = nil
+      Run.save(run)
     end
   end
 end
@@ -87,11 +93,16 @@ end
 ---@param schedule Schedule
 ---@param overdue? { plan: Plan, template: Template } The due ticks that no producer has reached.
 function Definitions.close(schedule, overdue)
+  local marks = Schedule.watermarks(schedule)
   if overdue then
+    if schedule.next and schedule.next <= now and not overdue.plan.steps[1] then
+      -- Its rule could not be read. The ticks that are lost must not pass for part of a stretch.
+      schedule.lastTick = nil
+    end
     Ticks.follow(schedule, overdue.plan, overdue.template)
   end
   local produced = schedule.next and schedule.next - 1 or now
-  local boundary = math.max(math.min(now, produced), Watermarks.get(schedule.name).floor)
+  local boundary = math.max(math.min(now, produced), marks.floor)
   takeBackTicks(schedule, boundary)
   if schedule.pause then
     skipPaused(schedule)
@@ -99,6 +110,25 @@ function Definitions.close(schedule, overdue)
   schedule.cursor = boundary
   Watermarks.raiseFloor(schedule.name, boundary)
   CatchUp.apply(schedule.name)
+end
+
+-- Puts the rule of a definition that has just been closed among the schedule's past rules.
+---@param schedule Schedule
+---@param version string
+function Definitions.retireRule(schedule, version)
+  local settled = {}
+  for tick, exception in pairs(schedule.exceptions or {}) do
+    settled[#settled + 1] = exception.settled and tonumber(tick)
+  end
+  PastRules.add(schedule.name, {
+    version = version,
+    since = schedule.ruleSince,
+    ['until'] = schedule.cursor,
+    endedAt = now,
+    backfilled = schedule.backfilled,
+    settled = settled[1] and settled,
+  })
+  schedule.ruleSince, schedule.backfilled = schedule.cursor, nil
 end
 
 ---@param schedule Schedule
@@ -124,8 +154,10 @@ end
 local function reviseStartRun(schedule, to)
   local template = to.startTemplate
   schedule.startRunAt = nil
-  for _, id in ipairs(SortedSet.range(Backlog.extras(schedule.name), now + 1, math.huge, SortedSet.ALL)) do
-    local run = Run.require(id)
+  local extras = Backlog.extras(schedule.name)
+  for _, run in
+    ipairs(Run.allListedIn(extras, SortedSet.range(extras, now + 1, math.huge, SortedSet.ALL), Backlog.holds))
+  do
     if run.awaitsStart then
       Runs.takeBack(run)
     end
@@ -144,7 +176,14 @@ end
 function Definitions.open(schedule, to, at)
   schedule.anchors, schedule.next, schedule.updatedAt = to.anchors, to.next, at
   schedule.pause, schedule.notBefore, schedule.wallClocks = to.pause, to.notBefore, nil
+  schedule.handover, schedule.ruleKnownAfter = to.handover, to.ruleKnownAfter
+  schedule.ruleCheckedAt = at ~= schedule.createdAt and at or nil
   Schedule.halt(schedule, nil)
+  for _, tick in ipairs(to.withdrawn or {}) do
+    if schedule.exceptions and not (schedule.exceptions[tostring(tick)] or {}).settled then
+      schedule.exceptions[tostring(tick)] = nil
+    end
+  end
   for tick, exception in pairs(to.exceptions or {}) do
     schedule.exceptions = schedule.exceptions or {}
     -- The tick may have started, moved ahead of its time, since the caller looked.

@@ -5,6 +5,7 @@ local History = require('model.history')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
+local Successes = require('model.successes')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
 local Values = require('storage.values')
@@ -24,6 +25,7 @@ local Values = require('storage.values')
 ---@field next? number
 ---@field wakeAt? number
 ---@field wallClocks? table<string, number>
+---@field movesBack? true
 ---@field steps Step[]
 
 local Ticks = {}
@@ -43,7 +45,8 @@ end
 ---@param schedule Schedule
 ---@param step Step
 ---@param template Template
-local function enter(schedule, step, template)
+---@param movesBack? true
+local function enter(schedule, step, template, movesBack)
   local id = Schedule.tickId(schedule.name, step.at)
   local exception = not step.skip and schedule.exceptions and schedule.exceptions[tostring(step.at)]
   -- The id can be taken if the schedule was removed and made anew.
@@ -55,6 +58,9 @@ local function enter(schedule, step, template)
   if step.skip then
     run.through, run.count, run.summary = step.through, step.count, nil
     Watermarks.raiseFloor(schedule.name, step.through)
+    if step.skip == 'Excluded' and not movesBack then
+      Successes.noteNeedless(run)
+    end
     History.record(run, 'skipped', step.skip)
   else
     local deadline = template.startingDeadlineSeconds
@@ -71,7 +77,7 @@ end
 ---@param template Template
 function Ticks.follow(schedule, plan, template)
   for _, step in ipairs(plan.steps) do
-    enter(schedule, step, template)
+    enter(schedule, step, template, plan.movesBack)
     schedule.lastTick = step.through or step.at
   end
   schedule.cursor, schedule.next, schedule.wallClocks = plan.cursor, plan.next, plan.wallClocks

@@ -42,7 +42,7 @@ end
 ---@param name string
 ---@return string[], boolean
 function Edits.read(name)
-  local entries = redis.call('LRANGE', Call.key('edits', name), 0, -1)
+  local entries = Writes.read('LRANGE', Call.key('edits', name), 0, -1)
   return entries, #entries >= KEPT
 end
 

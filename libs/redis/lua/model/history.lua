@@ -7,11 +7,13 @@ local Events = require('model.events')
 local Expiry = require('model.expiry')
 local Incidents = require('model.incidents')
 local Indexes = require('model.indexes')
+local Queues = require('model.queues')
 local Receipts = require('model.receipts')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
-local Watermarks = require('model.watermarks')
+local Successes = require('model.successes')
+local Tombstones = require('model.tombstones')
 local Call = require('storage.call')
 local Script = require('storage.script')
 local SortedSet = require('storage.sorted-set')
@@ -23,10 +25,9 @@ local digits, now, outcomes = Values.digits, Call.now, Script.outcomes
 -- A limit that has been lowered is reached in steps of this many, beyond the runs just added.
 local EXTRA_TRIMMED = 100
 
-local LIMIT_OPTIONS = { succeeded = 'successfulJobsHistoryLimit', failed = 'failedJobsHistoryLimit' }
+local TOMBSTONES_A_CALL = 20
 
--- Trimming goes by when runs ended, or a retry of old work would be the first to go.
-local BY_END = { succeeded = 'ended-succeeded', failed = 'ended-failed', other = 'ended-other' }
+local LIMIT_OPTIONS = { succeeded = 'successfulJobsHistoryLimit', failed = 'failedJobsHistoryLimit' }
 
 local History = {}
 
@@ -37,17 +38,17 @@ local limits = {}
 -- Removes all trace of a run.
 ---@param run Run
 function History.erase(run)
-  local bucket = Run.bucket(run)
-  Indexes.remove(run, bucket)
+  Indexes.remove(run, Run.bucket(run))
   if run.finishedAt then
-    SortedSet.remove(Indexes.ofOwner(BY_END[bucket], run), run.id)
+    SortedSet.remove(Indexes.byEnd(run), run.id)
+    Queues.discardJobsOf(run)
     Expiry.clear(run)
   end
   Run.dropWork(run)
   Run.delete(run.id)
   AttemptLog.erase(run)
   RetryChain.leave(run)
-  Watermarks.noteTrimmed(run)
+  Successes.noteTrimmed(run)
 end
 
 ---@param run Run
@@ -61,11 +62,9 @@ local function trim(group)
   local ids = SortedSet.surplus(group, limits[group], #outcomes + EXTRA_TRIMMED)
   Run.prefetch(ids)
   for index = 1, #ids do
-    local run = Run.get(ids[index])
+    local run = Run.listedIn(group, ids[index], Run.isFinished)
     if run then
       forget(run)
-    else
-      SortedSet.remove(group, ids[index])
     end
   end
 end
@@ -76,14 +75,13 @@ function History.expire(limit)
   local ids = Expiry.takeDue(limit)
   Run.prefetch(ids)
   for _, id in ipairs(ids) do
-    local run = Run.get(id)
+    local run = Run.listedIn(Expiry.RUNS, id, Run.isFinished)
     if run then
       Incidents.expired(run)
       forget(run)
-    else
-      SortedSet.remove(Expiry.RUNS, id)
     end
   end
+  Tombstones.expire(TOMBSTONES_A_CALL)
 end
 
 -- Makes one stretch of two, if they are neighbours. A tick that has been retried keeps an entry of
@@ -115,8 +113,8 @@ local function joinStretches(entry)
   local index = Indexes.ofOwner('other', entry)
   local before = SortedSet.latest(index, entry.scheduledAt - 1, 1)[1]
   local after = SortedSet.range(index, entry.scheduledAt + 1, math.huge, 1)[1]
-  entry = merge(before and Run.get(before), entry) or entry
-  return merge(entry, after and Run.get(after)) or entry
+  entry = merge(before and Run.listedIn(index, before, Run.isFinished), entry) or entry
+  return merge(entry, after and Run.listedIn(index, after, Run.isFinished)) or entry
 end
 
 ---@param run Run
@@ -130,6 +128,8 @@ local function announce(run)
   Events.note(run)
   RetryChain.noteClosed(run)
   if run.state == 'failed' then
+    local outcome = outcomes[#outcomes]
+    outcome[8], outcome[9] = 1, { schedule = run.schedule, labels = run.labels, error = Receipts.of(run).error }
     Incidents.failed(run)
   elseif run.state == 'succeeded' then
     Incidents.resolve(run)
@@ -149,7 +149,7 @@ function History.record(run, state, reason)
   local limit = run.policy[LIMIT_OPTIONS[bucket]]
     or constants.DEFAULTS.history[run.schedule and 'schedule' or 'job'][bucket]
   local ttlMs = Values.millis(Run.option(run, 'ttlSecondsAfterFinished'))
-  local group = Indexes.ofOwner(BY_END[bucket], run)
+  local group = Indexes.byEnd(run)
   if limits[group] and limits[group] ~= limit then
     trim(group)
   end
@@ -158,12 +158,16 @@ function History.record(run, state, reason)
     run.through, run.count = run.scheduledAt, 1
   end
   announce(run)
+  if run.schedule then
+    Successes.noteOutcome(run)
+  end
   -- The policy that it was given stays, for a retry.
   run.policy = run.givenPolicy or run.policy
   if run.through then
     Run.dropWork(run)
     run = joinStretches(run)
-  elseif run.previous then
+  elseif run.previous and (state == 'succeeded' or run.scheduledAt > now) then
+    -- Otherwise it stays, for the success of a retry to join the stretch before it.
     run.previous = nil
   end
   Run.save(run)

@@ -25,6 +25,11 @@ local key, now = Call.key, Call.now
 ---@field lastTick? number The last tick up to it.
 ---@field wallClocks? table<string, number>
 ---@field anchors? table
+---@field ruleSince? number The boundary between its rule and the one before, if there was one.
+---@field ruleKnownAfter? number
+---@field ruleCheckedAt? number
+---@field handover? string JSON.
+---@field backfilled? number The latest tick from before its creation that was backfilled under this rule.
 ---@field pause? Pause
 ---@field notBefore? number
 ---@field exceptions? table<string, Exception> By tick.
@@ -34,8 +39,10 @@ local key, now = Call.key, Call.now
 ---@field startRunAt? number
 ---@field oneOff? { run: string, state?: string, reason?: string }
 
+local SHAPE = { owner = 'string', revision = 'number', createdAt = 'number', cursor = 'number', anchors = 'table' }
+
 -- JSON, as TypeScript reads these by the thousand.
-local stored = Records.open(key('schedules'), Records.mapCodec('name', cjson.encode, cjson.decode))
+local stored = Records.open(key('schedules'), Records.mapCodec('name', cjson.encode, cjson.decode, SHAPE))
 
 local Schedule = {
   DEFINITIONS = key('definitions'),
@@ -56,6 +63,19 @@ function Schedule.exists(name)
   return Hash.has(Schedule.DEFINITIONS, name)
 end
 
+-- If they have been lost they are made anew, and it is unknown what has succeeded so far.
+---@param schedule Schedule
+---@return Watermarks
+function Schedule.watermarks(schedule)
+  local marks = Watermarks.get(schedule.name)
+  if not marks then
+    marks = Watermarks.create(schedule.name, schedule.createdAt)
+    marks.floor = math.max(marks.floor, math.min(now, schedule.cursor))
+    Watermarks.markUnknown(marks, 'again', 0, math.max(now, schedule.cursor))
+  end
+  return marks
+end
+
 -- Each that exists, as it was stored before this call, for TypeScript to decode.
 ---@param names string[]
 ---@return [string, string, string, number?][] # Name, state, definition and last success.
@@ -65,7 +85,7 @@ function Schedule.withDefinitions(names)
   local definitions = Writes.readMany('HMGET', Schedule.DEFINITIONS, names)
   Watermarks.prefetch(names)
   for place, name in ipairs(names) do
-    if states[place] then
+    if states[place] and definitions[place] then
       found[#found + 1] = { name, states[place], definitions[place], (Watermarks.get(name) or Values.NONE).lastSuccess }
     end
   end
@@ -122,8 +142,10 @@ function Schedule.settle(run)
   local marks = Run.isTick(run) and Watermarks.of(run)
   if marks and run.scheduledAt <= now then
     Watermarks.raiseFloor(marks.name, run.scheduledAt)
-  elseif marks then
-    local schedule = stored.get(marks.name)
+    return
+  end
+  local schedule = marks and stored.get(marks.name)
+  if schedule then
     Schedule.markSettled(schedule, run.scheduledAt)
     stored.save(schedule)
   end

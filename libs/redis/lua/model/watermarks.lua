@@ -1,51 +1,105 @@
 -- What a schedule's runs have established, and what must outlast them in history. Every run touches
 -- this record, so it is kept small, and apart from the schedule's state.
 
-local Run = require('model.run')
 local Call = require('storage.call')
 local Format = require('storage.format')
 local Records = require('storage.records')
 
----@alias TrimmedKind 'own'|'again'
+---@alias TimeRange { from: number, to: number }
 
 ---@class Watermarks
 ---@field name string The schedule's.
 ---@field since number When the schedule was created.
 ---@field floor number The latest tick that has started or been skipped.
 ---@field lastSuccess? number The latest that has succeeded.
----@field own? { from: number, to: number } Between which ticks their own successes have been trimmed.
----@field again? { from: number, to: number } The same for successes of retries and backfills.
+---@field stretches? integer[] The latest stretches of successes; see successes.lua.
+---@field archived? integer Where the last of the older ones ends.
+---@field again? TimeRange Any tick in here may have succeeded, though no stretch says so.
+---@field own? TimeRange The same, but only in its own run, which a skip that is still on record rules out.
 
 -- Format 1 has one map. Format 2 has bare values, which are quicker to decode.
-local stored = Records.open(Call.key('trails'), {
+---@type Codec
+local codec = {
   idField = 'name',
   encode = function(marks)
     if Format.version == 1 then
       return cmsgpack.pack(marks)
     end
-    return cmsgpack.pack(marks.since, marks.floor, marks.lastSuccess, marks.own, marks.again)
+    return cmsgpack.pack(
+      marks.since,
+      marks.floor,
+      marks.lastSuccess,
+      marks.own,
+      marks.again,
+      marks.stretches,
+      marks.archived
+    )
   end,
   decode = function(packed, name)
-    local since, floor, lastSuccess, own, again = cmsgpack.unpack(packed)
-    if type(since) == 'table' then
-      since.name = name
-      return since
-    end
-    return { name = name, since = since, floor = floor, lastSuccess = lastSuccess, own = own, again = again }
+    local since, floor, lastSuccess, own, again, stretches, archived = cmsgpack.unpack(packed)
+    local marks = type(since) == 'table' and since
+      or {
+        since = since,
+        floor = floor,
+        lastSuccess = lastSuccess,
+        own = own,
+        again = again,
+        stretches = stretches,
+        archived = archived,
+        name = name,
+      }
+    marks.name = name
+    -- This throws for a field of another type, and costs less than a shape would.
+    return marks.since + marks.floor and marks
   end,
-})
+}
+
+local stored = Records.open(Call.key('trails'), codec)
+
+-- Those of removed schedules are kept apart, so that nothing takes them for a live schedule's.
+local tombstones = Records.open(Call.key('tombstones'), codec)
 
 local Watermarks = {
   ---@type fun(name: string): Watermarks?
   get = stored.get,
+  ---@type fun(name: string): Watermarks?
+  ofRemoved = tombstones.get,
   prefetch = stored.prefetch,
-  delete = stored.delete,
+  prefetchRemoved = tombstones.prefetch,
+  forgetRemoved = tombstones.delete,
 }
 
+---@param marks Watermarks
+function Watermarks.save(marks)
+  local store = stored.get(marks.name) == marks and stored or tombstones
+  store.save(marks)
+end
+
+-- What an earlier schedule of this name has left, when it was removed or its state was lost.
+---@param name string
+---@return Watermarks?
+function Watermarks.leftBehind(name)
+  return stored.get(name) or tombstones.get(name)
+end
+
+-- A schedule that is applied again takes over what is known of its name's ticks.
 ---@param name string
 ---@param at number
+---@return Watermarks
 function Watermarks.create(name, at)
-  stored.save({ name = name, since = at, floor = at })
+  local marks = Watermarks.leftBehind(name) or { name = name, floor = at }
+  if tombstones.get(name) then
+    tombstones.delete(name)
+  end
+  marks.since, marks.floor, marks.lastSuccess = at, math.max(marks.floor, at), nil
+  stored.save(marks)
+  return marks
+end
+
+---@param marks Watermarks
+function Watermarks.remove(marks)
+  stored.delete(marks.name)
+  tombstones.save(marks)
 end
 
 -- A run from before its schedule was removed and made anew does not belong to the new one.
@@ -79,28 +133,23 @@ function Watermarks.noteSuccess(run)
   end
 end
 
--- Lets a backfill know what it cannot know. Ticks' own runs are kept apart from their retries: a
--- skip still on record rules the first out.
----@param run Run
-function Watermarks.noteTrimmed(run)
-  local marks = run.state == 'succeeded'
-    and run.schedule
-    and Run.isTickId(run.origin or run.id)
-    and stored.get(run.schedule)
-  if marks then
-    local kind, at = run.retryOf and 'again' or 'own', run.scheduledAt
-    local range = marks[kind] or { from = at, to = at }
-    marks[kind] = { from = math.min(range.from, at), to = math.max(range.to, at) }
-    stored.save(marks)
-  end
+-- Lets a backfill know what it cannot know.
+---@param marks Watermarks
+---@param kind 'own'|'again'
+---@param from number
+---@param to number
+function Watermarks.markUnknown(marks, kind, from, to)
+  local range = marks[kind] or { from = from, to = to }
+  marks[kind] = { from = math.min(range.from, from), to = math.max(range.to, to) }
+  Watermarks.save(marks)
 end
 
----@param name string
----@param kind TrimmedKind
+---@param marks Watermarks
+---@param kind 'own'|'again'
 ---@param at number
 ---@return boolean
-function Watermarks.mayHaveTrimmed(name, kind, at)
-  local range = stored.get(name)[kind]
+function Watermarks.isUnknown(marks, kind, at)
+  local range = marks[kind]
   return range ~= nil and at >= range.from and at <= range.to
 end
 

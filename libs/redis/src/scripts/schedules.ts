@@ -1,6 +1,7 @@
 import type { Anchors, NextWake, Plan, Position } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { LuaList } from './lua-list.js';
+import type { TickStanding } from './runs.js';
 
 export type EncodedSchedule = [
   name: string,
@@ -36,6 +37,25 @@ export interface EditEntry {
   before?: string;
 }
 
+/** See model/past-rules.lua. */
+export interface EncodedPastRule {
+  version: string;
+  since?: number;
+  until: number;
+  endedAt: number;
+  backfilled?: number;
+  settled?: number[];
+}
+
+/** An instant whose standing is asked for. */
+export interface PastTick {
+  at: number;
+  /** The tick before it, under the same rule. */
+  previous?: number;
+  /** The rule of its time is not known, so its work may have been done for another instant. */
+  uncertain?: true;
+}
+
 /** The version of an owner's set of live replicas on which a change was decided. See declare.lua. */
 export interface ReplicasVersion {
   owner: string;
@@ -61,6 +81,9 @@ interface EncodedDefinition extends NextWake, Pick<Position, 'pause' | 'exceptio
   definition: string;
   anchors: Anchors;
   notBefore?: number;
+  withdrawn?: number[];
+  handover?: string;
+  ruleKnownAfter?: number;
   cutoverAt?: string;
   uses?: string[];
   startAt: number;
@@ -87,6 +110,8 @@ export interface ScheduleScripts {
         overdueTicks?: PlannedTicks;
         owner?: string;
         to?: EncodedDefinition;
+        endedRule?: string;
+        validUntil?: number;
         entry: EditEntry;
       }[];
       calendarsAndWindows?: EncodedCalendarAndWindowChanges;
@@ -131,6 +156,23 @@ export interface ScheduleScripts {
     output: { version: string; startedAt?: number; joined: boolean; replicas?: LuaList<string> };
   };
   'read-schedules': { input: { names: string[] }; output: LuaList<EncodedSchedule> };
+  'read-for-change': {
+    input: { names: string[]; withinMs: number };
+    output: {
+      schedules: LuaList<EncodedSchedule>;
+      recent: LuaList<{ name: string; rules: LuaList<EncodedPastRule>; floor?: number }>;
+    };
+  };
+  'read-past': {
+    input: { name: string };
+    output: {
+      schedules: LuaList<EncodedSchedule>;
+      rules: LuaList<EncodedPastRule>;
+      edits: LuaList<string>;
+      editsCut: boolean;
+    };
+  };
+  'read-standing': { input: { name: string; tick: PastTick }; output: TickStanding };
   'scan-schedules': {
     input: { limit: number; after?: string; search?: string; needles: string[] };
     output: { schedules: LuaList<EncodedSchedule>; last?: string };
