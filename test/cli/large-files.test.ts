@@ -13,6 +13,7 @@ test.each([
   ['nested dashes', () => '- '.repeat(1e6), /nest at most 256 deep/],
   ['a flat list', () => payload(`[${'1,'.repeat(9e6)}]`), TOO_LARGE],
   ['many short lists', () => `${'- '.repeat(200)}\n`.repeat(5000), TOO_LARGE],
+  ['quoted text', () => payload(`"${'x'.repeat(9e6)}"`), TOO_LARGE],
   ['many documents', () => '---\n'.repeat(3e5), TOO_LARGE],
   ['empty lines', () => `schedules: {}${'\n'.repeat(19e6)}`, TOO_LARGE],
   [

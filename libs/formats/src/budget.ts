@@ -10,6 +10,8 @@ export const COSTS = {
   /** In a definition that was translated or that an alias repeats. */
   value: 350,
   character: 4,
+  /** The parser joins text in double quotes one character at a time, and each join is kept. */
+  quotedCharacter: 32,
 };
 
 const MEGABYTE = 2 ** 20;

@@ -22,6 +22,9 @@ const MAX_DEPTH = 256;
 const MAX_ENTRIES = 200_000;
 const MAX_EXPANDED_CHARACTERS = 50_000_000;
 
+// V8 copies text up to this length, rather than keep its joins.
+const SHORT_TEXT = 13;
+
 const TOO_DEEP = `lists and maps nest at most ${MAX_DEPTH} deep`;
 
 // These are the lexer's own marks, or are paid for with their line.
@@ -39,6 +42,8 @@ export function* tokensOf(text: string, lines: LineCounter, spend: Spend): Gener
       throw refusal(parser.offset, UNRENDERED);
     const indents = previous === '\n' && lexeme.startsWith(' ');
     if (!FREE.has(lexeme) && !indents) spend(COSTS.token);
+    if (lexeme.startsWith('"'))
+      spend(Math.max(0, lexeme.length - SHORT_TEXT) * COSTS.quotedCharacter);
     previous = lexeme;
     const { stack } = parser;
     const height = stack.length;

@@ -45,6 +45,9 @@ function parsePayload(json: string | undefined): unknown {
   try {
     return json === undefined ? undefined : JSON.parse(json, refuseLongNumbers);
   } catch (error) {
+    // Parsing overflows the stack on text that is far too deep.
+    if (error instanceof RangeError)
+      throw invalid('a payload nests at most 100 deep', ['--payload']);
     throw invalid(`expected JSON, such as '{"team":"ops"}': ${messageOf(error)}`, ['--payload']);
   }
 }
