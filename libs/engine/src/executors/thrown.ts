@@ -67,7 +67,9 @@ function partsOfAll(thrown: unknown): Parts[] {
 function innerOf(value: unknown): unknown[] {
   const name = read(value, 'name');
   const errors = read(value, 'errors');
-  const members = tolerate(() => (Array.isArray(errors) ? [...errors.slice(0, MAX_VISITED)] : []));
+  const members = tolerate(() =>
+    Array.isArray(errors) ? [...(errors as unknown[]).slice(0, MAX_VISITED)] : [],
+  );
   return [
     read(value, 'cause'),
     ...(members ?? []).filter((member) => name === 'AggregateError' || isError(member)),

@@ -97,7 +97,7 @@ export class LiveAttempt {
     this.#suspicion = { at: monotonic(), report: failure('Error', `${prefix} ${error}`), certain };
   }
 
-  /** Its worker is stopping. If that is for its own error it fails now; if it may be, it must finish. */
+  /** Its worker is stopping. It fails now if it is to blame, and if it may be, when it is cut off. */
   drain(): void {
     const suspicion = this.#suspicion;
     if (!suspicion || monotonic() - suspicion.at > SUSPICION_MS) return;

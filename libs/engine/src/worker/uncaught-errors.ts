@@ -8,11 +8,13 @@ import { describeThrown } from '../executors/thrown.js';
 type Listener = (error: string, origin: unknown) => void;
 
 // On Node 20 tracing slows every promise, which would add a third to the cost of a very short run.
-const TRACED_PER_SECOND = 200;
+// So it stops above this many attempts a second.
+const MAX_TRACED_RATE = 200;
 
 const listeners = new Set<Listener>();
 const origins = new AsyncLocalStorage<unknown>();
-const traced = { running: 0, second: 0, started: 0 };
+const rate = { second: 0, started: 0, before: 0 };
+let traced = 0;
 
 /** Returns the function that stops listening. */
 export function onUncaughtError(listener: Listener): () => void {
@@ -29,9 +31,9 @@ export function onUncaughtError(listener: Listener): () => void {
 /** Runs `work` so that an error from any of its timers, promises and callbacks names `origin`. */
 export function traceErrorsTo<T>(origin: unknown, work: () => Promise<T>): Promise<T> {
   if (!isWorthTracing()) return work();
-  traced.running++;
+  traced++;
   return origins.run(origin, work).finally(() => {
-    if (--traced.running === 0) origins.disable();
+    if (--traced === 0) origins.disable();
   });
 }
 
@@ -40,8 +42,11 @@ function isWorthTracing(): boolean {
   if (!process.listenerCount('uncaughtException') && !process.listenerCount('unhandledRejection'))
     return false;
   const second = Math.floor(performance.now() / SECOND);
-  if (second !== traced.second) Object.assign(traced, { second, started: 0 });
-  return ++traced.started <= TRACED_PER_SECOND;
+  if (second !== rate.second) {
+    rate.before = second === rate.second + 1 ? rate.started : 0;
+    Object.assign(rate, { second, started: 0 });
+  }
+  return Math.max(++rate.started, rate.before) <= MAX_TRACED_RATE;
 }
 
 function subscribe(method: 'on' | 'off'): void {
