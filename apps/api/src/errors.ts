@@ -32,6 +32,14 @@ export function answerErrors(logger: Logger): ErrorRequestHandler {
         error instanceof InputError ? { problems: error.problems.slice(0, PROBLEMS_LISTED) } : {};
       sendProblem(response, STATUSES[error.code], error.code, error.message, more);
     } else if (status === 413) sendProblem(response, 413, 'TooLarge', 'a body is at most 1 MiB');
+    // Parsing overflows the stack on a body that is far too deep.
+    else if (status < 500 && error instanceof RangeError)
+      sendProblem(
+        response,
+        400,
+        'InvalidInput',
+        'this body is too deep; a payload nests at most 100 deep',
+      );
     else if (status < 500)
       sendProblem(
         response,

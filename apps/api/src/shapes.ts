@@ -63,6 +63,7 @@ export const schedule = z.object({
   next: maybeTime,
   lastSuccessfulScheduledAt: maybeTime,
   halted: maybeText,
+  stalledUntil: maybeTime,
   pause: z.nullable(z.object({ since: time, until: maybeTime, note: maybeText })),
   moves: z.array(z.object({ tick: time, dueAt: maybeTime })),
   oneOff: z.nullable(z.object({ run: text, state: z.nullable(state), reason: maybeText })),
@@ -139,6 +140,7 @@ export const overview = z.object({
   troubles: z.array(finding),
   overdue: some(z.object({ schedule: text, tick: maybeTime })),
   halted: some(z.object({ schedule: text, why: text })),
+  stalled: some(z.object({ schedule: text, until: time })),
   failing: some(
     z.object({
       schedule: maybeText,

@@ -41,6 +41,7 @@ export class Ledger {
   readonly windows: Windows;
   readonly #store: Store;
   readonly #tracing: Tracing;
+  readonly #caller: Caller;
   readonly #services = new Set<Service>();
   readonly #subscriptions = new Set<Subscription>();
   readonly #enqueues = new Batcher((requests: SizedRequest[]) =>
@@ -62,6 +63,7 @@ export class Ledger {
   ) {
     this.#store = store;
     this.#tracing = tracing;
+    this.#caller = caller;
     this.#results = new Results(store);
     this.#appliedSchedules = appliedSchedules;
     this.schedules = new Schedules(store, appliedSchedules, caller);
@@ -176,7 +178,7 @@ export class Ledger {
 
   /** Checks Redis, the stored data, the processes and every schedule. */
   doctor(options?: DoctorOptions): Promise<Finding[]> {
-    return doctor(this.#store, options);
+    return doctor(this.#store, this.#caller, options);
   }
 
   /** Stops the producers and workers started here, letting workers drain, and disconnects. */

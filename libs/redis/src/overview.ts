@@ -11,6 +11,7 @@ export interface PartitionOverview {
   schedules: number;
   overdue: Some<{ schedule: string; tick?: number }>;
   halted: Some<{ schedule: string; why: string }>;
+  stalled: Some<{ schedule: string; until: number }>;
   failing: Some<Failing>;
   queues: QueueLoad[];
   damage: Damage[];
@@ -32,6 +33,7 @@ export async function readOverview(
     schedules: result.schedules,
     overdue: some(result.overdue),
     halted: some(result.halted),
+    stalled: some(result.stalled),
     failing: some(result.failing),
     damage: listOf(result.damage),
     full: result.full,

@@ -2,6 +2,8 @@ import type { Plan, Template } from '#core';
 import type { Partition } from './partition.js';
 import { decodeSchedules } from './schedule-record.js';
 import type { StoredSchedule } from './schedules.js';
+import { listOf } from './scripts/lua-list.js';
+import type { Some } from './scripts/operations.js';
 import { encodeTemplate } from './template.js';
 
 /** What the holder of the producer's lease has to work on. */
@@ -56,7 +58,8 @@ export async function resign(
 export async function sweep(
   partition: Partition,
   expectedAt?: number,
-): Promise<{ now: number; more: boolean }> {
+): Promise<{ now: number; more: boolean; stalled: Some<{ schedule: string; until: number }> }> {
   const { now, result } = await partition.call('sweep', { expectedAt });
-  return { now, more: result };
+  const { more, stalled } = result;
+  return { now, more, stalled: { count: stalled.count, first: listOf(stalled.first) } };
 }

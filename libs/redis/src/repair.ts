@@ -1,6 +1,7 @@
 import type { Damage } from './damage.js';
 import type { Partition } from './partition.js';
 import type { WalkPosition } from './scripts/repair.js';
+import type { Store } from './store.js';
 
 /** What a walk over a partition's keys has met. */
 export interface Inspection {
@@ -30,6 +31,11 @@ export async function repair(partition: Partition): Promise<Damage[]> {
   }
   await partition.call('repair', { clear: true });
   return mended;
+}
+
+/** Gets a stalled schedule going. Resolves to whether it was stalled. */
+export async function rewind(store: Store, name: string, by: string): Promise<boolean> {
+  return (await store.partitionOf(name).call('rewind', { name, by })).result;
 }
 
 async function walk(

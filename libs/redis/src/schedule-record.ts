@@ -12,14 +12,16 @@ export async function decodeSchedules(
 ): Promise<StoredSchedule[]> {
   const sound: StoredSchedule[] = [];
   const damaged: { name: string; definition?: string }[] = [];
-  for (const [name, stateText, definitionText, lastSuccess] of listOf(list)) {
+  for (const [name, stateText, stored, succeeded, stalledUntil] of listOf(list)) {
+    const definitionText = stored === false ? undefined : stored;
     const [state, definition] = [decodeRecord(stateText), decodeRecord(definitionText)];
     if (!definition || !namesWork(definition)) damaged.push({ name, definition: definitionText });
     else if (!state || !isState(state)) damaged.push({ name });
     else {
       // It is stored as text, as Lua cannot tell an empty list from an empty map.
       const handover = decodeRecord(state.handover as string | undefined);
-      sound.push(Object.assign(state, { name, definition, lastSuccess, handover }));
+      const lastSuccess = succeeded || undefined;
+      sound.push(Object.assign(state, { name, definition, lastSuccess, stalledUntil, handover }));
     }
   }
   if (damaged.length > 0) await partition.call('set-aside', { schedules: damaged });

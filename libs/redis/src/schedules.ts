@@ -50,6 +50,8 @@ export interface StoredSchedule extends Position {
   startRunAt?: number;
   /** Why no producer can work on it. */
   halted?: string;
+  /** See model/stalls.lua. */
+  stalledUntil?: number;
 }
 
 /** What decided a schedule's ticks until an edit. */

@@ -40,9 +40,11 @@ function when({ cron, every, at, edge, timeZone, oneOff }: Schedule): string {
   return timeZone === undefined ? rule : `${rule} (${timeZone})`;
 }
 
-function next({ halted, definition, oneOff, pause, next: tick }: ScheduleStatus): Cell {
+function next(status: ScheduleStatus): Cell {
+  const { halted, stalledUntil, definition, oneOff, pause, next: tick } = status;
   if (oneOff) return { text: oneOff.state ?? 'unfinished', colour: 'dim' };
   if (halted !== null) return { text: `halted: ${halted}`, colour: 'red' };
+  if (stalledUntil) return { text: `stalled until ${showUtc(stalledUntil)}`, colour: 'red' };
   if (definition.suspend) return { text: 'suspended', colour: 'yellow' };
   if (pause) {
     const text = `paused${pause.until ? ` until ${showUtc(pause.until)}` : ''}${pause.note ? `: ${clip(pause.note, 40)}` : ''}`;

@@ -110,6 +110,7 @@ function Summary({ status }: { status: ScheduleStatus }): JSX.Element {
     next,
     pause,
     halted,
+    stalledUntil,
     moves,
     owner,
     definition,
@@ -118,6 +119,12 @@ function Summary({ status }: { status: ScheduleStatus }): JSX.Element {
   return (
     <>
       {halted !== null && <p class="banner">Halted: {halted}</p>}
+      {stalledUntil !== null && (
+        <p class="banner">
+          Stalled until <Time at={stalledUntil} />, as Redis's clock was ahead. The overview says
+          what to do.
+        </p>
+      )}
       {pause && (
         <p class="banner note">
           Paused since <Time at={pause.since} />

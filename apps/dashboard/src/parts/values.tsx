@@ -61,11 +61,12 @@ export function Rule({ status: { rule, definition } }: { status: ScheduleStatus 
 }
 
 export function NextTick({
-  status: { halted, definition, pause, oneOff, next },
+  status: { halted, stalledUntil, definition, pause, oneOff, next },
 }: {
   status: ScheduleStatus;
 }): JSX.Element {
   if (halted !== null) return <Badge tone="failed">halted</Badge>;
+  if (stalledUntil !== null) return <Badge tone="failed">stalled</Badge>;
   if (oneOff) return <State run={{ state: oneOff.state ?? 'waiting' }} />;
   if (definition.suspend ?? false) return <Badge tone="waiting">suspended</Badge>;
   if (pause) return <Badge tone="waiting">paused</Badge>;

@@ -38,6 +38,7 @@ export class Formatter {
       triggered: () => `Triggered ${run}`,
       cancelled: () => `Cancelled ${run}`,
       retried: () => `Retried ${run}`,
+      rewound: () => "Restarted from the present, as Redis's clock had been ahead",
       backfilled: () => `Backfilled ${plural(count, 'tick')}`,
     };
     return sentences[action]();

@@ -39,7 +39,7 @@ export function nameSome({ count, first }: Some<{ schedule: string }>): string {
 
 /** What is keeping work from being done right now. `doctor`, the alerts and the dashboard share it. */
 export function diagnose(state: Overview): Finding[] {
-  const { schedules, overdue, halted, queues, processes, full, damage } = state;
+  const { schedules, overdue, halted, stalled, queues, processes, full, damage } = state;
   const hasNoLive = (role: string): boolean =>
     schedules > 0 && !processes.some((one) => one.role === role);
   return [
@@ -83,8 +83,18 @@ export function diagnose(state: Overview): Finding[] {
         `${plural(halted.count, 'schedule')} halted: ${nameSome(halted)}, for ${halted.first[0]?.why ?? ''}`,
         "upgrade the producer's Node, or apply the schedule with another zone",
       ),
+    stalled.count > 0 && stallOf(stalled),
     ...queues.flatMap(diagnoseQueue),
   ].filter((finding) => finding !== false);
+}
+
+export function stallOf(stalled: Overview['stalled']): Finding {
+  const until = stalled.first[0]?.until ?? 'later';
+  return problem(
+    'clocks',
+    `${plural(stalled.count, 'schedule')} stalled until ${until}: ${nameSome(stalled)}; Redis's clock was ahead and has been set back, so the ticks up to then have had their outcomes`,
+    'make sure that its clock is right, then run "cronledger doctor --repair"',
+  );
 }
 
 function diagnoseQueue({ name, waiting, workers, paused, unserved }: QueueStatus): Finding[] {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeJob, is, plural, SECOND } from '#core';
+import { describeJob, is, kindOf, plural, SECOND } from '#core';
 import {
   checkPlacement,
   evictionRisk,
@@ -8,6 +8,7 @@ import {
   type Store,
   type StoredSchedule,
 } from '#redis';
+import type { Caller } from '../caller.js';
 import { needOf } from '../schedules/needs.js';
 import { find } from '../schedules/find.js';
 import { damageFindings, repairLedger } from './damage.js';
@@ -23,6 +24,7 @@ import {
   diagnose,
   warning,
 } from './diagnostics.js';
+import { rewindAll, stalledAmong } from './stalls.js';
 import { writeFindings } from './write-findings.js';
 
 type Worker = Extract<ProcessStatus, { role: 'worker' }>;
@@ -37,17 +39,20 @@ const doctorOptions = is.strict({ repair: z.optional(is.flag) });
 const MAX_SKEW_MS = 5 * SECOND;
 
 /** Checks Redis, the processes and the schedules. Every check gives at least one finding. */
-export async function doctor(store: Store, options: DoctorOptions = {}): Promise<Finding[]> {
+export async function doctor(
+  store: Store,
+  caller: Caller,
+  options: DoctorOptions = {},
+): Promise<Finding[]> {
   const { repair } = is.parse(doctorOptions, options);
-  // Before the repair, as reading the schedules is what finds a damaged definition.
-  if (repair) await find(store, { limit: Infinity });
-  const repairs = repair ? await repairLedger(store) : [];
+  const repairs = repair ? await repairAll(store, caller) : [];
   const servers = await readSettings(store);
   const state = await overview(store);
   const ownSkewMs = Date.now() - Date.parse(state.now);
   const { schedules } = await find(store, { limit: Infinity });
   const workers = state.processes.filter((one) => one.role === 'worker');
-  const diagnostics = diagnose(state);
+  // The overview has only those that a live process has found.
+  const diagnostics = diagnose({ ...state, stalled: stalledAmong(schedules) });
   const checks = (check: string, found: Finding[], fine: string): Finding[] => {
     const all = [...diagnostics.filter((one) => one.check === check), ...found];
     return all.length > 0 ? all : [ok(check, fine)];
@@ -87,6 +92,16 @@ export async function doctor(store: Store, options: DoctorOptions = {}): Promise
   ];
   // A cluster's primaries mostly say the same.
   return [...new Map(findings.map((one) => [one.message + one.check, one])).values()];
+}
+
+async function repairAll(store: Store, caller: Caller): Promise<Finding[]> {
+  // First, as reading the schedules is what finds a damaged definition.
+  const { schedules } = await find(store, { limit: Infinity });
+  // To restart a schedule is to resume it.
+  for (const { stalledUntil, definition } of schedules)
+    if (stalledUntil) caller.check(kindOf(definition));
+  const mended = await repairLedger(store);
+  return [...mended, ...(await rewindAll(store, stalledAmong(schedules), caller.name))];
 }
 
 const buildOf = ({ version, node, zoneData }: ProcessStatus): string =>

@@ -85,7 +85,7 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
   const schedules = shared('schedules', 'Stored schedules.');
   const overdue = shared(
     'schedules_overdue',
-    'Schedules with a tick that no producer has reached, or that are halted.',
+    'Schedules with a tick that no producer has reached, or that are halted or stalled.',
   );
   const failing = shared('failing', 'Schedules and jobs that have failed and not succeeded since.');
   const full = shared('redis_full', 'Whether Redis is at maxmemory, and so refuses new work.');
@@ -109,7 +109,7 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
     const [now, spans] = await Promise.all([overview(store), windows.list({ count: 0 })]);
     state.resetMetrics();
     schedules.set(now.schedules);
-    overdue.set(now.overdue.count + now.halted.count);
+    overdue.set(now.overdue.count + now.halted.count + now.stalled.count);
     failing.set(now.failing.count);
     full.set(Number(now.full));
     damage.set(now.damage.count);

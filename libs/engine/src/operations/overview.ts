@@ -24,6 +24,8 @@ export interface Overview {
   /** Those with a tick that no producer has reached in time. */
   overdue: Some<{ schedule: string; tick: string | null }>;
   halted: Some<{ schedule: string; why: string }>;
+  /** Those whose ticks up to `until` had their outcomes while Redis's clock was ahead. */
+  stalled: Some<{ schedule: string; until: string }>;
   /** The schedules and jobs that have failed and not succeeded since. */
   failing: Some<{
     schedule: string | null;
@@ -80,6 +82,10 @@ export async function overview(store: Store): Promise<Overview> {
     halted: all(
       (part) => part.halted,
       (item) => item,
+    ),
+    stalled: all(
+      (part) => part.stalled,
+      ({ schedule, until }) => ({ schedule, until: toIso(until) }),
     ),
     failing: all(
       (part) => part.failing,

@@ -22,6 +22,8 @@ export interface ScheduleStatus {
   lastSuccessfulScheduledAt: string | null;
   /** Why the producer cannot work on it, such as a zone that it cannot load. */
   halted: string | null;
+  /** Its ticks up to then had their outcomes while Redis's clock was ahead. */
+  stalledUntil: string | null;
   pause: { since: string; until: string | null; note: string | null } | null;
   /** The upcoming ticks that an operator has skipped, or has postponed to `dueAt`. */
   moves: { tick: string; dueAt: string | null }[];
@@ -43,6 +45,7 @@ export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
     next: timeOrNull(nextToRun(stored, now)),
     lastSuccessfulScheduledAt: timeOrNull(stored.lastSuccess),
     halted: halted ?? null,
+    stalledUntil: timeOrNull(stored.stalledUntil),
     pause: paused
       ? { since: toIso(pause.since), until: timeOrNull(pause.until), note: pause.note ?? null }
       : null,
@@ -58,7 +61,7 @@ export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
 }
 
 function nextToRun(stored: StoredSchedule, now: number): number | undefined {
-  const after = Math.max(now, heldThrough(stored.definition, stored));
+  const after = Math.max(stored.stalledUntil ?? now, heldThrough(stored.definition, stored));
   // A host that cannot read the rule can still show the rest.
   const timetable =
     stored.halted || after === Infinity ? undefined : ifReadable(() => timetableOf(stored));

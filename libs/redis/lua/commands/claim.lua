@@ -57,7 +57,7 @@ return Script.run(function(input)
   end
   local names = SortedSet.upTo(DUE, now, input.limit)
   local burstAt = not names[1] and nextBurst() or nil
-  names = burstAt and SortedSet.range(DUE, burstAt, burstAt, input.limit) or names
+  names = Schedule.fittingReply(burstAt and SortedSet.range(DUE, burstAt, burstAt, input.limit) or names)
   local schedules = Schedule.withDefinitions(names)
   -- A name without a schedule would stay due for ever, ahead of the others.
   for _, name in ipairs(#schedules < #names and names or {}) do

@@ -11,6 +11,7 @@ local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Incidents = require('model.incidents')
 local Queues = require('model.queues')
 local Schedule = require('model.schedule')
+local Stalls = require('model.stalls')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
@@ -91,6 +92,7 @@ return Script.run(function(input)
     schedules = SortedSet.count(Schedule.NAMES),
     overdue = { count = SortedSet.count(Schedule.DUE, lateBy), first = overdue },
     halted = { count = SortedSet.count(Schedule.HALTED), first = halted },
+    stalled = Stalls.longest(input.limit),
     failing = Incidents.latest(input.limit),
     queues = describeQueues(),
     damage = Damage.notes(),

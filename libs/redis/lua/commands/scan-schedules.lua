@@ -44,5 +44,6 @@ return Script.run(function(query)
       break
     end
   end
-  return { schedules = Schedule.withDefinitions(found), last = last }
+  local page = Schedule.fittingReply(found)
+  return { schedules = Schedule.withDefinitions(page), last = #page < #found and page[#page] or last }
 end)

@@ -1,7 +1,8 @@
 -- Does what falls due with time alone. Every producer and worker calls it; none has to lead.
 --
 --   in   expectedAt?  the time by the caller's monotonic clock, to detect a jump of Redis's
---   out  whether there is more to do at once
+--   out  more     whether there is more to do at once
+--        stalled  see Stalls.longest
 
 local Inspect = require('bullmq.inspect')
 local Placement = require('gates.placement')
@@ -16,6 +17,7 @@ local Upgrade = require('lifecycle.upgrade')
 local History = require('model.history')
 local Queues = require('model.queues')
 local Run = require('model.run')
+local Stalls = require('model.stalls')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -66,5 +68,5 @@ return Script.run(function(input)
   Removal.continue()
   History.expire(2 * BATCH)
   Upgrade.drainOutbox(BATCH)
-  return Audit.step() or DueWork.exists()
+  return { more = Audit.step() or DueWork.exists(), stalled = Stalls.longest(3) }
 end)

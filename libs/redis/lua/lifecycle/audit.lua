@@ -125,11 +125,7 @@ function Audit.checkImpliedTask(run)
   end
 end
 
----@return boolean # Whether to take the next step at once, as damage seldom comes alone.
-function Audit.step()
-  if redis.call('EXISTS', Task.key, Indexes.all.open, Workers.KEY, Schedule.DEFINITIONS) == 0 or not hasRested() then
-    return false
-  end
+local function checkRuns()
   for _, id in ipairs(nextPage('HSCAN', Task.key, 'cursor', TASKS_A_STEP)) do
     Audit.checkRecordedTask(id)
   end
@@ -138,10 +134,9 @@ function Audit.step()
     RunIntegrity.checkProgress(run)
     Audit.checkImpliedTask(run)
   end
-  for _, name in ipairs(nextPage('HSCAN', Schedule.DEFINITIONS, 'scheduleCursor', SCHEDULES_A_STEP)) do
-    ScheduleIntegrity.check(name)
-  end
+end
 
+local function checkQueues()
   -- Or a backlog could drain, and leave Redis as full as before.
   for _, name in ipairs(Writes.isFull() and nextPage('ZSCAN', Queues.NAMES, 'queueCursor', QUEUES_SHED_A_STEP) or {}) do
     Finished.shed(Queue.get(name))
@@ -156,10 +151,38 @@ function Audit.step()
   for name in pairs(served) do
     recoverStalled(Queue.get(name))
   end
+end
 
-  local hurries = Damage.isNew()
-  Hash.set(PROGRESS, 'at', not hurries and Values.digits(now) or nil)
-  return hurries
+-- After the clock was set back it makes a whole round at once, to find those that are stalled.
+---@return boolean # Whether such a round is under way.
+local function checkSchedules()
+  if (tonumber(Hash.get(PROGRESS, 'at')) or 0) > now + EVERY_MS then
+    Hash.set(PROGRESS, 'scheduleCursor', nil)
+    Hash.set(PROGRESS, 'hurrying', '1')
+  end
+  for _, name in ipairs(nextPage('HSCAN', Schedule.DEFINITIONS, 'scheduleCursor', SCHEDULES_A_STEP)) do
+    ScheduleIntegrity.check(name)
+  end
+  if Hash.get(PROGRESS, 'scheduleCursor') == '0' then
+    Hash.set(PROGRESS, 'hurrying', nil)
+  end
+  return Hash.has(PROGRESS, 'hurrying')
+end
+
+---@return boolean # Whether to take the next step at once.
+function Audit.step()
+  if redis.call('EXISTS', Task.key, Indexes.all.open, Workers.KEY, Schedule.DEFINITIONS) == 0 then
+    return false
+  elseif not hasRested() then
+    return Hash.has(PROGRESS, 'hurrying') and checkSchedules()
+  end
+  checkRuns()
+  checkQueues()
+  local hurrying = checkSchedules()
+  -- Damage seldom comes alone, so there is no rest after it.
+  local damaged = Damage.isNew()
+  Hash.set(PROGRESS, 'at', not damaged and Values.digits(now) or nil)
+  return hurrying or damaged
 end
 
 return Audit

@@ -34,7 +34,12 @@ local RunIntegrity = {}
 ---@param task Task
 function RunIntegrity.checkTask(task)
   if task.lease then
-    Entries.ensure(Transitions.LEASES, task.id, now + task.lease.ms, true)
+    local longest = now + task.lease.ms
+    Entries.ensure(Transitions.LEASES, task.id, longest, true)
+    -- It was last renewed before the clock was set back.
+    if SortedSet.score(Transitions.LEASES, task.id) > longest then
+      SortedSet.add(Transitions.LEASES, task.id, longest)
+    end
     local run = Run.get(task.run)
     if run and not task.implied then
       Gates.hold(run, task)

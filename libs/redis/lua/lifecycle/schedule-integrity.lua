@@ -4,6 +4,8 @@
 local Indexes = require('model.indexes')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
+local Stalls = require('model.stalls')
+local Tombstones = require('model.tombstones')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
 local Damage = require('storage.damage')
@@ -58,13 +60,14 @@ function ScheduleIntegrity.check(name)
   elseif not defined then
     Damage.note('lost', Schedule.DEFINITIONS, name)
     Damage.setAside('inconsistent', STATES, name, cjson.encode(schedule))
+    Tombstones.leave(Schedule.watermarks(schedule))
     Schedule.delete(name)
     return unlist(name)
   end
   if not Watermarks.get(name) then
     Damage.note('lost', key('trails'), name)
-    Schedule.watermarks(schedule)
   end
+  Stalls.note(Schedule.watermarks(schedule))
   ensureListed(schedule)
   return schedule
 end
@@ -116,6 +119,7 @@ function ScheduleIntegrity.rebuild(name, owner)
     updatedAt = now,
     anchors = {},
     cursor = cursor,
+    ruleSince = cursor,
     -- The producer finds the real one.
     next = cursor + 1,
     uses = uses,

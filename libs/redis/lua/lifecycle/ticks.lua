@@ -2,12 +2,14 @@
 
 local Runs = require('lifecycle.runs')
 local History = require('model.history')
+local Indexes = require('model.indexes')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Successes = require('model.successes')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
+local SortedSet = require('storage.sorted-set')
 local Values = require('storage.values')
 
 ---@class Step A run, or with `skip`, a stretch of ticks that get none.
@@ -42,6 +44,20 @@ local function forgetExceptions(schedule)
   end
 end
 
+-- Whether a tick had its outcome before the schedule was rewound, though it has no run of its own.
+---@param schedule Schedule
+---@param step Step
+---@return boolean
+local function wasDoneAhead(schedule, step)
+  if step.at > schedule.rewoundFrom or step.skip and (step.through > step.at or step.skip == 'Excluded') then
+    return false
+  end
+  local index = Indexes.ofSchedule('other', schedule.name)
+  local id = SortedSet.latest(index, step.at, 1)[1]
+  local skipped = id and Run.listedIn(index, id)
+  return skipped and (skipped.through or 0) >= step.at or Successes.stretchAround(Schedule.watermarks(schedule), step.at) ~= nil
+end
+
 ---@param schedule Schedule
 ---@param step Step
 ---@param template Template
@@ -50,7 +66,7 @@ local function enter(schedule, step, template, movesBack)
   local id = Schedule.tickId(schedule.name, step.at)
   local exception = not step.skip and schedule.exceptions and schedule.exceptions[tostring(step.at)]
   -- The id can be taken if the schedule was removed and made anew.
-  if exception and exception.settled or Run.get(id) then
+  if exception and exception.settled or Run.get(id) or schedule.rewoundFrom and wasDoneAhead(schedule, step) then
     return
   end
   local run = Run.new(id, step.at, template, schedule.name)
@@ -81,6 +97,9 @@ function Ticks.follow(schedule, plan, template)
     schedule.lastTick = step.through or step.at
   end
   schedule.cursor, schedule.next, schedule.wallClocks = plan.cursor, plan.next, plan.wallClocks
+  if schedule.rewoundFrom and schedule.rewoundFrom < Call.now and schedule.rewoundFrom <= plan.cursor then
+    schedule.rewoundFrom = nil
+  end
   forgetExceptions(schedule)
 end
 

@@ -50,4 +50,16 @@ function PastRules.add(name, rule)
   stored.save({ name = name, rules = { unpack(rules, first) } })
 end
 
+-- For rules that were ended while Redis's clock was ahead.
+---@param name string
+---@param at number
+function PastRules.endBy(name, at)
+  for _, rule in ipairs(PastRules.of(name)) do
+    if rule['until'] > at then
+      rule.since, rule['until'], rule.endedAt = rule.since and math.min(rule.since, at), at, math.min(rule.endedAt, at)
+      stored.save(stored.get(name))
+    end
+  end
+end
+
 return PastRules

@@ -57,6 +57,10 @@ function ProducerLease.take(request)
   end
   local token = Text.get(HOLDER)
   if token and token ~= request.token then
+    -- Its holder may have died while the clock was ahead, and Redis expires keys by that clock.
+    if redis.call('PTTL', HOLDER) > request.leaseMs then
+      Text.set(HOLDER, token, request.leaseMs)
+    end
     return nil
   end
   -- A new token each time, so that what was planned under an earlier lease can never be written.

@@ -103,13 +103,6 @@ local Run = {
   delete = stored.delete,
 }
 
--- For an id that an index or a task has given.
----@param id string
----@return Run
-function Run.require(id)
-  return stored.get(id) or error('the run ' .. id .. ' has no record', 2)
-end
-
 -- The run that a sorted set lists. An entry whose run is lost, or does not belong there, is dropped.
 ---@param key string
 ---@param id string

@@ -1,6 +1,7 @@
 -- A schedule's state. Its definition is kept apart, as text that only TypeScript reads.
 
 local Run = require('model.run')
+local Stalls = require('model.stalls')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
 local Hash = require('storage.hash')
@@ -34,10 +35,13 @@ local key, now = Call.key, Call.now
 ---@field notBefore? number
 ---@field exceptions? table<string, Exception> By tick.
 ---@field halted? string
+---@field rewoundFrom? number Ticks up to here may have run while Redis's clock was ahead.
 ---@field cutoverAt? string
 ---@field uses? string[] The calendars and windows that it names.
 ---@field startRunAt? number
 ---@field oneOff? { run: string, state?: string, reason?: string }
+
+local REPLY_BYTES = 2 * 1024 * 1024
 
 local SHAPE = { owner = 'string', revision = 'number', createdAt = 'number', cursor = 'number', anchors = 'table' }
 
@@ -76,17 +80,33 @@ function Schedule.watermarks(schedule)
   return marks
 end
 
+-- As many of the first names as have definitions that fit in one reply, and at least one.
+---@param names string[]
+---@return string[]
+function Schedule.fittingReply(names)
+  local bytes = 0
+  for index, name in ipairs(names) do
+    bytes = bytes + Writes.read('HSTRLEN', Schedule.DEFINITIONS, name)
+    if bytes > REPLY_BYTES then
+      return { unpack(names, 1, index) }
+    end
+  end
+  return names
+end
+
 -- Each that exists, as it was stored before this call, for TypeScript to decode.
 ---@param names string[]
----@return [string, string, string, number?][] # Name, state, definition and last success.
+---@return table[] # See EncodedSchedule in scripts/schedules.ts.
 function Schedule.withDefinitions(names)
   local found = {}
   local states = Writes.readMany('HMGET', stored.key, names)
   local definitions = Writes.readMany('HMGET', Schedule.DEFINITIONS, names)
   Watermarks.prefetch(names)
   for place, name in ipairs(names) do
-    if states[place] and definitions[place] then
-      found[#found + 1] = { name, states[place], definitions[place], (Watermarks.get(name) or Values.NONE).lastSuccess }
+    if states[place] then
+      local marks = Watermarks.get(name)
+      local lastSuccess = marks and marks.lastSuccess or false
+      found[#found + 1] = { name, states[place], definitions[place], lastSuccess, Stalls.endOf(marks) }
     end
   end
   return found

@@ -7,8 +7,16 @@ export interface WalkPosition {
   cursor?: string;
 }
 
+/** See model/stalls.lua. */
+export interface StalledFromLua {
+  count: number;
+  first: LuaList<{ schedule: string; until: number }>;
+}
+
 export interface RepairScripts {
-  overview: { output: { damage: LuaList<Damage>; full: boolean } };
+  overview: { output: { damage: LuaList<Damage>; full: boolean; stalled: StalledFromLua } };
+  sweep: { output: { more: boolean; stalled: StalledFromLua } };
+  rewind: { input: { name: string; by: string }; output: boolean };
   repair: {
     input: { position?: WalkPosition; dryRun?: boolean; again?: boolean } | { clear: true };
     output: { position?: WalkPosition; checked: number };

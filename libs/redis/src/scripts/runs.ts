@@ -1,6 +1,7 @@
 import type { RunReason, RunState } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { LuaList } from './lua-list.js';
+import type { PastTick } from './schedules.js';
 
 /** See model/run-view.lua. All but the state is still JSON. */
 export interface RunView {
@@ -72,11 +73,12 @@ export interface RunScripts {
       name: string;
       by: string;
       template: EncodedTemplate;
-      ticks: { at: number; id: string }[];
+      ruleSince?: number;
+      ticks: (PastTick & { id: string })[];
       runIf: TickStanding[];
       dryRun?: boolean;
     };
-    output: LuaList<{ standing: TickStanding; runs: boolean }> | false;
+    output: LuaList<{ standing: TickStanding; runs: boolean }> | false | 'changed';
   };
   await: { input: { ids: string[] }; output: LuaList<Ending> };
   'read-run': { input: { id: string }; output: RunView | undefined };
@@ -96,8 +98,6 @@ export interface RunScripts {
     output: {
       runs: LuaList<RunView>;
       stretch?: RunView;
-      edits: LuaList<string>;
-      editsCut: boolean;
       known: boolean;
     };
   };

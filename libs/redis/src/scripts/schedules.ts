@@ -6,12 +6,15 @@ import type { TickStanding } from './runs.js';
 export type EncodedSchedule = [
   name: string,
   state: string,
-  definition: string,
-  lastSuccess?: number,
+  /** False if it is lost. */
+  definition: string | false,
+  lastSuccess: number | false,
+  stalledUntil?: number,
 ];
 
 export type EditAction =
   | 'created'
+  | 'rewound'
   | 'edited'
   | 'adopted'
   | 'removed'

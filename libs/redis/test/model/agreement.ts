@@ -8,7 +8,7 @@ const SCORES_A_MILLISECOND = 4096;
 
 /** The keys that the records do not fully determine. Any other must be just as they say. */
 const UNDETERMINED =
-  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|rules|tombstones|tombstones:expiry|(successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
+  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|stalled|rules|tombstones|tombstones:expiry|(set-aside|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
 
 /** In place of a score or value that the records do not give. */
 const ANY = Symbol('any');
@@ -153,6 +153,7 @@ function* checkRuns(ledger) {
 
 function* checkTasks({ runs, tasks, key }) {
   for (const { id, run: runId, schedule, readyAt, parked, lease, implied } of tasks.values()) {
+    if (tasks.get(id).recorded) yield `${id} is implied, and has a record`;
     if ([readyAt, parked, lease].filter(Boolean).length !== 1)
       yield `${id} is not exactly one of ready, parked and leased`;
     const run = runs.get(runId);
