@@ -72,7 +72,7 @@ async function inlineIcsFiles({
       const { datesInIcs } = await import('./ics/ics.js');
       const path = resolve(dirname(source.path), ics);
       source.includes.push(path);
-      const text = await readText(path);
+      const { text } = await readText(path);
       // Once as text, and once as properties.
       source.spend(2 * costOfText(text));
       const found = datesInIcs(text);

@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type Budget, costOfText } from './budget.js';
-import { isDamaged } from './text.js';
+import type { Decoded } from './text.js';
 import { parseYaml, type YamlDocument } from './yaml.js';
 
 export const STANDARD_INPUT = '-';
@@ -22,16 +22,18 @@ export class Source implements Found {
   readonly root: string;
   /** The other files that it draws on. */
   readonly includes: string[] = [];
+  readonly text: string;
   readonly isDamaged: boolean;
   #documents: YamlDocument[] | undefined;
 
   constructor(
     found: Found,
     private readonly budget: Budget,
-    readonly text = '',
+    { text, isDamaged }: Decoded = { text: '', isDamaged: false },
   ) {
     ({ file: this.file, path: this.path, root: this.root } = found);
-    this.isDamaged = isDamaged(text);
+    this.text = text;
+    this.isDamaged = isDamaged;
     this.spend(costOfText(text));
   }
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { type InputError, invalid, messageOf } from '#core';
@@ -13,13 +14,19 @@ const READ_FAILURES: Record<string, string> = {
 export const NOT_TEXT = 'this is not UTF-8 text; save it as UTF-8';
 export const DAMAGED = 'this line has a character that is not UTF-8; save the file as UTF-8';
 
+export interface Decoded {
+  text: string;
+  /** Whether any byte was not UTF-8. */
+  isDamaged: boolean;
+}
+
 /** Whether text has the mark that the decoder leaves for a byte that it cannot read. */
 export function isDamaged(text: string): boolean {
   return text.includes('\uFFFD');
 }
 
 /** A stray byte matters only in a value that is used, so decoding goes on past it. */
-export async function readText(from: string | Readable): Promise<string> {
+export async function readText(from: string | Readable): Promise<Decoded> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -32,9 +39,10 @@ export async function readText(from: string | Readable): Promise<string> {
     throw readFailure(error);
   }
   if (size > MAX_FILE_BYTES) throw invalid('a file is at most 20 MB; split it');
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  const text = new TextDecoder().decode(bytes);
   if (text.includes('\0')) throw invalid(NOT_TEXT);
-  return text.replace(/\r\n?/g, '\n');
+  return { text: text.replace(/\r\n?/g, '\n'), isDamaged: !isUtf8(bytes) };
 }
 
 export function readFailure(error: unknown): InputError {

@@ -9,6 +9,7 @@ const UNQUOTED_CRON =
 const CAUSES: [RegExp, string][] = [
   [/^ *(?:- *)?\t/, 'YAML is indented with spaces; replace the tab'],
   [/(?:^ *|:)\u00A0/, 'this line has a no-break space; replace it with a plain one'],
+  [/^```/, 'this is a code fence from Markdown; remove the line'],
   [/(?:^ *|:)\uFFFD/, DAMAGED],
   [/^ *\/[/*]|["'\]}]\s+\/[/*]/, 'a comment in YAML begins with #'],
 ];

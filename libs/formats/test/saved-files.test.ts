@@ -41,6 +41,10 @@ describe('a byte that is not UTF-8', () => {
   });
 });
 
+test('a replacement character in a file that is UTF-8 is just text', async () => {
+  expect((await read(`${NATIVE}    payload: \uFFFD\n`)).schedules.a.payload).toBe('\uFFFD');
+});
+
 describe('a comment in JSON is named', () => {
   const json = (payload) =>
     `{\n  "schedules": {\n    "a": { "every": "1h", "job": "x", "payload": ${payload} }\n  }\n}\n`;
@@ -68,6 +72,7 @@ describe('a comment in JSON is named', () => {
 test.each([
   [NATIVE.replaceAll('  ', '\t'), /^f:2: .*replace the tab$/],
   [NATIVE.replace('    job', '  \tjob'), /^f:4: .*replace the tab$/],
+  [`\`\`\`yaml\n${NATIVE}\`\`\`\n`, /^f:1: this is a code fence/],
   [SALT.replaceAll('  ', '\t'), /^f:2: .*replace the tab$/],
   [JOB.replace('  template', '\ttemplate'), /^f:4: .*replace the tab$/],
   [NATIVE.replace('    job', '    // note\n    job'), /^f:4: a comment in YAML begins with #$/],
@@ -86,3 +91,8 @@ test.each(['13-Feb-2027 5pm', '13/02/2027 17:00', '2.13.2027 17:00', '20270213 1
     expect(schedules.a.at).toBe('2027-02-13T17:00:00');
   },
 );
+
+test('a date that only Salt is sure of gets a notice', async () => {
+  const { notices } = await read(SALT.replace('hours: 1', 'when: 01.02.2028 17:00'));
+  expect(notices).toContainEqual(expect.stringMatching(/^f:4: .*month comes first.* 2 January$/));
+});

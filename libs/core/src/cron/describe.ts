@@ -90,7 +90,7 @@ function describePlaceInMonth(item: DayItem): string[] {
   if (item.kind === 'nearestWeekday')
     return [item.date === 'last' ? 'the last weekday' : `the weekday nearest day ${item.date}`];
   if (item.kind !== 'nthWeekday') return [];
-  const place = item.nth === 'last' ? 'last' : ORDINALS[item.nth - 1];
+  const place = item.nth === 'last' ? 'last' : (ORDINALS[item.nth - 1] ?? '');
   return item.values.map((weekday) => `the ${place} ${weekdayName(weekday)}`);
 }
 
@@ -128,8 +128,8 @@ function list(items: string[]): string {
   return [items.slice(0, -1).join(', '), items.at(-1)].filter(Boolean).join(' and ');
 }
 
-function weekdayName(weekday: number): string | undefined {
-  return WEEKDAY_NAMES[weekday % 7];
+function weekdayName(weekday: number): string {
+  return WEEKDAY_NAMES[weekday % 7] ?? '';
 }
 
 function ascending(values: number[]): number[] {

@@ -19,7 +19,8 @@ const CLOCK = /^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)? ?(?:([ap])\.?m\.?)?$/i;
 const TIME =
   /(?:(?<=\d)T|,? (?:at )?)(\d\d?(?::[\d:.,]+(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?)) ?(?:(?:UTC|GMT)?([+-][\d:]+)|([a-z][\w/]*))?(?: \(.*\))?$/i;
 
-const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)(\d\d)?(?![\d:]))?(?!\d)/i;
+const COMPACT_DATE = /^(\d{4})(\d\d)(\d\d)(?!\d)/;
+const COMPACT_CLOCK = /(?<=\dT)(?:\d\d){2,3}(?![\d:])/i;
 
 /**
  * The standard form of a date, with its time if it has one. Text that is standard already, or is no
@@ -31,9 +32,8 @@ export function standardTime(text: string): string {
     .normalize('NFKC')
     .trim()
     .replace(/\s+/g, ' ')
-    .replace(COMPACT, (_, ...[year, month, day, hour, minute, second = '00']: string[]) =>
-      hour ? `${year}-${month}-${day}T${hour}:${minute}:${second}` : `${year}-${month}-${day}`,
-    );
+    .replace(COMPACT_DATE, '$1-$2-$3')
+    .replace(COMPACT_CLOCK, (clock) => clock.replace(/\d\d(?=\d)/g, '$&:'));
   const [time = '', clock, offset = '', zone] = TIME.exec(plain) ?? [];
   const date = standardDate(plain.slice(0, plain.length - time.length), text);
   if (date === undefined || clock === undefined) return date ?? text;

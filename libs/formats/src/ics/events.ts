@@ -21,6 +21,13 @@ interface Event extends Occurrence {
   cancelled: boolean;
 }
 
+/** The occurrence that an EXDATE or RECURRENCE-ID names. */
+interface Target {
+  property: Property;
+  wall: number;
+  wholeDay: boolean;
+}
+
 /** Works out when the events of one file take place. */
 export class Events {
   readonly notices: Problem[] = [];
@@ -189,10 +196,4 @@ export class Events {
     if (last?.line !== line || last.message !== message)
       this.notices.push({ line, path: [], message });
   }
-}
-
-interface Target {
-  property: Property;
-  wall: number;
-  wholeDay: boolean;
 }

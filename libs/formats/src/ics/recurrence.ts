@@ -10,34 +10,35 @@ export const LAST_WALL = Date.UTC(LAST_YEAR + 1, 0) - 1;
 // Enough for a daily rule to look at every day of two centuries.
 const MAX_STEPS = 100_000;
 
-const between =
-  (least: number, most: number) =>
-  (item: string): boolean =>
-    /^\d{1,9}$/.test(item) && Number(item) >= least && Number(item) <= most;
+type ItemTest = Pick<RegExp, 'test'>;
 
-const signed =
-  (most: number) =>
-  (item: string): boolean =>
-    between(1, most)(item.replace(/^[+-]/, ''));
+const COUNTING = /^0*[1-9]\d{0,8}$/;
+
+const upTo = (most: number): ItemTest => ({ test: (item) => /^\d+$/.test(item) && +item <= most });
+
+/** From 1 to `most`, or counted back from the end. */
+const signed = (most: number): ItemTest => ({
+  test: (item) => /^[+-]?0*[1-9]\d*$/.test(item) && Math.abs(+item) <= most,
+});
 
 // The library passes over an unknown part or a number out of range, and so yields other dates.
-const PARTS = new Map<string, (item: string) => boolean>([
-  ['FREQ', (item) => /^(SECOND|MINUTE|HOUR|DAI|WEEK|MONTH|YEAR)LY$/.test(item)],
-  ['UNTIL', () => true],
-  ['COUNT', between(1, Infinity)],
-  ['INTERVAL', between(1, Infinity)],
-  ['BYSECOND', between(0, 59)],
-  ['BYMINUTE', between(0, 59)],
-  ['BYHOUR', between(0, 23)],
-  ['BYDAY', (item) => signed(53)(item.slice(0, -2) || '1')],
+const PARTS = new Map<string, ItemTest>([
+  ['FREQ', /^(SECOND|MINUTE|HOUR|DAI|WEEK|MONTH|YEAR)LY$/],
+  ['UNTIL', /^\d/],
+  ['COUNT', COUNTING],
+  ['INTERVAL', COUNTING],
+  ['BYSECOND', upTo(59)],
+  ['BYMINUTE', upTo(59)],
+  ['BYHOUR', upTo(23)],
+  ['BYDAY', /^([+-]?(0?[1-9]|[1-4]\d|5[0-3]))?(SU|MO|TU|WE|TH|FR|SA)$/],
   ['BYMONTHDAY', signed(31)],
   ['BYYEARDAY', signed(366)],
   ['BYWEEKNO', signed(53)],
-  ['BYMONTH', (item) => between(1, 12)(item.replace(/L$/, ''))],
+  ['BYMONTH', /^(0?[1-9]|1[0-2])L?$/],
   ['BYSETPOS', signed(366)],
-  ['WKST', (item) => /^(SU|MO|TU|WE|TH|FR|SA)$/.test(item)],
-  ['RSCALE', (item) => /^(GREGORIAN|CHINESE|HEBREW|INDIAN)$/.test(item)],
-  ['SKIP', (item) => /^(OMIT|BACKWARD|FORWARD)$/.test(item)],
+  ['WKST', /^(SU|MO|TU|WE|TH|FR|SA)$/],
+  ['RSCALE', /^(GREGORIAN|CHINESE|HEBREW|INDIAN)$/],
+  ['SKIP', /^(OMIT|BACKWARD|FORWARD)$/],
 ]);
 
 /** A recurrence rule. It runs on the wall clock, so a clock change neither moves nor drops a day. */
@@ -50,9 +51,9 @@ export class Recurrence {
     for (const part of property.value.toUpperCase().replace(/\s/g, '').split(';')) {
       if (part === '' || part.startsWith('X-')) continue;
       const [, name = '', value = ''] = /^(\w+)=(.+)/.exec(part) ?? [];
-      const fits = PARTS.get(name);
+      const allowed = PARTS.get(name);
       const items = name.startsWith('BY') ? [...new Set(value.split(','))] : [value];
-      if (!fits || !items.every(fits) || this.#parts.has(name))
+      if (!allowed || !items.every((item) => allowed.test(item)) || this.#parts.has(name))
         throw refusal(property, `${property.name}: ${quote(part)} is not valid here`);
       this.#parts.set(name, items.join());
     }

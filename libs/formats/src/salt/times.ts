@@ -44,11 +44,12 @@ export function readTime(setting: Setting, written = setting.word()): SaltTime {
   if (hours < 24 && Number(minute) < 60 && Number(second) < 60) {
     if (rest === '' && (clock || weekday))
       return { ...time, days: `* * ${weekday?.toUpperCase() ?? '*'}` };
-    const day =
-      parse([MONTH_FIRST], rest.replace(/[-.]/g, '/')) ??
-      parse(
-        ['y-M-d'],
-        collect([], [], () => dateOf(rest)?.replaceAll('/', '-')),
+    const monthFirst = parse([MONTH_FIRST], rest.replace(/[-.]/g, '/'));
+    const certain = collect([], [], () => dateOf(rest)?.replaceAll('/', '-'));
+    const day = monthFirst ?? parse(['y-M-d'], certain);
+    if (monthFirst && !certain)
+      setting.notice(
+        `as in Salt, the month comes first, so this is on ${monthFirst.toFormat('d MMMM')}`,
       );
     const date = day?.plus({ seconds: time.second });
     if (date) return { ...time, days: '', date };
