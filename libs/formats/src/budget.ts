@@ -4,6 +4,7 @@ import { getHeapStatistics } from 'node:v8';
 export const COSTS = {
   /** A key, a value or a mark of YAML, which the parser holds twice over. */
   token: 500,
+  blank: 150,
   collection: 450,
   document: 2000,
   line: 150,

@@ -27,8 +27,8 @@ const SHORT_TEXT = 13;
 
 const TOO_DEEP = `lists and maps nest at most ${MAX_DEPTH} deep`;
 
-// These are the lexer's own marks, or are paid for with their line.
-const FREE = new Set([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR, '\n', ' ']);
+// The lexer's own marks take nothing, and a line's end and indentation are paid for with the line.
+const FREE = new Set([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR, '\n']);
 
 /** The parser's tokens, with the limits checked at each step. */
 export function* tokensOf(text: string, lines: LineCounter, spend: Spend): Generator<CST.Token> {
@@ -40,16 +40,12 @@ export function* tokensOf(text: string, lines: LineCounter, spend: Spend): Gener
   for (const lexeme of new Lexer().lex(text)) {
     if (lexeme === '{' && opensTemplateTag(text, parser.offset))
       throw refusal(parser.offset, UNRENDERED);
-    const indents = previous === '\n' && lexeme.startsWith(' ');
-    if (!FREE.has(lexeme) && !indents) spend(COSTS.token);
-    if (lexeme.startsWith('"'))
-      spend(Math.max(0, lexeme.length - SHORT_TEXT) * COSTS.quotedCharacter);
+    spend(costOf(lexeme, previous));
     previous = lexeme;
     const { stack } = parser;
     const height = stack.length;
     yield* parser.next(lexeme);
 
-    if (lexeme === '---' || lexeme === '...') spend(COSTS.document);
     if (stack.length > height && CST.isCollection(stack.at(-1))) spend(COSTS.collection);
     // The stack also holds the document, and may hold a scalar.
     if (stack.length > MAX_DEPTH + 2) throw refusal(parser.offset, TOO_DEEP);
@@ -58,6 +54,14 @@ export function* tokensOf(text: string, lines: LineCounter, spend: Spend): Gener
       throw refusal(open.offset, `a list or map has at most ${MAX_ENTRIES} entries`);
   }
   yield* parser.end();
+}
+
+function costOf(lexeme: string, previous: string): number {
+  if (FREE.has(lexeme)) return 0;
+  if (lexeme.trim() === '') return previous === '\n' ? 0 : COSTS.blank;
+  if (lexeme === '---' || lexeme === '...') return COSTS.token + COSTS.document;
+  const joins = lexeme.startsWith('"') ? Math.max(0, lexeme.length - SHORT_TEXT) : 0;
+  return COSTS.token + joins * COSTS.quotedCharacter;
 }
 
 interface Size {
