@@ -15,7 +15,7 @@ export const short = (at) =>
  * A ledger on the test clock, whose job `bill` notes each success in `billed`, outside Redis. Unlike
  * that of `createTestLedger`, its clock can also move while no producer or worker does anything.
  */
-export async function createBilling(now, { fails = () => false, format } = {}) {
+export async function createBilling(now, { fails = () => false, during, format } = {}) {
   const time = { now: Date.parse(now) };
   const prefix = `test-${randomUUID()}`;
   const { base, format: formatKey } = keysOf(prefix);
@@ -29,7 +29,8 @@ export async function createBilling(now, { fails = () => false, format } = {}) {
   });
   const ledger = new Ledger(store);
   const billed = [];
-  const bill = (run) => {
+  const bill = async (run) => {
+    await during?.(run);
     if (fails(run)) throw new Error('declined');
     billed.push(run.scheduledAt.getTime());
   };

@@ -1,0 +1,300 @@
+import { describe, expect, test } from 'vitest';
+import { SECOND } from '#core';
+import { createBilling } from '../../../test/support/billing.js';
+
+const paris = { cron: '0 6 1 * *', timeZone: 'Europe/Paris' };
+const noHistory = { successfulJobsHistoryLimit: 0, failedJobsHistoryLimit: 0 };
+const MARCH = ['2027-03-01', '2027-03-31'];
+
+/** A monthly schedule that has had its March tick, on 5 March. */
+async function afterMarch(fields, options) {
+  const billing = await createBilling('2027-02-20T00:00Z', options);
+  await billing.apply({ ...paris, ...fields });
+  await billing.clock.advanceTo('2027-03-05');
+  return billing;
+}
+
+describe('a past tick is judged by the rule then in force', () => {
+  test.each([
+    { timeZone: 'Europe/London' },
+    { timeZone: 'America/Los_Angeles' },
+    { cron: '0 6 2 * *' },
+    { cron: undefined, every: '1h', endAt: '2027-03-05T00:30Z' },
+    { startAt: '2027-04-01' },
+    { except: '2027-03-01' },
+  ])('after an edit to %j', async (edit) => {
+    for (const [fails, standing] of [
+      [false, 'succeeded'],
+      [true, 'missing'],
+    ]) {
+      const { apply, standings, schedules } = await afterMarch(noHistory, { fails: () => fails });
+      await apply({ ...paris, ...edit });
+      expect(await standings(...MARCH)).toEqual([`03-01 05:00 ${standing}`]);
+      expect(await schedules.explain('a', '2027-03-01')).toMatchObject({
+        at: '2027-03-01T05:00:00.000Z',
+        verdict: 'Forgotten',
+        standing,
+      });
+    }
+  });
+
+  test('a backfill runs it with its own key, and the present work', async () => {
+    const { apply, schedules, ledger } = await afterMarch({}, { fails: () => true });
+    await apply({ ...paris, timeZone: 'Europe/London', payload: 'new' });
+    const [{ run }] = await schedules.backfill('a', { from: '2027-03-01', to: '2027-03-31' });
+    expect(await ledger.runs.get(run)).toMatchObject({
+      idempotencyKey: `a-${Date.parse('2027-03-01T05:00Z') / 1000}`,
+      payload: 'new',
+    });
+  });
+
+  test('by the calendar of its time', async () => {
+    const { apply, clock, standings } = await createBilling('2027-03-01T00:00Z', {
+      fails: () => true,
+    });
+    const applyWith = (dates) =>
+      apply(
+        { cron: '0 6 * * *', except: [{ calendar: 'off' }] },
+        { calendars: { off: { dates } } },
+      );
+    await applyWith(['2027-03-02', '2030-01-01']);
+    await clock.advanceTo('2027-03-04');
+    await applyWith(['2027-03-03']);
+    expect(await standings(...MARCH)).toEqual(['03-01 06:00 missing', '03-03 06:00 missing']);
+  });
+
+  test('however many other edits have followed', async () => {
+    const { apply, standings, schedules } = await afterMarch(noHistory);
+    for (let payload = 0; payload < 105; payload++)
+      await apply({ ...paris, timeZone: 'Europe/London', payload });
+    expect(await standings(...MARCH)).toEqual(['03-01 05:00 succeeded']);
+    expect((await schedules.explain('a', '2027-03-01T06:00Z')).verdict).toBe('NotATick');
+  });
+
+  test('after it was removed and applied again, for 90 days', async () => {
+    const { apply, standings, schedules, clock } = await afterMarch(noHistory);
+    await schedules.remove('a');
+    await clock.advance('89d');
+    await apply({ ...paris, timeZone: 'Europe/London' });
+    expect(await standings('2027-03-01', '2027-04-30')).toEqual([
+      '03-01 05:00 succeeded',
+      '04-01 05:00 missing before creation',
+    ]);
+  });
+
+  test('when it succeeds after its schedule was removed', async () => {
+    const billing = await createBilling('2027-02-20T00:00Z', {
+      during: () => billing.schedules.remove('a'),
+    });
+    await billing.apply({ ...paris, ...noHistory });
+    await billing.clock.advanceTo('2027-03-05');
+    await billing.apply(paris);
+    expect(await billing.standings(...MARCH)).toEqual(['03-01 05:00 succeeded']);
+  });
+});
+
+describe('ticks from before the schedule', () => {
+  test('are marked, and can be left out', async () => {
+    const { standings } = await afterMarch();
+    expect(await standings('2027-02-01', '2027-03-31')).toEqual([
+      '02-01 05:00 missing before creation',
+      '03-01 05:00 succeeded',
+    ]);
+    expect(await standings('2027-02-01', '2027-03-31', { sinceCreation: true })).toEqual([
+      '03-01 05:00 succeeded',
+    ]);
+  });
+
+  test('follow a rule that is put right, until they have been backfilled', async () => {
+    const { apply, standings, schedules, clock } = await createBilling('2027-03-05T00:00Z');
+    await apply({ cron: '0 6 2 * *' });
+    await apply({ ...paris, ...noHistory });
+    await schedules.backfill('a', { from: '2027-03-01', to: '2027-03-31' });
+    await apply({ ...paris, timeZone: 'Europe/London' });
+    await clock.advance('1h');
+    expect(await standings(...MARCH)).toEqual(['03-01 05:00 succeeded before creation']);
+  });
+
+  test('leave out a local time that was a real tick in another zone', async () => {
+    const { apply, standings, clock } = await createBilling('2027-03-01T07:00Z');
+    await apply({ cron: '0 6,9 1 * *', timeZone: 'Europe/Paris' });
+    await clock.advanceTo('2027-03-01T09:00Z');
+    await apply({ cron: '0 6,9 1 * *', timeZone: 'America/New_York' });
+    await clock.advance('1d');
+    expect(await standings(...MARCH)).toEqual(['03-01 08:00 succeeded', '03-01 11:00 succeeded']);
+  });
+});
+
+describe('what is not known is unknown, and never missing', () => {
+  /** Leaves the state as the first release would have, which knows none of these fields. */
+  async function asReleased({ raw, base }) {
+    const state = JSON.parse(await raw.hget(`${base}schedules`, 'a'));
+    for (const field of ['ruleSince', 'ruleCheckedAt', 'handover']) delete state[field];
+    await raw.hset(`${base}schedules`, 'a', JSON.stringify(state));
+    await raw.del(`${base}rules`);
+  }
+  const lose =
+    (...keys) =>
+    ({ raw, base }) =>
+      raw.del(keys.map((key) => base + key));
+
+  test.each([
+    ['the first release edited the rule', asReleased, '03-01 05:00'],
+    ['the past rules are lost', lose('rules'), '03-01 05:00'],
+    ['they are damaged', ({ raw, base }) => raw.hset(`${base}rules`, 'a', 'junk'), '03-01 05:00'],
+    ['the edits are lost too', lose('rules', 'edits:a'), '03-01 06:00'],
+    ['the watermarks are lost', lose('trails'), '03-01 05:00'],
+  ])('when %s', async (_, spoil, tick) => {
+    const billing = await afterMarch(noHistory, { fails: () => true });
+    const { apply, schedules, standings, clock } = billing;
+    await apply({ ...paris, ...noHistory, timeZone: 'Europe/London' });
+    await spoil(billing);
+    expect(await standings(...MARCH)).toEqual([`${tick} unknown`]);
+    await clock.advanceTo('2027-04-05');
+    await apply({ ...paris, timeZone: 'Europe/Lisbon' });
+
+    expect(await standings('2027-03-01', '2027-04-30')).toEqual([
+      `${tick} unknown`,
+      '04-01 05:00 missing',
+    ]);
+    expect((await schedules.explain('a', '2027-03-01')).standing).toBe('unknown');
+    const march = { from: '2027-03-01', to: '2027-03-31' };
+    await expect(schedules.backfill('a', march)).rejects.toThrow('unknown whether "a" succeeded');
+    expect(await schedules.backfill('a', { ...march, force: true })).toMatchObject([
+      { run: expect.any(String) },
+    ]);
+  });
+
+  test('but an edit by the first release that kept the rule leaves it known', async () => {
+    const billing = await afterMarch(noHistory, { fails: () => true });
+    await billing.apply({ ...paris, payload: 1 });
+    await asReleased(billing);
+    expect(await billing.standings(...MARCH)).toEqual(['03-01 05:00 missing']);
+  });
+
+  test('when the state was lost, and another rule has been applied', async () => {
+    const { raw, base, apply, standings } = await afterMarch(noHistory);
+    await raw.hdel(`${base}schedules`, 'a');
+    await apply({ ...paris, timeZone: 'Asia/Tokyo' });
+    expect(await standings(...MARCH)).toEqual(['02-28 21:00 unknown before creation']);
+  });
+
+  test('in format 1, where the first release may have trimmed a success', async () => {
+    const fails = ({ scheduledAt }) => scheduledAt.getUTCMonth() === 3;
+    const { clock, standings } = await afterMarch(noHistory, { format: 1, fails });
+    await clock.advanceTo('2027-05-05');
+    expect(await standings('2027-03-01', '2027-05-31')).toEqual([
+      '03-01 05:00 succeeded',
+      '04-01 04:00 unknown',
+      '05-01 04:00 succeeded',
+    ]);
+  });
+
+  test('when there have been too many rules to keep', async () => {
+    const { apply, standings, clock, raw, base } = await afterMarch(noHistory, {
+      fails: () => true,
+    });
+    for (let edit = 0; edit < 12; edit++) {
+      const instant = (_, n) => new Date(Date.UTC(2030 + edit, 0, n + 1));
+      await apply({ at: Array.from({ length: 500 }, instant) });
+      await clock.advance('1s');
+    }
+    expect(await standings(...MARCH)).toEqual(['03-01 05:00 unknown']);
+    expect(await raw.hstrlen(`${base}rules`, 'a')).toBeLessThan(140_000);
+  });
+});
+
+describe('successes', () => {
+  test('say which tenants missed March, a year later', async () => {
+    const fails = ({ payload, scheduledAt }) =>
+      payload % 10 === 0 && scheduledAt.getUTCMonth() === 2;
+    const { schedules, clock, raw, base } = await createBilling('2027-02-20T00:00Z', { fails });
+    const tenant = (n) => [
+      `tenant:${n}`,
+      { ...paris, job: 'bill', payload: n, backoffLimit: 0, labels: { kind: 'invoice' } },
+    ];
+    await schedules.apply(Object.fromEntries(Array.from({ length: 30 }, (_, n) => tenant(n))));
+    await clock.advanceTo('2027-03-05');
+    await schedules.apply(Object.fromEntries([tenant(31)]));
+    await clock.advanceTo('2028-03-05');
+
+    const ticks = await schedules.backfill(
+      { labels: { kind: 'invoice' } },
+      { from: '2027-03-01', to: '2027-03-31', sinceCreation: true, dryRun: true },
+    );
+    expect(ticks).toHaveLength(30);
+    expect(ticks.filter(({ standing }) => standing !== 'succeeded')).toMatchObject(
+      [0, 10, 20].map((n) => ({ schedule: `tenant:${n}`, standing: 'missing' })),
+    );
+    expect(await raw.hstrlen(`${base}trails`, 'tenant:1')).toBeLessThan(50);
+  });
+
+  test('are one stretch across excluded days, retries and backfills', async () => {
+    const failed = new Set();
+    const fails = ({ scheduledAt }) =>
+      scheduledAt.getUTCDay() === 3 && !failed.has(+scheduledAt) && failed.add(+scheduledAt);
+    const billing = await createBilling('2027-03-01T00:00Z', { fails });
+    const { clock, schedules, ledger, raw, base } = billing;
+    await billing.apply(
+      { cron: '0 6 * * *', except: [{ calendar: 'weekend' }], successfulJobsHistoryLimit: 0 },
+      { calendars: { weekend: { weekdays: ['sat-sun'] } } },
+    );
+    await clock.advanceTo('2027-03-02T12:00Z');
+    const size = await raw.hstrlen(`${base}trails`, 'a');
+    await clock.advanceTo('2027-03-29');
+    await schedules.backfill('a', { from: '2027-03-01', to: '2027-03-14' });
+    await ledger.runs.retryAll({ state: 'failed' });
+    await clock.advance(0);
+    expect(billing.billed).toHaveLength(20);
+    expect(await raw.hstrlen(`${base}trails`, 'a')).toBe(size);
+  });
+
+  /** A per-second schedule of which every other tick has failed. */
+  async function alternating(seconds) {
+    const state = { failing: true };
+    const fails = ({ scheduledAt }) => state.failing && scheduledAt.getUTCSeconds() % 2 === 1;
+    const billing = await createBilling('2027-03-01T00:00Z', { fails });
+    const all = { catchUp: 'all', catchUpLimit: 10_000, concurrencyPolicy: 'Allow' };
+    await billing.apply({ every: '1s', ...all, ...noHistory });
+    for (let left = seconds; left > 0; left -= 500)
+      await billing.clock.jump(Math.min(left, 500) * SECOND);
+    const between = async (from, to) => {
+      const [first, last] = [from, to].map(
+        (second) => new Date(Date.UTC(2027, 2, 1, 0, 0, second)),
+      );
+      return (await billing.standings(first, last)).map((line) => line.split(' ')[2]);
+    };
+    return { ...billing, state, between };
+  }
+
+  test('are exact across pages, and when a backfill fills the gaps', async () => {
+    const { between, state, schedules, clock } = await alternating(200);
+    expect(await between(1, 200)).toEqual(Array(100).fill(['missing', 'succeeded']).flat());
+    state.failing = false;
+    await schedules.backfill('a', { from: '2027-03-01 00:00:21', to: '2027-03-01 00:03:00' });
+    await clock.advance(0);
+    expect(await between(1, 200)).toEqual([
+      ...Array(10).fill(['missing', 'succeeded']).flat(),
+      ...Array(160).fill('succeeded'),
+      ...Array(10).fill(['missing', 'succeeded']).flat(),
+    ]);
+  });
+
+  test('are unknown where their archive is lost, even once it has new pages', async () => {
+    const { between, raw, base, clock } = await alternating(100);
+    await raw.del(`${base}successes:a`);
+    await clock.jump('100s');
+    expect(await between(1, 2)).toEqual(['unknown', 'unknown']);
+    expect(await between(199, 200)).toEqual(['missing', 'succeeded']);
+  });
+
+  test('stay bounded: the oldest become unknown', async () => {
+    const { between, raw, base } = await alternating(10_000);
+    expect(await raw.zcard(`${base}successes:a`)).toBe(300);
+    expect(await raw.call('MEMORY', 'USAGE', `${base}successes:a`, 'SAMPLES', 0)).toBeLessThan(
+      120_000,
+    );
+    expect(await between(1, 2)).toEqual(['unknown', 'unknown']);
+    expect(await between(1001, 1002)).toEqual(['missing', 'succeeded']);
+  });
+});
