@@ -114,7 +114,7 @@ export const scheduleRoutes: Route[] = [
     summary: 'Create or edit one schedule',
     query: is.strict({ owner: z.optional(is.text), adopt: z.optional(flag) }),
     body: FILE_SHAPES.schedule,
-    result: shapes.schedule,
+    result: shapes.schedule.extend({ notices: z.array(z.string()) }),
     statuses: { 201: 'Created', 200: 'Edited, or unchanged' },
     async call(ledger, { name, query, body }) {
       // Checked here too, as only code may give a job as a definition.

@@ -1,6 +1,8 @@
 import {
   CronledgerError,
   type DefinitionSet,
+  describeProblem,
+  noticesOfSets,
   pathOfCalendarOrWindow,
   type CalendarOrWindow,
   type Schedule,
@@ -39,9 +41,12 @@ export class Declaration implements Service {
   constructor(
     private readonly store: Store,
     private readonly owner: string,
-    { schedules, calendarsAndWindows }: DefinitionSet,
+    set: DefinitionSet,
     private readonly adopt?: boolean,
   ) {
+    const { schedules, calendarsAndWindows } = set;
+    for (const notice of noticesOfSets([set], Date.now()).notices)
+      store.logger.warn({ owner }, describeProblem(notice));
     this.#names = [
       ...schedules.keys(),
       ...[...calendarsAndWindows.keys()].map((id) => pathOfCalendarOrWindow(id)[1]),

@@ -104,7 +104,7 @@ export class Schedules {
     name: string,
     schedule: Typed<ScheduleInput, Given>,
     options: Pick<ApplyOptions, 'owner' | 'adopt'> = {},
-  ): Promise<ScheduleStatus & { created: boolean }> {
+  ): Promise<ScheduleStatus & { created: boolean; notices: string[] }> {
     const { owner = UPSERT_OWNER, adopt } = is.parse(upsertOptions, options);
     const set = await checkDefinitions({ schedules: { [is.parse(is.name, name)]: schedule } });
     const { created } = await apply(this.#store, {
@@ -113,7 +113,8 @@ export class Schedules {
       caller: this.#caller,
     });
     this.#appliedSchedules.forget([name]);
-    return { ...(await this.require(name)), created: created.length > 0 };
+    const notices = noticesOfSets([set], Date.now()).notices.map(describeProblem);
+    return { ...(await this.require(name)), created: created.length > 0, notices };
   }
 
   /** @internal */
