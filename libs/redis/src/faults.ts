@@ -63,6 +63,12 @@ const REFUSALS = [
   },
   {
     name: 'permission',
+    reply: /^NOPERM .*'cluster\b.*/,
+    code: 'RedisRefused',
+    meaning: 'does not let its user find the nodes of the cluster; allow "+cluster|slots"',
+  },
+  {
+    name: 'permission',
     reply: /(?:^NOPERM|ACL failure in script|The user executing the script can't).*/,
     code: 'RedisRefused',
     meaning: 'denies its user a command or key; allow "~PREFIX:* +@all -@dangerous"',
