@@ -11,6 +11,13 @@ export class Checker {
   /** By run id; each tick of a skipped stretch has its own entry. */
   outcomes = new Map();
 
+  #firstTick = 0;
+
+  /** From now on, leaves out the runs from before this second. */
+  startAt(second) {
+    this.#firstTick = second;
+  }
+
   /** To be shown runs often enough to see each before history is trimmed. */
   see(runs) {
     const seen = new Set();
@@ -23,7 +30,8 @@ export class Checker {
         ticks.length !== (run.count ?? ticks.length)
       )
         this.violations.add(`${run.id} miscounts its ticks`);
-      for (const id of ticks?.map((tick) => `${run.schedule}-${tick}`) ?? [run.id]) {
+      const counted = ticksOf(run).filter((tick) => tick >= this.#firstTick);
+      for (const id of counted.map((tick) => (ticks ? `${run.schedule}-${tick}` : run.id))) {
         const outcome = { state: run.state, reason: run.reason, attempts: run.attempts };
         const known = this.outcomes.get(id) ?? outcome;
         if (seen.has(id) || JSON.stringify(known) !== JSON.stringify(outcome))

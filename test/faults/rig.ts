@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
-import { SILENT } from '#core';
+import { LOOKAHEAD, SILENT } from '#core';
 import { connect } from '#engine';
 import { mainOf, startNode } from '../support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -68,7 +68,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
 
   await ledger.schedules.apply(SCHEDULES);
   const created = await ledger.schedules.list();
-  const firstTick =
+  let firstTick =
     Math.floor(Math.max(...created.map(({ createdAt }) => Date.parse(createdAt))) / 1000) + 1;
   const acknowledged = new Map();
   const journal = () => readFileSync(join(cwd, 'journal'), 'utf8');
@@ -121,6 +121,14 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     return tally;
   }
 
+  /** Forgets the runs so far, and those already staged, for a test that has destroyed their records. */
+  async function startAfresh() {
+    const { now } = await ledger.overview();
+    firstTick = Math.ceil((Date.parse(now) + LOOKAHEAD) / 1000) + 1;
+    checker.startAt(firstTick);
+    truncateSync(join(cwd, 'journal'));
+  }
+
   /** Resolves once every tick so far, and every enqueue that was acknowledged, has its outcome. */
   async function verify() {
     const patiently = { timeout: 90_000, interval: 500 };
@@ -154,5 +162,5 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     return counts;
   }
 
-  return { ledger, inject, verify, journal };
+  return { ledger, inject, startAfresh, verify, journal };
 }

@@ -1,5 +1,4 @@
-import { quote } from '#core';
-import type { Partition } from './partition.js';
+import { type Logger, quote } from '#core';
 
 /** See storage/damage.lua. */
 export interface Damage {
@@ -37,11 +36,11 @@ export function describeDamage({ kind, key, id }: Damage): string {
 }
 
 /** One line a call, as a deleted key can damage every record at once. */
-export function logDamage({ logger, index }: Partition, found: Damage[]): void {
+export function logDamage(logger: Logger, partition: number, found: Damage[]): void {
   if (found.length === 0) return;
   const shown = found.slice(0, LOGGED_A_CALL).map(describeDamage).join('; ');
   logger.error(
-    { partition: index, count: found.length },
+    { partition, count: found.length },
     `the ledger is damaged: ${shown}; other work goes on; run "cronledger doctor --repair"`,
   );
 }

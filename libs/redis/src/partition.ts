@@ -91,7 +91,7 @@ export class Partition {
     for (const outcome of listOf(outcomes)) this.host.onOutcome(decodeOutcome(outcome));
     const damage = listOf(envelope.damage);
     // A repair tells its own caller.
-    if (script !== 'repair') logDamage(this, damage);
+    if (script !== 'repair') logDamage(this.logger, this.index, damage);
     const { 0: result } = JSON.parse(reply[1]) as { 0: OutputOf<Name> };
     return { now, result, partitions, damage };
   }

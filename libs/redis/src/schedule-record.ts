@@ -11,12 +11,10 @@ export async function decodeSchedules(
   list: LuaList<EncodedSchedule>,
 ): Promise<StoredSchedule[]> {
   const sound: StoredSchedule[] = [];
-  const damaged: { name: string; definition?: string }[] = [];
-  for (const [name, stateText, stored, succeeded, stalledUntil] of listOf(list)) {
-    const definitionText = stored === false ? undefined : stored;
-    const [state, definition] = [decodeRecord(stateText), decodeRecord(definitionText)];
-    if (!definition || !namesWork(definition)) damaged.push({ name, definition: definitionText });
-    else if (!state || !isState(state)) damaged.push({ name });
+  const damaged: string[] = [];
+  for (const [name, stateText, definitionText, succeeded, stalledUntil] of listOf(list)) {
+    const [state, definition] = [decodeRecord(stateText), decodeRecord(definitionText || '')];
+    if (!state || !isState(state) || !definition || !namesWork(definition)) damaged.push(name);
     else {
       // It is stored as text, as Lua cannot tell an empty list from an empty map.
       const handover = decodeRecord(state.handover as string | undefined);
@@ -24,7 +22,7 @@ export async function decodeSchedules(
       sound.push(Object.assign(state, { name, definition, lastSuccess, stalledUntil, handover }));
     }
   }
-  if (damaged.length > 0) await partition.call('set-aside', { schedules: damaged });
+  if (damaged.length > 0) await partition.call('set-aside', { names: damaged });
   return sound;
 }
 

@@ -1,17 +1,15 @@
 -- Takes out of use the schedules that TypeScript has found that it cannot read.
 --
---   in   schedules: [{ name, definition? (the text, if that is what it cannot read) }]
+--   in   names
 --   out  nothing
 
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Script = require('storage.script')
 
----@param input { schedules: { name: string, definition?: string }[] }
+---@param input { names: string[] }
 return Script.run(function(input)
-  for _, schedule in ipairs(input.schedules) do
-    if schedule.definition then
-      ScheduleIntegrity.setAsideDefinition(schedule.name, schedule.definition)
-    end
-    ScheduleIntegrity.check(schedule.name)
+  for _, name in ipairs(input.names) do
+    ScheduleIntegrity.checkDefinition(name)
+    ScheduleIntegrity.check(name)
   end
 end)

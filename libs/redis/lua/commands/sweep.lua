@@ -31,9 +31,7 @@ local CLOCK_STEP_MS = 1000
 
 ---@param id string
 local function onTimer(id)
-  local run = Run.listedIn(Runs.TIMERS, id, function(listed)
-    return listed.timed
-  end)
+  local run = Run.listedIn(Runs.TIMERS, id, Run.isTimed)
   if not run then
     return
   elseif run.schedule then

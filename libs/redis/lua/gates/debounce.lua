@@ -18,11 +18,11 @@ end
 ---@param run Run
 ---@return string[]
 local function blockers(run)
-  if not run.debounce then
+  if not run.debounce or run.attempts > 0 then
     return Values.NONE
   end
   local started = DebounceKey.get(run.debounce).started
-  return started and started ~= run.id and { started } or Holders.runIds(Holders.others(holdersKey(run.debounce), run))
+  return started and { started } or Holders.runIds(Holders.others(holdersKey(run.debounce), run))
 end
 
 ---@type Gate

@@ -107,7 +107,7 @@ end
 
 ---@param id string
 function Audit.checkRecordedTask(id)
-  local task = Task.get(id)
+  local task = Task.getRecorded(id)
   if task then
     RunIntegrity.checkTask(task)
     if not task.deleted then

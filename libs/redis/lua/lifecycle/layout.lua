@@ -8,17 +8,20 @@ local Queue = require('bullmq.queue')
 local Audit = require('lifecycle.audit')
 local RunIntegrity = require('lifecycle.run-integrity')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
+local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
 local Incidents = require('model.incidents')
+local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
 local Queues = require('model.queues')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
 local TaskId = require('model.task-id')
+local Watermarks = require('model.watermarks')
 local Workers = require('model.workers')
 local Call = require('storage.call')
 local Damage = require('storage.damage')
@@ -35,24 +38,26 @@ local Writes = require('storage.writes')
 
 ---@param key string
 ---@param id string
+---@return Run?
 local function belongsToRun(key, id)
-  if not Run.get(id) then
+  local run = Run.get(id)
+  if not run then
     Damage.note('lost', Run.key, id)
     Writes.add({ 'DEL', key })
   end
+  return run
 end
 
----@param _ string
----@param name string
-local function checkSchedule(_, name)
-  ScheduleIntegrity.check(name)
+-- For a check that needs only the entry's id. To read a record is to check it.
+---@param check fun(id: string): any
+---@return fun(key: string, id: string)
+local function byId(check)
+  return function(_, id)
+    check(id)
+  end
 end
 
----@param _ string
----@param field string
-local function checkIncident(_, field)
-  Incidents.check(field)
-end
+local checkSchedule, checkIncident = byId(ScheduleIntegrity.check), byId(Incidents.check)
 
 ---@param key string
 ---@param id string
@@ -83,16 +88,19 @@ local RULES = {
       Audit.checkImpliedTask(run)
     end
   end },
-  { '^tickets$', 'hash', entry = function(_, id)
-    Audit.checkRecordedTask(id)
-  end },
+  { '^tickets$', 'hash', entry = byId(Audit.checkRecordedTask) },
   { '^work$', 'hash', entry = function(key, id)
     if not Run.get(id) then
       Damage.setAside('stray', key, id, Hash.get(key, id) or '')
       Hash.set(key, id, nil)
     end
   end },
-  { '^attempts:(.*)', 'hash', whole = belongsToRun },
+  { '^attempts:(.*)', 'hash', whole = function(key, id)
+    local run = belongsToRun(key, id)
+    if run then
+      AttemptLog.entries(run)
+    end
+  end },
   { '^output:%d+:(.*)', 'zset', whole = belongsToRun },
   { '^runs:%a+:schedules%-of:', 'set' },
   { '^runs:', 'zset', entry = runsFor(function(run, key)
@@ -101,7 +109,7 @@ local RULES = {
   { '^line:', 'zset', entry = runsFor(function(run, key)
     return Backlog.holds(run) and Backlog.keyOf(run) == key
   end) },
-  { '^timers$', 'zset', entry = runsFor(Run.isOpen) },
+  { '^timers$', 'zset', entry = runsFor(Run.isTimed) },
   { '^expiry$', 'zset', entry = runsFor(Run.isFinished) },
   { '^leases$', 'zset', entry = function(key, id)
     Task.listedIn(key, id, 'lease')
@@ -118,25 +126,23 @@ local RULES = {
       RunIntegrity.checkChain(origin, like)
     end
   end },
-  { '^debounces$', 'hash', entry = function(_, name)
-    DebounceKey.get(name)
-  end },
+  { '^debounces$', 'hash', entry = byId(DebounceKey.get) },
   { '^key:(.*)', 'string', whole = function(_, name)
     EnqueueKey.ensureExpiry(name)
   end },
 
   { '^schedules$', 'hash', entry = checkSchedule },
-  { '^definitions$', 'hash', entry = checkSchedule, again = function(key, name)
+  { '^definitions$', 'hash', entry = checkSchedule, again = function(_, name)
     -- The first walk has rebuilt every schedule whose owner is known.
     if not ScheduleIntegrity.check(name) then
-      ScheduleIntegrity.setAsideDefinition(name, Hash.get(key, name))
+      ScheduleIntegrity.setAsideDefinition(name, 'inconsistent')
     end
   end },
   { '^names$', 'zset', entry = checkSchedule },
   { '^due$', 'zset', entry = checkSchedule },
-  { '^trails$', 'hash' },
-  { '^rules$', 'hash' },
-  { '^successes:', 'zset' },
+  { '^trails$', 'hash', entry = byId(Watermarks.get) },
+  { '^tombstones$', 'hash', entry = byId(Watermarks.ofRemoved) },
+  { '^rules$', 'hash', entry = byId(PastRules.of) },
   { '^halted$', 'zset', entry = function(key, name)
     if not (Schedule.get(name) or {}).halted then
       Entries.drop(key, name)
@@ -156,10 +162,7 @@ local RULES = {
       Entries.dropMember(key, name)
     end
   end },
-  { '^edits:', 'list' },
-  { '^referents$', 'hash', entry = function(_, id)
-    CalendarsAndWindows.ensureTagged(id)
-  end },
+  { '^referents$', 'hash', entry = byId(CalendarsAndWindows.ensureTagged) },
   { '^referents:tag:', 'set', entry = function(key, id)
     if not CalendarsAndWindows.get(id) then
       Damage.note('lost', Call.key('referents'), id)
@@ -175,8 +178,20 @@ local RULES = {
   { '^processes$', 'hash', entry = function(_, id)
     Entries.ensure(Processes.LEASES, id, Call.now, true)
   end },
-  { '^queues$', 'zset' },
 }
+
+-- The keys of which only the type is checked, by the start of their names. The first that matches counts.
+-- stylua: ignore
+for _, rule in ipairs({
+  { 'queues', 'zset' }, { 'stalled', 'zset' }, { 'removals', 'zset' }, { 'outbox', 'zset' }, { 'producers', 'zset' },
+  { 'expiry:', 'zset' }, { 'tombstones:', 'zset' }, { 'workers:', 'zset' }, { 'processes:', 'zset' },
+  { 'successes:', 'zset' }, { 'roster:leases:', 'zset' }, { 'roster:graced:', 'set' }, { 'unplaced:', 'set' },
+  { 'roster:', 'hash' }, { 'referents:', 'hash' }, { 'receipts:', 'hash' }, { 'audit', 'hash' }, { 'cutovers', 'hash' },
+  { 'overrides', 'hash' }, { 'conditions', 'hash' }, { 'edits:', 'list' }, { 'alerts$', 'list' }, { 'events$', 'stream' },
+  { 'events:', 'string' }, { 'receipt:', 'string' }, { 'revision', 'string' }, { 'fence', 'string' }, { 'producer', 'string' },
+}) do
+  RULES[#RULES + 1] = { '^' .. rule[1], rule[2] }
+end
 
 -- A job of ours with no task must be finished, and have its run, or it could keep its payload for ever.
 -- The first release left jobs without runs as a matter of course, so this is not noted as damage.

@@ -41,6 +41,11 @@ function RunIntegrity.checkTask(task)
       SortedSet.add(Transitions.LEASES, task.id, longest)
     end
     local run = Run.get(task.run)
+    if not task.lease.stop and (not run or run.finishedAt) then
+      Damage.note(run and 'inconsistent' or 'lost', Run.key, task.run)
+      task.lease.stop = 'WorkerLost'
+      Task.save(task)
+    end
     if run and not task.implied then
       Gates.hold(run, task)
     end
@@ -50,6 +55,13 @@ function RunIntegrity.checkTask(task)
       Entries.ensure(Transitions.parkedKey(task.parked), task.id, run.scheduledAt, true)
     end
   end
+end
+
+-- How long an attempt can go on once the ledger no longer knows of it.
+---@param run Run
+---@return integer
+local function windDownMs(run)
+  return NOTICE_MS + Values.millis(Run.option(run, 'terminationGracePeriodSeconds'))
 end
 
 -- An attempt may still be under way, so the new task first waits out a lease that nobody holds.
@@ -62,9 +74,8 @@ local function replaceTask(run)
   Run.save(run)
   Transitions.restoreJob(task)
   if run.state == 'running' then
-    local ms = Values.millis(Run.option(run, 'terminationGracePeriodSeconds')) + NOTICE_MS
     task.index = 0
-    Transitions.lease(task, run, { token = 'lost', attempt = run.attempts, ms = ms })
+    Transitions.lease(task, run, { token = 'lost', attempt = run.attempts, ms = windDownMs(run) })
   end
   return task
 end
@@ -74,7 +85,10 @@ end
 local function recountAttempts(run, tasks)
   local leased, count = {}, 0
   for _, task in ipairs(tasks) do
-    if task.lease then
+    if task.lease and (task.lease.attempt > run.attempts or task.lease.stop) then
+      Damage.note('inconsistent', Task.key, task.id)
+      Transitions.makeReady(task, now + windDownMs(run))
+    elseif task.lease then
       leased[task.lease.attempt], count = true, count + 1
     end
   end
@@ -110,7 +124,7 @@ function RunIntegrity.checkProgress(run)
   end
   RunIntegrity.checkTask(first)
   if run.timed then
-    Entries.ensure(Runs.TIMERS, run.id, now, true)
+    Entries.ensure(Runs.TIMERS, run.id, run.deadlineAt or now, not run.deadlineAt)
   end
   if run.schedule and Backlog.holds(run) then
     Entries.ensure(Backlog.keyOf(run), run.id, Run.due(run))
@@ -142,7 +156,8 @@ function RunIntegrity.indexesOf(run)
   return scores
 end
 
--- The runs of a retry chain have one schedule or job, and one `scheduledAt`.
+-- The runs of a retry chain have one schedule or job, and one `scheduledAt`. Only an unstarted run
+-- that is no tick can be replaced by one of another time.
 ---@param origin string
 ---@param like { schedule?: string, job?: string, scheduledAt: number }
 function RunIntegrity.checkChain(origin, like)
@@ -157,7 +172,7 @@ function RunIntegrity.checkChain(origin, like)
       members[#members + 1] = run.origin == origin and Run.bucket(run) == bucket and run or nil
     end
   end
-  RetryChain.recount(origin, members)
+  RetryChain.recount(origin, members, Run.isTickId(origin))
 end
 
 ---@param run Run

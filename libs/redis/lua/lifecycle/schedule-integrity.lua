@@ -72,14 +72,25 @@ function ScheduleIntegrity.check(name)
   return schedule
 end
 
--- For a definition that TypeScript cannot read, unless it has been replaced since.
 ---@param name string
----@param definition? string
-function ScheduleIntegrity.setAsideDefinition(name, definition)
-  if definition and Hash.get(Schedule.DEFINITIONS, name) == definition then
-    Damage.setAside('unreadable', Schedule.DEFINITIONS, name, definition)
+---@param kind DamageKind
+function ScheduleIntegrity.setAsideDefinition(name, kind)
+  local stored = Hash.get(Schedule.DEFINITIONS, name)
+  if stored then
+    Damage.setAside(kind, Schedule.DEFINITIONS, name, stored)
     Hash.set(Schedule.DEFINITIONS, name, nil)
   end
+end
+
+-- Only where there is doubt, as scripts otherwise pass definitions on unread.
+---@param name string
+---@return table?
+function ScheduleIntegrity.checkDefinition(name)
+  local readable, definition = pcall(cjson.decode, Hash.get(Schedule.DEFINITIONS, name))
+  if readable and type(definition) == 'table' and (definition.job or definition.command or definition.http) then
+    return definition
+  end
+  ScheduleIntegrity.setAsideDefinition(name, 'unreadable')
 end
 
 -- The latest tick that history holds.
@@ -101,9 +112,9 @@ end
 ---@param name string
 ---@param owner string
 function ScheduleIntegrity.rebuild(name, owner)
-  local readable, definition = pcall(cjson.decode, Hash.get(Schedule.DEFINITIONS, name))
-  if not readable or type(definition) ~= 'table' then
-    return ScheduleIntegrity.setAsideDefinition(name, Hash.get(Schedule.DEFINITIONS, name))
+  local definition = ScheduleIntegrity.checkDefinition(name)
+  if not definition then
+    return
   end
   local marks = Watermarks.get(name)
   local cursor, uses = math.max(marks and marks.floor or now, latestTick(name)), nil

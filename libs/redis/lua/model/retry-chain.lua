@@ -49,26 +49,30 @@ function RetryChain.exists(origin)
   return Hash.has(keyOf(origin), 'members')
 end
 
--- Puts a chain's record right, given all its runs.
+-- Puts a chain's record right, given its runs.
 ---@param origin string
 ---@param runs Run[]
-function RetryChain.recount(origin, runs)
-  local key, open = keyOf(origin), 0
+---@param all boolean Whether it can have no others.
+function RetryChain.recount(origin, runs, all)
+  local key = keyOf(origin)
   local stored = Hash.all(key)
-  local succeeded = stored.succeeded
+  local storedMembers, storedOpen = tonumber(stored.members) or 0, tonumber(stored.open) or 0
+  local members, open, succeeded = #runs, 0, stored.succeeded
   for _, run in ipairs(runs) do
     open = open + (run.finishedAt and 0 or 1)
     succeeded = succeeded or run.state == 'succeeded' and '1' or nil
   end
-  if (tonumber(stored.members) or 0) == #runs and (tonumber(stored.open) or 0) == open and stored.succeeded == succeeded then
-    return
+  if not all then
+    members, open = math.max(members, storedMembers), math.max(open, storedOpen)
   end
-  Damage.note('inconsistent', key)
-  Hash.clear(key)
-  if runs[1] then
-    Hash.set(key, 'members', Values.digits(#runs))
-    Hash.set(key, 'open', Values.digits(open))
-    Hash.set(key, 'succeeded', succeeded)
+  if members ~= storedMembers or open ~= storedOpen or succeeded ~= stored.succeeded then
+    Damage.note('inconsistent', key)
+    Hash.clear(key)
+    if members > 0 then
+      Hash.set(key, 'members', Values.digits(members))
+      Hash.set(key, 'open', Values.digits(open))
+      Hash.set(key, 'succeeded', succeeded)
+    end
   end
 end
 

@@ -141,6 +141,12 @@ function Run.isFinished(run)
   return run.finishedAt ~= nil
 end
 
+---@param run Run
+---@return boolean
+function Run.isTimed(run)
+  return run.timed ~= nil and not run.finishedAt
+end
+
 ---@param id string
 ---@param scheduledAt number
 ---@param template Template

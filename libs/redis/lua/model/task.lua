@@ -9,6 +9,7 @@ local Backlog = require('model.backlog')
 local Run = require('model.run')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Entries = require('storage.entries')
 local Records = require('storage.records')
 
@@ -87,6 +88,18 @@ end
 function Task.get(id)
   local task = implied[id] or stored.get(id) or Task.impliedBy(Run.get(TaskId.runIdIn(id)))
   return task and task.id == id and task or nil
+end
+
+-- Like `get`, for an id among the records. One that has the id of an implied task is dropped.
+---@param id string
+---@return Task?
+function Task.getRecorded(id)
+  local twin = Task.impliedBy(Run.get(TaskId.runIdIn(id)))
+  if twin and twin.id == id and stored.get(id) then
+    Damage.note('inconsistent', stored.key, id)
+    stored.delete(id)
+  end
+  return stored.get(id)
 end
 
 -- The task that a sorted set lists as leased or parked. An entry for any other is dropped.

@@ -235,12 +235,12 @@ end
 -- The caller goes on to make the task ready or to delete it.
 Transitions.endLease = clear
 
--- Finishes an active job of ours, with what became of its run.
+-- Finishes an active job of ours, with what became of its run. One that stands for no attempt is not kept.
 ---@param queue Queue
 ---@param jobId string
 ---@param run? Run
 function Transitions.finishJob(queue, jobId, run)
-  if not run then
+  if not run or run.attempts == 0 then
     Finished.record(queue, jobId, 'completed', 'null')
     Finished.discard(queue, jobId)
     return Queues.noteMayBeEmpty(queue.name)
@@ -277,6 +277,7 @@ function Transitions.delete(task, run)
     Transitions.finishJob(queue, jobId, run)
   else
     Finished.remove(queue, jobId)
+    Queues.noteMayBeEmpty(queue.name)
   end
 end
 

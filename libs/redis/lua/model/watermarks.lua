@@ -49,8 +49,8 @@ local codec = {
         name = name,
       }
     marks.name = name
-    -- This throws for a field of another type, and costs less than a shape would.
-    return marks.since + marks.floor and marks
+    -- This throws for a field of another type. Plain text decodes too, as one small number for each letter.
+    return marks.since + marks.floor and (marks.since > 127 or marks.since == 0) and marks
   end,
 }
 

@@ -9,6 +9,7 @@ import type {
   WorkKind,
 } from '#core';
 import type { Digits, LuaList } from './lua-list.js';
+import type { StalledFromLua } from './repair.js';
 
 /** See Worker in model/workers.lua. */
 export interface EncodedWorker {
@@ -142,7 +143,7 @@ export interface AttemptScripts {
     input: { needs: Need[]; worker?: EncodedWorker };
     output: LuaList<Refusal | false>;
   };
-  sweep: { input: { expectedAt?: number }; output: boolean };
+  sweep: { input: { expectedAt?: number }; output: { more: boolean; stalled: StalledFromLua } };
   'read-due': {
     input: object;
     output: { queues: LuaList<string>; produceAt?: number; sweepAt?: number; readyAt?: number };

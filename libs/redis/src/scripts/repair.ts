@@ -15,14 +15,13 @@ export interface StalledFromLua {
 
 export interface RepairScripts {
   overview: { output: { damage: LuaList<Damage>; full: boolean; stalled: StalledFromLua } };
-  sweep: { output: { more: boolean; stalled: StalledFromLua } };
   rewind: { input: { name: string; by: string }; output: boolean };
   repair: {
     input: { position?: WalkPosition; dryRun?: boolean; again?: boolean } | { clear: true };
     output: { position?: WalkPosition; checked: number };
   };
   'set-aside': {
-    input: { schedules: { name: string; definition?: string }[] };
+    input: { names: string[] };
     output: undefined;
   };
 }

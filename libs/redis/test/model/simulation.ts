@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { hasLabels } from '#core';
 import { Ledger, planClaim } from '#engine';
-import { claim, finishAndFetch, heartbeat, produce, Store, sweep } from '#redis';
+import { claim, finishAndFetch, heartbeat, inspect, produce, Store, sweep } from '#redis';
 import { createWorld } from '../../../../test/support/world.js';
 import { disagreements } from './agreement.js';
 import { CAPABLE, WORKERS } from './inputs.js';
@@ -22,6 +22,25 @@ const REFUSALS = {
   postpone: ['WrongState', 'InvalidInput'],
 };
 
+/** What has gone cannot be acted on, and a caller who adds work is told of a key of the wrong type. */
+const REFUSED_WHEN_DAMAGED = /^NotFound|WRONGTYPE .* doctor --repair/;
+
+/**
+ * What a repair may leave. Each goes by itself or with its run, which `drain` and `expireHistory`
+ * then show. At worst a completion is done twice, or two runs of one debounce key both run.
+ */
+const HARMLESS = [
+  /^the job |has no job$/,
+  /^family:run_\w+ /,
+  /^(timers|expiry) has \S+ at| has no timer by /,
+  /^family:\S+ lacks open$/,
+  /and nobody is woken$/,
+  /is not in its debounce key$|^(debounces|holders:debounce:\S+) lacks/,
+  /has 3 tasks, not [12]$|has 2 tasks, not 1$|has two tasks for one completion$/,
+  /^(work|attempts:\S+) (lacks|should not have)/,
+  /^(workers:expiry|trails|expiry|timers|(active|holders):\S+|\S+:schedules-of:\S+) should not have/,
+];
+
 const workerOf = (id) => WORKERS.find((worker) => worker.id === id);
 
 /** A ledger on a clock that stands still, with a producer and workers that act only when told to. */
@@ -30,6 +49,9 @@ export class Simulation {
   /** The snapshot after the latest operation. */
   state;
   log = [];
+  /** While it is, operations must only succeed, and nothing else is checked. */
+  damaged = false;
+  repaired = false;
   #outcomes = new Outcomes();
   /** What the workers believe that they are running. */
   #attempts = [];
@@ -57,9 +79,14 @@ export class Simulation {
   /** Calls one of the methods below, then checks the whole ledger. */
   async do(operation, ...given) {
     this.log.push(`${this.now} ${operation} ${JSON.stringify(given).replace(/(large )+/g, '…')}`);
-    await this[operation](...given);
+    await Promise.resolve(this[operation](...given)).catch((error) => {
+      if (!this.damaged || !REFUSED_WHEN_DAMAGED.test(`${error.code} ${error.message}`))
+        throw error;
+    });
     const before = this.state;
     const after = (this.state = await takeSnapshot(this.world));
+    if (operation === 'repair') return this.#trustAgain();
+    if (this.damaged) return;
     for (const name of after.members('names'))
       if (!before.key('names').has(name)) this.#outcomes.forgetTicksToCome(name, before);
     const faults = [
@@ -69,7 +96,7 @@ export class Simulation {
       ...checkLocksKept(before, after, CAPABLE.id),
       ...checkLocksPassedOn(before, after),
     ];
-    if (faults.length > 0) throw new Error(faults.join('\n'));
+    this.#refuse(faults);
   }
 
   attemptsOf(worker, queue) {
@@ -106,6 +133,18 @@ export class Simulation {
     return sweep(this.home);
   }
 
+  async repair() {
+    await this.ledger.doctor({ repair: true });
+    // Those of lost tasks expire by the real clock, which this one outruns.
+    const { raw, keys } = this.world;
+    for (const lock of await raw.keys(`${keys.queues}:*:lock`)) await raw.del(lock);
+  }
+
+  /** What an inspection finds. */
+  async damage() {
+    return (await inspect(this.home, Infinity)).damage;
+  }
+
   async upgrade() {
     while (!(await this.home.call('upgrade', { raise: true })).result.done);
   }
@@ -130,8 +169,12 @@ export class Simulation {
   async heartbeat(worker, renewals, idleQueues) {
     const offer = idleQueues && { idleQueues };
     const { statuses } = await heartbeat(this.home, workerOf(worker), renewals, offer);
+    if (this.damaged) return;
     expect(statuses.map((status) => status === 'WorkerLost')).toEqual(
-      renewals.map(({ task, token }) => this.state.tasks.get(task)?.lease?.token !== token),
+      renewals.map(({ task, token }) => {
+        const lease = this.state.tasks.get(task)?.lease;
+        return lease?.token !== token || lease.stop === 'WorkerLost';
+      }),
     );
   }
 
@@ -155,7 +198,26 @@ export class Simulation {
       )
       .sort((a, b) => b.scheduledAt - a.scheduledAt || (a.id < b.id ? 1 : -1));
     const found = await this.ledger.runs.list({ ...query, limit: 1000 });
+    if (this.damaged) return;
     expect(found.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
+  }
+
+  #trustAgain() {
+    this.damaged = false;
+    this.#outcomes = new Outcomes(this.state);
+    this.repaired = true;
+    this.#refuse(disagreements(this.state));
+  }
+
+  #refuse(faults) {
+    const { tasks, runs } = this.state;
+    // One whose run was lost holds nothing, while its worker is told to stop it.
+    const orphans = [...tasks.values()].filter(({ lease, run }) => lease?.stop && !runs.has(run));
+    const isExcused = (fault) =>
+      HARMLESS.some((harmless) => harmless.test(fault)) ||
+      orphans.some(({ id }) => fault.includes(id));
+    const left = faults.filter((fault) => !this.repaired || !isExcused(fault));
+    if (left.length > 0) throw new Error(left.join('\n'));
   }
 
   async #unlessRefused(action, call) {

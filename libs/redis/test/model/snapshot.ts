@@ -8,6 +8,7 @@ local Task = require('model.task')
 local Call = require('storage.call')
 local Format = require('storage.format')
 local Script = require('storage.script')
+local Writes = require('storage.writes')
 
 local function contentOf(key, name)
   local kind = redis.call('TYPE', key).ok
@@ -17,7 +18,7 @@ local function contentOf(key, name)
     return { members = redis.call('SMEMBERS', key) }
   elseif kind == 'list' then
     return { members = redis.call('LRANGE', key, 0, -1) }
-  elseif name == 'debounces' or name:find('^family:') then
+  elseif kind == 'hash' and (name == 'debounces' or name:find('^family:')) then
     return { fields = redis.call('HGETALL', key) }
   end
   return { members = kind == 'hash' and not name:find('^queue:') and redis.call('HKEYS', key) or nil }
@@ -25,13 +26,15 @@ end
 
 local function recordsOf(store)
   local records = {}
-  for _, id in ipairs(redis.call('HKEYS', store.key)) do
+  for _, id in ipairs(Writes.read('HKEYS', store.key)) do
     records[id] = store.get(id)
   end
   return records
 end
 
 return Script.run(function()
+  -- Looking must not set anything aside.
+  Writes.discard()
   local keys = {}
   for _, key in ipairs(redis.call('KEYS', Call.prefix .. '*')) do
     local name = key:sub(#Call.prefix + 1)
@@ -41,7 +44,7 @@ return Script.run(function()
   for _, run in pairs(runs) do
     local task = Task.impliedBy(run)
     if task then
-      assert(redis.call('HEXISTS', Task.key, task.id) == 0, 'an implied task has a record')
+      task.recorded = tasks[task.id] and true
       tasks[task.id] = task
     end
   end

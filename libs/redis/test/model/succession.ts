@@ -10,6 +10,11 @@ export class Outcomes {
   #endings = new Map();
   #repeats = [];
 
+  /** Begins with the outcomes that a snapshot holds. */
+  constructor({ runs = new Map() } = {}) {
+    for (const run of runs.values()) if (!isOpen(run)) this.#endings.set(run.id, ending(run));
+  }
+
   note(outcome) {
     if (this.#endings.has(outcome.id)) this.#repeats.push(`${outcome.id} has a second outcome`);
     this.#endings.set(outcome.id, ending(outcome));

@@ -1,0 +1,45 @@
+import { expect } from 'vitest';
+import { DAY, SECOND } from '#core';
+import { CAPABLE, QUEUES, SCHEDULES, WORKERS } from './inputs.js';
+
+/** Enough for the audit to look at a parked task again, and far from the hour after which its job does. */
+const MAX_IDLE_ROUNDS = 3;
+const MAX_ROUNDS = 300;
+
+/** With no producer and one worker at which all succeeds, every run must come to its end. */
+export async function drain(simulation) {
+  // After damage it may take the audit, which needs time to pass.
+  const least = simulation.repaired ? SECOND : 0;
+  for (const { id } of WORKERS) if (id !== CAPABLE.id) await simulation.do('crash', id);
+  for (let round = 0, idle = 0; simulation.state.tasks.size > 0; round++) {
+    await simulation.do('heartbeat', CAPABLE.id, [], QUEUES);
+    await simulation.do('sweep');
+    for (const queue of QUEUES) {
+      const reports = simulation.attemptsOf(CAPABLE.id, queue);
+      await simulation.do('turn', CAPABLE.id, { queue, reports, slots: 50 });
+    }
+    const { tasks, key, now } = simulation.state;
+    const times = [...tasks.values()].flatMap(
+      ({ id, readyAt }) => readyAt ?? key('leases').get(id) ?? [],
+    );
+    idle = times.length > 0 ? 0 : idle + 1;
+    if (idle > MAX_IDLE_ROUNDS || round > MAX_ROUNDS)
+      throw new Error(`these wait for ever: ${JSON.stringify([...tasks.values()])}`);
+    if (simulation.attemptsOf(CAPABLE.id).length === 0)
+      await simulation.do('advance', idle > 0 ? SECOND : Math.max(Math.min(...times) - now, least));
+  }
+}
+
+export async function expireHistory(simulation) {
+  for (const name of SCHEDULES) await simulation.do('schedules', 'remove', name);
+  await simulation.do('advance', 31 * DAY);
+  await simulation.do('sweep');
+  await simulation.do('sweep');
+  expect([...simulation.state.runs.keys()]).toEqual([]);
+  if (simulation.repaired) await simulation.do('repair');
+  // Damage can leave an id in a queue with no job, which a worker passes over.
+  for (const queue of QUEUES) await simulation.do('turn', CAPABLE.id, { queue, reports: [], slots: 50 });
+  await simulation.do('advance', 3 * SECOND);
+  await simulation.do('sweep');
+  expect(simulation.state.keyNames.filter((name) => name.startsWith('queue:'))).toEqual([]);
+}
