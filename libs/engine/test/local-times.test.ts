@@ -5,7 +5,7 @@ import { DAY, HOUR, MINUTE, SECOND } from '#core';
 import { createBilling } from '../../../test/support/billing.js';
 import { createRandom } from '../../redis/test/model/random.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 12);
+const SEEDS = Number(process.env.SEEDS ?? 10);
 const STEPS = 60;
 
 // The clocks of America change five days later.

@@ -57,7 +57,7 @@ export const scheduleRoutes: Route[] = [
       readPage(
         paging,
         ({ name }: ScheduleStatus) => name,
-        (page) => ledger.schedules.list({ labels: label, search, ...page }),
+        (page) => ledger.schedules.scan({ labels: label, search, ...page }),
       ),
   }),
   route({

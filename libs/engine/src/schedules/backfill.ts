@@ -1,11 +1,5 @@
 import { batches, CronledgerError, kindOf, quote, scheduleTemplate, type Time, toIso } from '#core';
-import {
-  backfillTicks,
-  readPast,
-  type Store,
-  type StoredSchedule,
-  type TickStanding,
-} from '#redis';
+import { backfillTicks, readPast, type Store, readSchedule, type TickStanding } from '#redis';
 import type { Caller } from '../caller.js';
 import { pastTicks, type RangeTick } from './past-ticks.js';
 
@@ -33,12 +27,15 @@ export interface BackfillTick {
 }
 
 interface Wanted {
-  stored: StoredSchedule;
+  name: string;
+  ruleSince: number | undefined;
   ticks: RangeTick[];
 }
 
 const TICKS_PER_CALL = 200;
-const SCHEDULES_AT_ONCE = 100;
+
+// Few, as each may have a large payload.
+const SCHEDULES_AT_ONCE = 20;
 
 /** The standings of the ticks that a backfill runs. */
 export function standingsToRun(force: boolean | undefined): TickStanding[] {
@@ -56,16 +53,21 @@ export async function backfill(
   const wanted: Wanted[] = [];
   for (const batch of batches(names, SCHEDULES_AT_ONCE)) {
     for (const past of await Promise.all(batch.map((name) => readPast(store, name)))) {
-      const { stored } = past;
-      if (stored && !dryRun) caller.check(kindOf(stored.definition));
-      if (stored) wanted.push({ stored, ticks: pastTicks({ ...past, stored }, options) });
+      const { name, stored } = past;
+      if (!stored) continue;
+      if (!dryRun) caller.check(kindOf(stored.definition));
+      const ticks = pastTicks({ ...past, stored }, options);
+      if (ticks.length > 0) wanted.push({ name, ruleSince: stored.ruleSince, ticks });
     }
   }
   const pass = async (looking: boolean): Promise<BackfillTick[]> => {
-    const request = { by: caller.name, runIf: standingsToRun(force), dryRun: looking };
-    const report: BackfillTick[] = [];
-    for (const one of wanted) report.push(...(await backfillOne(store, one, request)));
-    return report;
+    const request = { runIf: standingsToRun(force), dryRun: looking };
+    const reports: BackfillTick[][] = [];
+    for (const batch of batches(wanted, SCHEDULES_AT_ONCE))
+      reports.push(
+        ...(await Promise.all(batch.map((one) => backfillOne(store, one, request, caller)))),
+      );
+    return reports.flat();
   };
 
   const found = await pass(true);
@@ -82,13 +84,18 @@ export async function backfill(
 
 async function backfillOne(
   store: Store,
-  { stored: { name, ruleSince, definition }, ticks: all }: Wanted,
-  request: { by: string; runIf: TickStanding[]; dryRun: boolean },
+  { name, ruleSince, ticks: all }: Wanted,
+  { runIf, dryRun }: { runIf: TickStanding[]; dryRun: boolean },
+  caller: Caller,
 ): Promise<BackfillTick[]> {
-  const template = scheduleTemplate(definition);
+  const { stored } = await readSchedule(store, name);
+  if (!stored) return [];
+  if (!dryRun) caller.check(kindOf(stored.definition));
+  const template = scheduleTemplate(stored.definition);
+  const request = { name, ruleSince, template, runIf, dryRun, by: caller.name };
   const report: BackfillTick[] = [];
   for (const ticks of batches(all, TICKS_PER_CALL)) {
-    const answers = await backfillTicks(store, { ...request, name, ruleSince, template, ticks });
+    const answers = await backfillTicks(store, { ...request, ticks });
     if (answers === 'removed') break;
     if (answers === 'changed') {
       throw new CronledgerError(
@@ -97,7 +104,7 @@ async function backfillOne(
       );
     }
     for (const { at, id, standing, beforeCreation, runs } of answers) {
-      const run = runs && !request.dryRun ? id : null;
+      const run = runs && !dryRun ? id : null;
       report.push({ schedule: name, scheduledAt: toIso(at), standing, beforeCreation, run });
     }
   }

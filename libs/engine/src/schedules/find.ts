@@ -9,40 +9,55 @@ export interface Found {
 
 const PAGE = 500;
 
-/** In the order of their names. */
-export async function find(store: Store, query: ScheduleQuery & { limit: number }): Promise<Found> {
-  const { labels, search, limit } = query;
-  const schedules: StoredSchedule[] = [];
-  for (let { after } = query; ;) {
+/** In the order of their names, a page at a time, so that large payloads need not all be in memory. */
+export async function* scanPages(store: Store, query: ScheduleQuery): AsyncGenerator<Found, void> {
+  const { labels, search } = query;
+  let { after, limit = Infinity } = query;
+  do {
     const page = await scanSchedules(store, {
       labels,
       search,
       after,
       limit: Math.min(PAGE, limit),
     });
-    schedules.push(
-      ...page.schedules.filter(({ definition }) => hasLabels(definition.labels, labels)),
-    );
+    const schedules = page.schedules
+      .filter(({ definition }) => hasLabels(definition.labels, labels))
+      .slice(0, limit);
+    yield { now: page.now, schedules };
     after = page.last;
-    if (after === undefined || schedules.length >= limit)
-      return { now: page.now, schedules: schedules.slice(0, limit) };
-  }
+    limit -= schedules.length;
+  } while (after !== undefined && limit > 0);
 }
 
-/** Throws if a name is not there. Labels never choose a one-off job. */
-export async function select(store: Store, given: Selection): Promise<Found> {
-  const which = is.parse(selection, given);
-  if (typeof which !== 'string') {
-    const { now, schedules } = await find(store, { ...which, limit: Infinity });
-    return { now, schedules: schedules.filter(({ definition }) => !definition.oneOff) };
+export async function find(store: Store, query: ScheduleQuery & { limit: number }): Promise<Found> {
+  const found: Found = { now: 0, schedules: [] };
+  for await (const { now, schedules } of scanPages(store, query)) {
+    found.now = now;
+    found.schedules.push(...schedules);
   }
-  const { now, stored } = await readSchedule(store, which);
-  if (!stored) throw await noSuchSchedule(store, which);
-  return { now, schedules: [stored] };
+  return found;
+}
+
+/** The names of those selected. Throws if a name is not there. Labels never choose a one-off job. */
+export async function select(store: Store, given: Selection): Promise<string[]> {
+  const which = is.parse(selection, given);
+  if (typeof which === 'string') return [(await requireSchedule(store, which)).name];
+  const names: string[] = [];
+  for await (const { schedules } of scanPages(store, which))
+    names.push(...schedules.flatMap(({ name, definition }) => (definition.oneOff ? [] : name)));
+  return names;
+}
+
+export async function requireSchedule(store: Store, name: string): Promise<StoredSchedule> {
+  const { stored } = await readSchedule(store, name);
+  if (!stored) throw await noSuchSchedule(store, name);
+  return stored;
 }
 
 export async function noSuchSchedule(store: Store, name: string): Promise<CronledgerError> {
-  const known = (await find(store, { limit: PAGE })).schedules.map((stored) => stored.name);
+  const known: string[] = [];
+  for await (const { schedules } of scanPages(store, { limit: PAGE }))
+    known.push(...schedules.map((stored) => stored.name));
   const fix = suggest(name, known, '"cronledger schedules" lists them');
   return new CronledgerError('NotFound', `no schedule is named ${quote(name)}; ${fix}`);
 }

@@ -19,7 +19,7 @@ import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js
 import { removal } from './changes.js';
 import { commit, type Decide } from './commit.js';
 import { checkDefinitions } from './definitions.js';
-import { find, noSuchSchedule, select } from './find.js';
+import { find, noSuchSchedule, requireSchedule, scanPages, select } from './find.js';
 import type { AppliedSchedules } from './applied-schedules.js';
 import { type Move, type Moved, pausing, postponing, resuming, skipping } from './moves.js';
 import {
@@ -138,8 +138,21 @@ export class Schedules {
     return schedules.map((stored) => statusOf(stored, now));
   }
 
+  /** What `list` gives, one at a time and with no limit, so that large payloads need not all be in memory. */
+  async *scan(query: ScheduleQuery = {}): AsyncGenerator<ScheduleStatus, void> {
+    for await (const { now, schedules } of scanPages(this.#store, is.parse(scheduleQuery, query)))
+      yield* schedules.map((stored) => statusOf(stored, now));
+  }
+
   /** Like `list`, with each schedule's latest runs and upcoming ticks. */
   async timeline(query: TimelineQuery = {}): Promise<TimelineRow[]> {
+    const rows: TimelineRow[] = [];
+    for await (const row of this.scanTimeline(query)) rows.push(row);
+    return rows;
+  }
+
+  /** @internal */
+  scanTimeline(query: TimelineQuery): AsyncGenerator<TimelineRow, void> {
     return timeline(this.#store, query);
   }
 
@@ -156,16 +169,10 @@ export class Schedules {
   /** Makes an extra run now, even of a suspended schedule. Its `concurrencyPolicy` applies. */
   async trigger(name: string): Promise<{ id: string }> {
     for (;;) {
-      const [stored] = (await select(this.#store, is.parse(is.name, name))).schedules;
-      if (stored) this.#caller.check(kindOf(stored.definition));
-      const id =
-        stored &&
-        (await triggerRun(
-          this.#store,
-          stored,
-          scheduleTemplate(stored.definition),
-          this.#caller.name,
-        ));
+      const stored = await requireSchedule(this.#store, is.parse(is.name, name));
+      this.#caller.check(kindOf(stored.definition));
+      const template = scheduleTemplate(stored.definition);
+      const id = await triggerRun(this.#store, stored, template, this.#caller.name);
       if (id) return { id };
     }
   }
@@ -204,7 +211,7 @@ export class Schedules {
   /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
   async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
     const checked = is.parse(backfillOptions, options);
-    const names = (await select(this.#store, which)).schedules.map(({ name }) => name);
+    const names = await select(this.#store, which);
     return backfill(this.#store, names, checked, this.#caller);
   }
 
@@ -223,7 +230,7 @@ export class Schedules {
   }
 
   async #move(which: Selection, move: Move, effect?: 'lets work run'): Promise<Moved[]> {
-    const names = (await select(this.#store, which)).schedules.map(({ name }) => name);
+    const names = await select(this.#store, which);
     const moves = new Map<string, Moved>();
     const decide: Decide = (name, stored, now) => {
       const made = stored && move(stored, now);

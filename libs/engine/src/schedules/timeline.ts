@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { is, toIso } from '#core';
 import { type RunSummary, readRunSummaries, type Store, type StoredSchedule } from '#redis';
 import { upcomingRuns } from './upcoming.js';
-import { find } from './find.js';
+import { scanPages } from './find.js';
 import { type ScheduleQuery, scheduleQuery } from './options.js';
 import { type ScheduleStatus, statusOf } from './status.js';
 
@@ -30,20 +30,24 @@ export const timelineQuery = is.strict({
   marks: z.optional(is.wholeNumber(1, 200)),
 });
 
-export async function timeline(store: Store, query: TimelineQuery): Promise<TimelineRow[]> {
+export async function* timeline(
+  store: Store,
+  query: TimelineQuery,
+): AsyncGenerator<TimelineRow, void> {
   const { behind, ahead = 0, marks = 20, limit = 50, ...filter } = is.parse(timelineQuery, query);
-  const { now, schedules } = await find(store, { ...filter, limit });
-  const history = await readRunSummaries(
-    store,
-    schedules.map(({ name }) => name),
-    behind === undefined ? 0 : Math.max(now - behind, 0),
-    marks,
-  );
-  return schedules.map((stored, index) => ({
-    ...statusOf(stored, now),
-    past: history[index] ?? [],
-    coming: upcomingUpTo(stored, now, now + ahead, marks),
-  }));
+  for await (const { now, schedules } of scanPages(store, { ...filter, limit })) {
+    const history = await readRunSummaries(
+      store,
+      schedules.map(({ name }) => name),
+      behind === undefined ? 0 : Math.max(now - behind, 0),
+      marks,
+    );
+    yield* schedules.map((stored, index) => ({
+      ...statusOf(stored, now),
+      past: history[index] ?? [],
+      coming: upcomingUpTo(stored, now, now + ahead, marks),
+    }));
+  }
 }
 
 function upcomingUpTo(stored: StoredSchedule, now: number, until: number, count: number): string[] {
