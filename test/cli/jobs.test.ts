@@ -154,9 +154,11 @@ windows: { morning: { start: "0 0 * * *", end: "0 12 * * *" } }`,
   expect(await command('postpone', 'a', '--tick', '2100-01-01 06:00', '--by', '1h')).toBe(
     'postponed  a  2099-12-31T21:00:00Z to 2099-12-31T22:00:00Z\n',
   );
-  expect(
-    await command('backfill', 'a', '--from', '2020-01-01', '--to', '2021-01-01', '--wait'),
-  ).toMatch(/\n2 ticks: 0 succeeded, 0 unfinished, 2 to run\n$/);
+  const backfill = ['backfill', 'a', '--from', '2020-01-01', '--to', '2021-01-01'];
+  expect(await command(...backfill, '--since-creation')).toMatch(/^0 ticks/);
+  expect(await command(...backfill, '--wait')).toMatch(
+    /missing, before creation.*\n2 ticks: 0 succeeded, 0 unfinished, 2 to run\n$/,
+  );
   expect(await world.runs('a', 'succeeded')).toHaveLength(2);
   const { active, desiredReplicas, next } = JSON.parse(
     await command('window', 'morning', '--json'),
