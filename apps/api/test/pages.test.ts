@@ -5,7 +5,7 @@ const LARGE = 'x'.repeat(1_000_000);
 
 async function pagesOf(call, path) {
   const pages = [];
-  for (let query = ''; query !== null; ) {
+  for (let query = ''; query !== null;) {
     const { body } = await call(`GET ${path}${query}`);
     expect(JSON.stringify(body).length).toBeLessThan(4.2 * 1024 * 1024);
     pages.push(body.items);

@@ -38,18 +38,6 @@ export function withListFlags(command: Command, limit: number): Command {
     .option('--label <name=value>', 'only those with this label; may be repeated', addPair);
 }
 
-/** Reads one more than the limit, to be able to say that the list is cut short. */
-export async function readList<Item>(
-  flags: ListFlags,
-  read: (ledger: Ledger, query: { limit: number; labels: ListFlags['label'] }) => Promise<Item[]>,
-): Promise<Item[]> {
-  const query = { limit: flags.limit + 1, labels: flags.label };
-  const items = await withLedger(flags, (ledger) => read(ledger, query));
-  if (items.length > flags.limit)
-    tell('notice', `showing the first ${flags.limit}; --limit shows more`);
-  return items.slice(0, flags.limit);
-}
-
 export interface SelectionFlags extends StoreFlags {
   label?: Record<string, string>;
   all?: boolean;

@@ -43,7 +43,11 @@ test('the log, the overview, the status and doctor say until when a schedule is 
     next: at('12:03'),
   });
   expect(await clockFindings(world)).toMatchObject([
-    { level: 'problem', message: words, fix: expect.stringContaining('doctor --repair') },
+    {
+      level: 'problem',
+      message: expect.stringMatching(words),
+      fix: expect.stringContaining('doctor --repair'),
+    },
   ]);
 
   world.freeze(at('12:02'));

@@ -29,7 +29,9 @@ test.each(VERSIONS)(
       'hello',
     ]);
 
-    expect(await ledger.doctor()).toContainEqual(expect.objectContaining({ check: 'damage', level: 'ok' }));
+    expect(await ledger.doctor()).toContainEqual(
+      expect.objectContaining({ check: 'damage', level: 'ok' }),
+    );
 
     expect(await ledger.enqueue('work', 'again', { key: 'welcome' })).toMatchObject({
       created: false,

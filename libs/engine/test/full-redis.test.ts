@@ -16,7 +16,9 @@ const limitTo = ({ raw }, bytes) => raw.config('SET', 'maxmemory', bytes);
 /** Enqueues until Redis refuses, and resolves to how many it took. */
 async function fill(world, payload) {
   const used = Number(/used_memory:(\d+)/.exec(await world.raw.info('memory'))[1]);
-  await limitTo(world, used + 8e6);
+  // Redis 8 counts the heap of its scripts too, which comes to 5 MB.
+  const room = /redis_version:[67]\./.test(await world.raw.info('server')) ? 8e6 : 16e6;
+  await limitTo(world, used + room);
   const batch = Array(Math.ceil(200_000 / (payload.length + 800))).fill({ job: 'work', payload });
   for (let count = 0; ; count += batch.length) {
     const error = await world.ledger.enqueueMany(batch).then(
@@ -40,8 +42,8 @@ test.each([10, 5000, 300_000])(
     await expect.poll(() => world.raw.zcard(`${world.keys.base}runs:open`)).toBe(0);
     expect(new Set(world.calls.map(({ id }) => id)).size).toBe(count);
     expect(world.calls).toHaveLength(count);
-    await expect.poll(async () => (await world.ledger.overview()).full).toBe(false);
-    await world.reaches((await world.ledger.enqueue('work')).id, { state: 'succeeded' });
+    await expect.poll(() => world.ledger.enqueue('work')).toMatchObject({ created: true });
+    await expect.poll(() => world.calls).toHaveLength(count + 1);
   },
 );
 

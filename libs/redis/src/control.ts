@@ -1,8 +1,8 @@
 import type { Template } from '#core';
-import type { StoredSchedule } from './schedules.js';
+import type { StoredSchedule } from './schedule-record.js';
 import { listOf } from './scripts/lua-list.js';
-import type { RetryRefusal, TickStanding } from './scripts/runs.js';
-import type { PastTick } from './scripts/schedules.js';
+import type { RetryRefusal } from './scripts/runs.js';
+import type { PastTick, TickStanding } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 

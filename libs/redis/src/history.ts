@@ -2,11 +2,11 @@ import { type Run, toIso } from '#core';
 import type { Partition } from './partition.js';
 import { timeOrNull, toRun } from './run-record.js';
 import { scatter } from './scatter.js';
+import type { StoredSchedule } from './schedule-record.js';
 import { decodeSchedules } from './schedule-record.js';
-import type { RuleVersion, StoredSchedule } from './schedules.js';
+import type { RuleVersion } from './schedules.js';
 import { listOf, type LuaList } from './scripts/lua-list.js';
-import type { TickStanding } from './scripts/runs.js';
-import type { EditEntry, EncodedPastRule, PastTick } from './scripts/schedules.js';
+import type { EditEntry, EncodedPastRule, PastTick, TickStanding } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { decodeRecord } from './stored-json.js';
 

@@ -3,9 +3,6 @@ import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts/lua-list.js';
 import type { Failing, QueueLoad, Some } from './scripts/operations.js';
 
-export { type Damage, describeDamage } from './damage.js';
-export * from './repair.js';
-
 export interface PartitionOverview {
   now: number;
   schedules: number;

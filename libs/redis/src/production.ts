@@ -1,7 +1,6 @@
 import type { Plan, Template } from '#core';
 import type { Partition } from './partition.js';
-import { decodeSchedules } from './schedule-record.js';
-import type { StoredSchedule } from './schedules.js';
+import { decodeSchedules, type StoredSchedule } from './schedule-record.js';
 import { listOf } from './scripts/lua-list.js';
 import type { Some } from './scripts/operations.js';
 import { encodeTemplate } from './template.js';

@@ -8,8 +8,6 @@ import type { Store } from './store.js';
 import { decodeJson } from './stored-json.js';
 import { encodeTemplate } from './template.js';
 
-export * from './search.js';
-
 export interface Enqueued {
   id: string;
   /** False when the key was taken, or a debounced run was replaced; `id` is then that run's. */

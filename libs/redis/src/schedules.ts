@@ -1,58 +1,15 @@
-import type {
-  Anchors,
-  Handover,
-  NextWake,
-  Plan,
-  Position,
-  RunReason,
-  RunState,
-  Schedule,
-  Template,
-  Timing,
-} from '#core';
+import type { Anchors, Handover, NextWake, Plan, Position, Template, Timing } from '#core';
 import type { Partition, Reply } from './partition.js';
 import {
   encodeCalendarAndWindowChanges,
   type CalendarAndWindowChanges,
 } from './calendars-and-windows.js';
 import { compareBytes } from './scatter.js';
-import { decodeSchedules } from './schedule-record.js';
+import { decodeSchedules, type StoredSchedule } from './schedule-record.js';
 import { listOf } from './scripts/lua-list.js';
 import type { EditEntry, ReplicasVersion } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
-
-export interface StoredSchedule extends Position {
-  name: string;
-  owner: string;
-  definition: Schedule;
-  /** Changes with every edit, and is never used twice. */
-  revision: number;
-  createdAt: number;
-  updatedAt: number;
-  anchors: Anchors;
-  next?: number;
-  lastSuccess?: number;
-  /** When it was last resumed, or its rule changed. No tick is moved back to before then. */
-  notBefore?: number;
-  /** The boundary between its rule and the one before, if there was one. */
-  ruleSince?: number;
-  /** Before this, it may have had rules that were not kept. */
-  ruleKnownAfter?: number;
-  /** `updatedAt`, as last set by a release that keeps past rules. Absent while that is `createdAt`. */
-  ruleCheckedAt?: number;
-  handover?: Handover;
-  /** The latest tick from before its creation that was backfilled under this rule. */
-  backfilled?: number;
-  /** A one-off job's run, and its outcome once it has one. */
-  oneOff?: { run: string; state?: RunState; reason?: RunReason };
-  /** When its start run is due, if that had to wait for `startAt`. */
-  startRunAt?: number;
-  /** Why no producer can work on it. */
-  halted?: string;
-  /** See model/stalls.lua. */
-  stalledUntil?: number;
-}
 
 /** What decided a schedule's ticks until an edit. */
 export interface RuleVersion {

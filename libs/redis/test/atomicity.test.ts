@@ -47,3 +47,17 @@ test('an error names the line of the script itself, below all that it requires',
     'commands/failing.lua:3: no such run',
   );
 });
+
+test('a script that may not make one of its writes makes none', async ({ skip }) => {
+  const world = await emptyLedger(redis());
+  skip(/redis_version:6/.test(await world.raw.info('server')), 'Redis 6.2 cannot be asked');
+  const before = await contentsOf(world);
+  await world.raw.acl('SETUSER', 'default', '-zadd');
+  const error = await failureOf(world.ledger.enqueue('work'));
+  await world.raw.acl('SETUSER', 'default', '+zadd');
+  expect(error).toMatchObject({
+    code: 'RedisRefused',
+    message: expect.stringMatching(/denies its user.*ZADD/),
+  });
+  expect(await contentsOf(world)).toEqual(before);
+});

@@ -48,7 +48,9 @@ end
 ---@param name string
 local function takeBackOpenTicks(name)
   local index = Indexes.ofSchedule('open', name)
-  for _, run in ipairs(Run.allListedIn(index, SortedSet.range(index, present + 1, math.huge, SortedSet.ALL), Run.isOpen)) do
+  for _, run in
+    ipairs(Run.allListedIn(index, SortedSet.range(index, present + 1, math.huge, SortedSet.ALL), Run.isOpen))
+  do
     if Run.isTick(run) and run.attempts == 0 then
       Runs.takeBack(run)
     end

@@ -80,18 +80,12 @@ local function applies(run)
   return run.schedule ~= nil and run.concurrencyPolicy ~= 'Allow'
 end
 
----@param run Run
----@return boolean
-local function isBlocked(run)
-  return (runAhead(run) or ScheduleLock.holdersAgainst(run)[1]) ~= nil
-end
-
 function ScheduleLock.check(run, task)
   if
     applies(run)
     and not task.implied
     and not (run.attempts > 0 and Set.has(LOCKS .. run.schedule, task.id))
-    and isBlocked(run)
+    and (runAhead(run) or ScheduleLock.holdersAgainst(run)[1])
   then
     return 'lock:' .. run.schedule, 'AlreadyActive'
   end
@@ -133,8 +127,8 @@ function ScheduleLock.release(task)
   end
 end
 
-function ScheduleLock.review(run)
-  return not isBlocked(run), 'AlreadyActive'
+function ScheduleLock.review(run, task)
+  return not ScheduleLock.check(run, task, Values.NONE), 'AlreadyActive'
 end
 
 function ScheduleLock.blockers(run)

@@ -55,7 +55,8 @@ local function wasDoneAhead(schedule, step)
   local index = Indexes.ofSchedule('other', schedule.name)
   local id = SortedSet.latest(index, step.at, 1)[1]
   local skipped = id and Run.listedIn(index, id)
-  return skipped and (skipped.through or 0) >= step.at or Successes.stretchAround(Schedule.watermarks(schedule), step.at) ~= nil
+  return skipped and (skipped.through or 0) >= step.at
+    or Successes.stretchAround(Schedule.watermarks(schedule), step.at) ~= nil
 end
 
 ---@param schedule Schedule

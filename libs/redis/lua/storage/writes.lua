@@ -9,6 +9,9 @@ local call, try, type, unpack = redis.call, redis.pcall, type, unpack
 -- Lua's stack holds about 8,000 values. This is even, so that pairs stay together.
 local ARGUMENTS_A_COMMAND = 4000
 
+-- Enough for any command to be well formed.
+local ARGUMENTS_CHECKED = 6
+
 local ABSENT = KEYS[2]
 
 local Writes = {
@@ -158,10 +161,25 @@ local function send(command)
   end
 end
 
+-- An ACL would otherwise refuse a command part-way. Redis 6.2 has no way to ask.
+local function checkPermissions()
+  local mayRun, checked = redis.acl_check_cmd, {}
+  for index = 1, mayRun and count or 0 do
+    local command = commands[index]
+    if not checked[command[1]] then
+      checked[command[1]] = true
+      if not mayRun(unpack(command, 1, math.min(#command, ARGUMENTS_CHECKED))) then
+        error("The user executing the script can't run the command " .. command[1])
+      end
+    end
+  end
+end
+
 function Writes.commit()
   if discarded or count == 0 and not moves[1] then
     return
   end
+  checkPermissions()
   -- A full Redis judges a script by its first write: it refuses a SET, and lets all follow a DEL.
   -- Neither changes anything here.
   if needsMemory then

@@ -16,6 +16,8 @@ redis = {
   error_reply = nil,
   ---@type fun(text: string): string
   sha1hex = nil,
+  ---@type fun(command: string, ...: string): boolean From Redis 7.
+  acl_check_cmd = nil,
   ---@type fun(level: integer, message: string)
   log = nil,
   LOG_WARNING = 3,

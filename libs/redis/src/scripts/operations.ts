@@ -1,5 +1,7 @@
 import type { RunReason, WaitReason } from '#core';
+import type { Damage } from '../damage.js';
 import type { LuaList } from './lua-list.js';
+import type { StalledFromLua } from './repair.js';
 
 /** How many there are, and the first few. */
 export interface Some<Item> {
@@ -62,7 +64,10 @@ export interface OperationScripts {
       schedules: number;
       overdue: SomeFromLua<{ schedule: string; tick?: number }>;
       halted: SomeFromLua<{ schedule: string; why: string }>;
+      stalled: StalledFromLua;
       failing: SomeFromLua<Failing>;
+      damage: LuaList<Damage>;
+      full: boolean;
       queues: LuaList<
         Omit<QueueLoad, 'unserved'> & { unserved: LuaList<QueueLoad['unserved'][number]> }
       >;

@@ -1,4 +1,3 @@
-import type { Damage } from '../damage.js';
 import type { LuaList } from './lua-list.js';
 
 /** See commands/repair.lua. */
@@ -14,7 +13,6 @@ export interface StalledFromLua {
 }
 
 export interface RepairScripts {
-  overview: { output: { damage: LuaList<Damage>; full: boolean; stalled: StalledFromLua } };
   rewind: { input: { name: string; by: string }; output: boolean };
   repair: {
     input: { position?: WalkPosition; dryRun?: boolean; again?: boolean } | { clear: true };

@@ -1,7 +1,7 @@
 import type { RunReason, RunState } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { LuaList } from './lua-list.js';
-import type { PastTick } from './schedules.js';
+import type { PastTick, TickStanding } from './schedules.js';
 
 /** See model/run-view.lua. All but the state is still JSON. */
 export interface RunView {
@@ -41,8 +41,6 @@ export type Ending =
   | { state: RunState; reason?: RunReason; result?: string; resultDropped?: true; error?: string };
 
 export type RetryRefusal = 'missing' | 'stretch' | 'removed' | 'succeeded' | 'unfinished';
-
-export type TickStanding = 'succeeded' | 'unfinished' | 'unknown' | 'missing';
 
 interface RunSummaryRecord extends RunPosition {
   state: RunState;

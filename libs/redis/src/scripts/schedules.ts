@@ -1,7 +1,6 @@
 import type { Anchors, NextWake, Plan, Position } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { LuaList } from './lua-list.js';
-import type { TickStanding } from './runs.js';
 
 export type EncodedSchedule = [
   name: string,
@@ -11,6 +10,8 @@ export type EncodedSchedule = [
   lastSuccess: number | false,
   stalledUntil?: number,
 ];
+
+export type TickStanding = 'succeeded' | 'unfinished' | 'unknown' | 'missing';
 
 export type EditAction =
   | 'created'

@@ -38,7 +38,8 @@ export async function expireHistory(simulation) {
   expect([...simulation.state.runs.keys()]).toEqual([]);
   if (simulation.repaired) await simulation.do('repair');
   // Damage can leave an id in a queue with no job, which a worker passes over.
-  for (const queue of QUEUES) await simulation.do('turn', CAPABLE.id, { queue, reports: [], slots: 50 });
+  for (const queue of QUEUES)
+    await simulation.do('turn', CAPABLE.id, { queue, reports: [], slots: 50 });
   await simulation.do('advance', 3 * SECOND);
   await simulation.do('sweep');
   expect(simulation.state.keyNames.filter((name) => name.startsWith('queue:'))).toEqual([]);

@@ -35,6 +35,7 @@ const HARMLESS = [
   /^(timers|expiry) has \S+ at| has no timer by /,
   /^family:\S+ lacks open$/,
   /and nobody is woken$/,
+  /^output:\S+ belongs to nothing$/,
   /is not in its debounce key$|^(debounces|holders:debounce:\S+) lacks/,
   /has 3 tasks, not [12]$|has 2 tasks, not 1$|has two tasks for one completion$/,
   /^(work|attempts:\S+) (lacks|should not have)/,
