@@ -26,16 +26,15 @@ async function expectMended(rig) {
   expect(await damage()).toMatchObject([{ level: 'ok' }]);
 }
 
-/** Cuts the file inside the last script that opened runs: after their index, before their records. */
+/** Cuts the file inside the last script that opened runs: after their records, before their index. */
 function tear(folder) {
   const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.aof'));
   const path = join(folder, files.sort().at(-1));
   const log = readFileSync(path, 'latin1');
   const { base } = keysOf('cronledger');
   const index = `${base}runs:open\r\n`;
-  const start = log.lastIndexOf(`ZADD\r\n$${index.length - 2}\r\n${index}`);
-  const cut = log.indexOf(`${base}runs\r\n`, start);
-  expect(log.slice(start, cut)).not.toContain('EXEC');
+  const cut = log.lastIndexOf(`ZADD\r\n$${index.length - 2}\r\n${index}`);
+  expect(log.slice(log.lastIndexOf('MULTI', cut), cut).includes(`${base}runs\r\n`)).toBe(true);
   truncateSync(path, cut);
 }
 

@@ -41,12 +41,12 @@ export function pageOf<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
 export async function readPage<Item, Place>(
   { limit = 100, cursor }: { limit?: number; cursor?: string },
   placeOf: (item: Item) => Place,
-  list: (page: { limit: number; after?: Place }) => AsyncIterable<Item> | Promise<Item[]>,
+  list: (page: { limit: number; after?: Place }) => AsyncIterable<Item>,
 ): Promise<Page<Item>> {
   const after = cursor ? (decode(cursor) as Place) : undefined;
   const items: Item[] = [];
   let bytes = 0;
-  for await (const item of await list({ limit: limit + 1, after })) {
+  for await (const item of list({ limit: limit + 1, after })) {
     const last = items.at(-1);
     bytes += Buffer.byteLength(JSON.stringify(item));
     if (last && (items.length === limit || bytes > PAGE_BYTES))

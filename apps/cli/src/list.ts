@@ -12,14 +12,14 @@ export interface Listing<Item> {
   read: (
     ledger: Ledger,
     query: { limit: number; labels: ListFlags['label'] },
-  ) => AsyncIterable<Item> | Promise<Item[]>;
+  ) => AsyncIterable<Item>;
 }
 
 /** Prints a table, or JSON. It never holds all the items, as each may have a large payload. */
 export function printList<Item>(flags: ListFlags, listing: Listing<Item>): Promise<void> {
   return withLedger(flags, async (ledger) => {
     // One more than the limit, to be able to say that the list is cut short.
-    const read = await listing.read(ledger, { limit: flags.limit + 1, labels: flags.label });
+    const read = listing.read(ledger, { limit: flags.limit + 1, labels: flags.label });
     const items = upTo(flags.limit, read);
     if (flags.json) return printJsonList(items);
     const rows: Cell[][] = [];
@@ -29,10 +29,7 @@ export function printList<Item>(flags: ListFlags, listing: Listing<Item>): Promi
   });
 }
 
-async function* upTo<Item>(
-  limit: number,
-  items: AsyncIterable<Item> | Item[],
-): AsyncGenerator<Item> {
+async function* upTo<Item>(limit: number, items: AsyncIterable<Item>): AsyncGenerator<Item> {
   let count = 0;
   for await (const item of items) {
     if (++count > limit) tell('notice', `showing the first ${limit}; --limit shows more`);

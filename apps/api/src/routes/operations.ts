@@ -53,7 +53,7 @@ export const operationRoutes: Route[] = [
       readPage(
         { limit, cursor },
         ({ name }: TimelineRow) => name,
-        (page) => ledger.schedules.timeline({ ...rest, labels: label, ...page }),
+        (page) => ledger.schedules.scanTimeline({ ...rest, labels: label, ...page }),
       ),
   }),
   route({

@@ -15,7 +15,7 @@ export function schedulesCommand(): Command {
         name: 'schedules',
         headings: ['NAME', 'WHEN', 'RUNS', 'NEXT', 'LAST SUCCESS', 'OWNER'],
         toRow,
-        read: (ledger, query) => ledger.schedules.list(query),
+        read: (ledger, query) => ledger.schedules.scan(query),
       }),
     );
 }

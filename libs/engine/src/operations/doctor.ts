@@ -10,7 +10,7 @@ import {
 } from '#redis';
 import type { Caller } from '../caller.js';
 import { needOf } from '../schedules/needs.js';
-import { find } from '../schedules/find.js';
+import { scanPages } from '../schedules/find.js';
 import { damageFindings, repairLedger } from './damage.js';
 import { type Overview, overview } from './overview.js';
 import type { ProcessStatus } from './presence.js';
@@ -49,7 +49,7 @@ export async function doctor(
   const servers = await readSettings(store);
   const state = await overview(store);
   const ownSkewMs = Date.now() - Date.parse(state.now);
-  const { schedules } = await find(store, { limit: Infinity });
+  const schedules = await allSchedules(store);
   const workers = state.processes.filter((one) => one.role === 'worker');
   // The overview has only those that a live process has found.
   const diagnostics = diagnose({ ...state, stalled: stalledAmong(schedules) });
@@ -94,9 +94,20 @@ export async function doctor(
   return [...new Map(findings.map((one) => [one.message + one.check, one])).values()];
 }
 
+/** Without their payloads, which may be large. */
+async function allSchedules(store: Store): Promise<StoredSchedule[]> {
+  const all: StoredSchedule[] = [];
+  for await (const { schedules } of scanPages(store, {}))
+    for (const schedule of schedules) {
+      if ('payload' in schedule.definition) schedule.definition.payload = null;
+      all.push(schedule);
+    }
+  return all;
+}
+
 async function repairAll(store: Store, caller: Caller): Promise<Finding[]> {
   // First, as reading the schedules is what finds a damaged definition.
-  const { schedules } = await find(store, { limit: Infinity });
+  const schedules = await allSchedules(store);
   // To restart a schedule is to resume it.
   for (const { stalledUntil, definition } of schedules)
     if (stalledUntil) caller.check(kindOf(definition));

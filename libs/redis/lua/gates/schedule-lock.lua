@@ -128,7 +128,7 @@ function ScheduleLock.release(task)
 end
 
 function ScheduleLock.review(run, task)
-  return not ScheduleLock.check(run, task, Values.NONE), 'AlreadyActive'
+  return not ScheduleLock.check(run, task), 'AlreadyActive'
 end
 
 function ScheduleLock.blockers(run)

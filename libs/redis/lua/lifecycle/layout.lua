@@ -180,17 +180,24 @@ local RULES = {
   end },
 }
 
--- The keys of which only the type is checked, by the start of their names. The first that matches counts.
+-- The keys of which only the type is checked. No name matches two of these.
 -- stylua: ignore
-for _, rule in ipairs({
-  { 'queues', 'zset' }, { 'stalled', 'zset' }, { 'removals', 'zset' }, { 'outbox', 'zset' }, { 'producers', 'zset' },
-  { 'expiry:', 'zset' }, { 'tombstones:', 'zset' }, { 'workers:', 'zset' }, { 'processes:', 'zset' },
-  { 'successes:', 'zset' }, { 'roster:leases:', 'zset' }, { 'roster:graced:', 'set' }, { 'unplaced:', 'set' },
-  { 'roster:', 'hash' }, { 'referents:', 'hash' }, { 'receipts:', 'hash' }, { 'audit', 'hash' }, { 'cutovers', 'hash' },
-  { 'overrides', 'hash' }, { 'conditions', 'hash' }, { 'edits:', 'list' }, { 'alerts$', 'list' }, { 'events$', 'stream' },
-  { 'events:', 'string' }, { 'receipt:', 'string' }, { 'revision', 'string' }, { 'fence', 'string' }, { 'producer', 'string' },
+for kind, patterns in pairs({
+  zset = {
+    'queues', 'stalled', 'removals', 'outbox', 'producers', 'expiry:', 'tombstones:', 'workers:', 'processes:',
+    'successes:', 'roster:leases:',
+  },
+  hash = {
+    'audit', 'cutovers', 'overrides', 'conditions', 'receipts:', 'referents:', 'roster:replicas:', 'roster:versions',
+  },
+  string = { 'revision', 'fence', 'producer$', 'events:', 'receipt:' },
+  set = { 'unplaced:', 'roster:graced:' },
+  list = { 'edits:', 'alerts$' },
+  stream = { 'events$' },
 }) do
-  RULES[#RULES + 1] = { '^' .. rule[1], rule[2] }
+  for _, pattern in ipairs(patterns) do
+    RULES[#RULES + 1] = { '^' .. pattern, kind }
+  end
 end
 
 -- A job of ours with no task must be finished, and have its run, or it could keep its payload for ever.

@@ -50,7 +50,7 @@ local codec = {
       }
     marks.name = name
     -- This throws for a field of another type. Plain text decodes too, as one small number for each letter.
-    return marks.since + marks.floor and (marks.since > 127 or marks.since == 0) and marks
+    return marks.since + marks.floor and (marks.since > 127 or marks.since == 0) and marks or nil
   end,
 }
 
