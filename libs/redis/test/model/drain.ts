@@ -42,5 +42,6 @@ export async function expireHistory(simulation) {
     await simulation.do('turn', CAPABLE.id, { queue, reports: [], slots: 50 });
   await simulation.do('advance', 3 * SECOND);
   await simulation.do('sweep');
-  expect(simulation.state.keyNames.filter((name) => name.startsWith('queue:'))).toEqual([]);
+  // The locks of format 1 expire by the real clock.
+  expect(simulation.state.keyNames.filter((name) => /^queue:.*(?<!:lock)$/.test(name))).toEqual([]);
 }
