@@ -115,6 +115,19 @@ describe('ticks from before the schedule', () => {
     expect(await standings(...MARCH)).toEqual(['03-01 05:00 succeeded before creation']);
   });
 
+  test('have a local time once, if it was also missed while the schedule was removed', async () => {
+    const { apply, standings, schedules, clock } = await createBilling('2027-03-01T06:00Z');
+    await apply({ cron: '0 6,8 1 * *', timeZone: 'Europe/Paris' });
+    await clock.advanceTo('2027-03-01T08:00Z');
+    await schedules.remove('a');
+    await clock.advance('1d');
+    await apply({ cron: '0 6,8 1 * *', timeZone: 'America/New_York' });
+    expect(await standings(...MARCH)).toEqual([
+      '03-01 05:00 missing before creation',
+      '03-01 07:00 succeeded',
+    ]);
+  });
+
   test('leave out a local time that was a real tick in another zone', async () => {
     const { apply, standings, clock } = await createBilling('2027-03-01T07:00Z');
     await apply({ cron: '0 6,9 1 * *', timeZone: 'Europe/Paris' });

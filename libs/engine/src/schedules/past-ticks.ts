@@ -97,7 +97,7 @@ function* ticksIn(
 }
 
 /**
- * Whether a tick from before the schedule stands for a local time that was a real tick in another zone,
+ * Whether a tick from before the schedule stands for a local time that was a tick in another zone,
  * as when the zone was put right just after the schedule was created.
  */
 function firedElsewhere(
@@ -111,7 +111,9 @@ function firedElsewhere(
   const walls = new Set<number>();
   for (const edge of edges) {
     for (const other of spans) {
-      const from = Math.max(other.after, other.version.createdAt, edge - ZONE_SPREAD);
+      // Of two that are both from before a creation, the earlier stands.
+      const realAfter = other.until <= after ? -Infinity : other.version.createdAt;
+      const from = Math.max(other.after, realAfter, edge - ZONE_SPREAD);
       const to = Math.min(other.until, edge + ZONE_SPREAD);
       const otherRule = from < to && readVersion(name, other.version)?.rule;
       for (const { local } of otherRule ? localTicks(otherRule, from, to) : [])
