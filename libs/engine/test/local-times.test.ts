@@ -5,7 +5,11 @@ import { DAY, HOUR, MINUTE, SECOND } from '#core';
 import { createBilling } from '../../../test/support/billing.js';
 import { createRandom } from '../../redis/test/model/random.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 10);
+const SEEDS = Number(process.env.SEEDS ?? 8);
+
+// In these, a change of zone meets ticks that were backfilled from before the schedule.
+const RARE_SEEDS = [63, 138, 262];
+
 const STEPS = 60;
 
 // The clocks of America change five days later.
@@ -157,7 +161,7 @@ async function live(seed) {
   return model.due.size;
 }
 
-test.each(Array.from({ length: SEEDS }, (_, index) => index + 1))(
+test.each([...Array.from({ length: SEEDS }, (_, index) => index + 1), ...RARE_SEEDS])(
   'no local time is done twice, or dropped without a record: seed %i',
   async (seed) => {
     expect(await live(seed)).toBeGreaterThan(0);

@@ -14,6 +14,7 @@ import {
 } from '#core';
 import type { PastRule, RecentPast, StoredSchedule } from '#redis';
 import { timetableOf } from './rule.js';
+import { firstUsed } from './rule-spans.js';
 import {
   localTicks,
   readVersion,
@@ -75,7 +76,7 @@ export function handOver(
 
   const last = predecessors.at(-1);
   const oldTicks = [
-    ...ticksSoFar(predecessors, boundary - ZONE_SPREAD),
+    ...ticksSoFar(name, predecessors, boundary - ZONE_SPREAD),
     ...(last?.until === boundary ? ticksToCome(last, stored, timetable.lead) : []),
   ];
   const pairs = pairUp(oldTicks, timetable.rule);
@@ -87,13 +88,21 @@ function zoneNames({ zones }: Rule): Set<string> {
 }
 
 /** Those that have had their outcome. Before a schedule's creation, only a backfill gives one. */
-function ticksSoFar(predecessors: Predecessor[], after: number): OldTick[] {
-  const latestBackfilled = Math.max(...predecessors.map(({ backfilled = 0 }) => backfilled));
-  return predecessors.flatMap(({ timetable, since = after, until, createdAt }) =>
-    localTicks(timetable.rule, Math.max(after, since), until)
-      .filter(({ at }) => at > createdAt || at <= latestBackfilled)
-      .map((tick) => ({ ...tick, settlesAt: tick.at })),
-  );
+function ticksSoFar(name: string, predecessors: Predecessor[], after: number): OldTick[] {
+  const spans = predecessors.map((version) => ({
+    ...version,
+    version,
+    after: Math.max(after, version.since ?? after),
+  }));
+  const latestBackfilled = Math.max(...spans.map(({ backfilled = 0 }) => backfilled));
+  const ticks = spans.flatMap((span) => {
+    const { timetable } = (span.since === undefined ? firstUsed(name, spans) : undefined) ?? span;
+    return [
+      ...localTicks(timetable.rule, span.after, Math.min(span.createdAt, latestBackfilled)),
+      ...localTicks(span.timetable.rule, Math.max(span.after, span.createdAt), span.until),
+    ];
+  });
+  return ticks.map((tick) => ({ ...tick, settlesAt: tick.at }));
 }
 
 /** Those that either zone could have reached by now, and any that an operator has moved. */

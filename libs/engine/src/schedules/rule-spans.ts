@@ -94,15 +94,22 @@ function changesRule({ action, before, fields = [] }: StoredEdit): boolean {
  * No rule was in force before the schedule. That time goes by the first one that was used, so that a
  * typo can be put right, but what a backfill has done cannot get new instants.
  */
-function withTimeBeforeCreation(name: string, spans: RuleSpan[]): RuleSpan[] {
-  const [first, ...others] = spans;
-  if (first?.source !== 'rules') return spans;
-  const wasUsed = ({ version, after, until, backfilled }: RuleSpan): boolean => {
+export function firstUsed<Span extends Omit<RuleSpan, 'source'>>(
+  name: string,
+  spans: Span[],
+): Span | undefined {
+  const wasUsed = ({ version, after, until, backfilled }: Span): boolean => {
     const rule = readVersion(name, version)?.rule;
     const ticks = rule ? ticksAfter(rule, Math.max(after, version.createdAt), 1, until) : [];
     return backfilled !== undefined || ticks.length > 0;
   };
-  const used = others.length > 0 ? (spans.find(wasUsed) ?? spans.at(-1)) : first;
+  return spans.slice(0, -1).find(wasUsed) ?? spans.at(-1);
+}
+
+function withTimeBeforeCreation(name: string, spans: RuleSpan[]): RuleSpan[] {
+  const [first, ...others] = spans;
+  if (first?.source !== 'rules') return spans;
+  const used = firstUsed(name, spans);
   if (!used || used === first) return spans;
   const { createdAt } = first.version;
   return [
