@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '#core';
 import { createBilling } from '../../../test/support/billing.js';
+import { luaCommand } from '../../redis/test/support/lua.js';
 
 const paris = { cron: '0 6 1 * *', timeZone: 'Europe/Paris' };
 const noHistory = { successfulJobsHistoryLimit: 0, failedJobsHistoryLimit: 0 };
@@ -262,6 +263,16 @@ describe('successes', () => {
     expect(await raw.hstrlen(`${base}trails`, 'a')).toBe(size);
   });
 
+  const noteSuccesses = luaCommand(
+    'note-successes',
+    `local Successes = require('model.successes')
+    return require('storage.script').run(function(input)
+      for _, at in ipairs(input.ticks) do
+        Successes.noteOutcome({ id = 'a-1', schedule = 'a', state = 'succeeded', scheduledAt = at, previous = at - 1000 })
+      end
+    end)`,
+  );
+
   /** A per-second schedule of which every other tick has failed. */
   async function alternating(seconds) {
     const state = { failing: true };
@@ -269,8 +280,7 @@ describe('successes', () => {
     const billing = await createBilling('2027-03-01T00:00Z', { fails });
     const all = { catchUp: 'all', catchUpLimit: 10_000, concurrencyPolicy: 'Allow' };
     await billing.apply({ every: '1s', ...all, ...noHistory });
-    for (let left = seconds; left > 0; left -= 500)
-      await billing.clock.jump(Math.min(left, 500) * SECOND);
+    await billing.clock.jump(seconds * SECOND);
     const between = async (from, to) => {
       const [first, last] = [from, to].map(
         (second) => new Date(Date.UTC(2027, 2, 1, 0, 0, second)),
@@ -302,7 +312,17 @@ describe('successes', () => {
   });
 
   test('stay bounded: the oldest become unknown', async () => {
-    const { between, raw, base } = await alternating(10_000);
+    const { between, schedules, clock, raw, base, store } = await alternating(100);
+    // The outcomes of the other ticks are noted directly, as ten thousand runs would be slow.
+    await schedules.pause('a');
+    await clock.jump('9900s');
+    const start = Date.UTC(2027, 2, 1);
+    const ticks = Array.from({ length: 4950 }, (_, index) => start + (102 + 2 * index) * SECOND);
+    await noteSuccesses(
+      { raw, keys: store.home.keys, clock: () => clock.now().getTime() },
+      { ticks },
+    );
+
     expect(await raw.zcard(`${base}successes:a`)).toBe(300);
     expect(await raw.call('MEMORY', 'USAGE', `${base}successes:a`, 'SAMPLES', 0)).toBeLessThan(
       120_000,
