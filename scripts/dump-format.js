@@ -37,6 +37,10 @@ await schedules.apply(
 );
 await schedules.pause('paused', { note: 'audit' });
 await schedules.postpone('tenant:1/hourly', { tick: '2027-01-04T13:00Z', by: '10m' });
+// One that has had another rule, and is then removed.
+await schedules.upsert('gone', { cron: '0 6 * * *', timeZone: 'Europe/Paris', job: 'work' });
+await schedules.upsert('gone', { cron: '0 6 * * *', timeZone: 'America/New_York', job: 'work' });
+await schedules.remove('gone');
 offset += 3 * 3_600_000;
 
 const work = (run) => {

@@ -26,3 +26,11 @@ groups:
         expr: max(cronledger_failing) > 0
         annotations:
           summary: '{{ $value }} schedules or jobs have failed and not succeeded since.'
+      - alert: CronledgerRedisFull
+        expr: max(cronledger_redis_full) > 0
+        annotations:
+          summary: Redis is at maxmemory, and refuses new work.
+      - alert: CronledgerDamaged
+        expr: max(cronledger_damage) > 0
+        annotations:
+          summary: The ledger is damaged; run "cronledger doctor --repair".

@@ -14,6 +14,7 @@ export default function setup(project) {
   try {
     run('git', 'archive', '--output', archive, COMMIT);
     run('tar', '-xf', archive, '-C', folder);
+    // What only the release needs, such as cronstrue, is among our devDependencies.
     symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
     // Its types were checked when it was released, and that is most of a build's time.
     run('node_modules/.bin/tsc', '-p', config, '--noCheck', '--declaration', 'false');

@@ -8,7 +8,7 @@ const timesOf = ({ calls }) =>
 
 const clockFindings = async ({ ledger }, options) =>
   (await ledger.doctor(options)).filter(
-    ({ check, message }) => check === 'clocks' && message.includes('stalled'),
+    ({ check, message }) => check === 'overdue' && message.includes('stalled'),
   );
 
 async function runTo(world, time) {

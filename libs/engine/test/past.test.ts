@@ -311,23 +311,47 @@ describe('successes', () => {
     expect(await between(199, 200)).toEqual(['missing', 'succeeded']);
   });
 
-  test('stay bounded: the oldest become unknown', async () => {
-    const { between, schedules, clock, raw, base, store } = await alternating(100);
-    // The outcomes of the other ticks are noted directly, as ten thousand runs would be slow.
-    await schedules.pause('a');
-    await clock.jump('9900s');
+  /** Notes every other second's success directly, as so many runs would be slow. */
+  function noteAlternating({ raw, store, clock }, from, count) {
     const start = Date.UTC(2027, 2, 1);
-    const ticks = Array.from({ length: 4950 }, (_, index) => start + (102 + 2 * index) * SECOND);
-    await noteSuccesses(
-      { raw, keys: store.home.keys, clock: () => clock.now().getTime() },
-      { ticks },
-    );
+    const ticks = Array.from({ length: count }, (_, index) => start + (from + 2 * index) * SECOND);
+    const world = { raw, keys: store.home.keys, clock: () => clock.now().getTime() };
+    return noteSuccesses(world, { ticks });
+  }
 
+  test('are exact for 400 days, and then the oldest become unknown', async () => {
+    const billing = await alternating(100);
+    const { between, schedules, clock, raw, base } = billing;
+    await schedules.pause('a');
+    await clock.jump('399d');
+    await noteAlternating(billing, 102, 4950);
+    expect(await raw.zcard(`${base}successes:a`)).toBeGreaterThan(300);
+    expect(await between(1, 2)).toEqual(['missing', 'succeeded']);
+
+    await clock.jump('2d');
+    await noteAlternating(billing, 10_002, 320);
     expect(await raw.zcard(`${base}successes:a`)).toBe(300);
     expect(await raw.call('MEMORY', 'USAGE', `${base}successes:a`, 'SAMPLES', 0)).toBeLessThan(
       120_000,
     );
     expect(await between(1, 2)).toEqual(['unknown', 'unknown']);
-    expect(await between(1001, 1002)).toEqual(['missing', 'succeeded']);
+    expect(await between(2001, 2002)).toEqual(['missing', 'succeeded']);
+  });
+
+  test('stay bounded, however often a schedule fails', async () => {
+    const billing = await alternating(100);
+    const { between, schedules, clock, raw, base } = billing;
+    await schedules.pause('a');
+    await clock.jump('1h');
+    // Stand-ins for the pages of many failures, just after the real ones.
+    const [, last] = await raw.zrange(`${base}successes:a`, -1, -1, 'WITHSCORES');
+    const count = 16_500 - (await raw.zcard(`${base}successes:a`));
+    await raw.zadd(
+      `${base}successes:a`,
+      Array.from({ length: count }, (_, n) => [+last + 1, n]).flat(),
+    );
+    await noteAlternating(billing, 102, 32);
+    expect(await raw.zcard(`${base}successes:a`)).toBe(16_500);
+    expect(await between(1, 2)).toEqual(['unknown', 'unknown']);
   });
 });

@@ -91,7 +91,7 @@ export function diagnose(state: Overview): Finding[] {
 export function stallOf(stalled: Overview['stalled']): Finding {
   const until = stalled.first[0]?.until ?? 'later';
   return problem(
-    'clocks',
+    'overdue',
     `${plural(stalled.count, 'schedule')} stalled until ${until}: ${nameSome(stalled)}; Redis's clock was ahead and has been set back, so the ticks up to then have had their outcomes`,
     'make sure that its clock is right, then run "cronledger doctor --repair"',
   );

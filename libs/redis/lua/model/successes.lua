@@ -20,8 +20,12 @@ local NONE = Values.NONE
 -- A page that grows past twice this many bounds gives this many to a new one.
 local PAGE_BOUNDS = 32
 
--- 4,800 stretches, which is more than an hourly schedule can have in a year.
-local MAX_PAGES = 300
+-- These many pages are kept however old they are, and more for this long.
+local MIN_PAGES = 300
+local KEPT_SECONDS = 400 * 24 * 3600
+
+-- 264,000 stretches, which is more than a schedule with a tick a minute can have in a year.
+local MAX_PAGES = 16500
 
 local Successes = {}
 
@@ -97,9 +101,13 @@ local function archive(marks, bounds)
   end
   SortedSet.add(key, cmsgpack.pack(bounds), last)
   marks.archived = math.max(marks.archived or last, last)
-  for _, oldest in ipairs(SortedSet.surplus(key, MAX_PAGES, 1)) do
-    Watermarks.markUnknown(marks, 'again', 0, SortedSet.score(key, oldest) * 1000)
-    SortedSet.remove(key, oldest)
+  -- Two for each that is added, so that the archive shrinks again after a bad time.
+  for _, oldest in ipairs(SortedSet.surplus(key, MIN_PAGES, 2)) do
+    local endsAt = SortedSet.score(key, oldest)
+    if endsAt < Call.now / 1000 - KEPT_SECONDS or SortedSet.count(key) > MAX_PAGES then
+      Watermarks.markUnknown(marks, 'again', 0, endsAt * 1000)
+      SortedSet.remove(key, oldest)
+    end
   end
 end
 
