@@ -151,7 +151,7 @@ function RunIntegrity.indexesOf(run)
     scores[key] = score
   end, run, Run.bucket(run))
   if run.finishedAt then
-    scores[Indexes.byEnd(run)] = run.finishedAt
+    scores[Indexes.byEnd(Run.bucket(run), run)] = run.finishedAt
   end
   return scores
 end
@@ -191,7 +191,7 @@ function RunIntegrity.check(run)
     if run.schedule and run.job and Format.version >= 2 then
       Entries.ensureMember(Indexes.schedulesOf(Run.bucket(run), run.job), run.schedule)
     end
-    return Expiry.ensure(run, Indexes.byEnd(run))
+    return Expiry.ensure(run, Indexes.byEnd(Run.bucket(run), run))
   end
   if RunIntegrity.checkWork(run) then
     DebounceKey.ensure(run)

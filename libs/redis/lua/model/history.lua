@@ -38,9 +38,10 @@ local limits = {}
 -- Removes all trace of a run.
 ---@param run Run
 function History.erase(run)
-  Indexes.remove(run, Run.bucket(run))
+  local bucket = Run.bucket(run)
+  Indexes.remove(run, bucket)
   if run.finishedAt then
-    SortedSet.remove(Indexes.byEnd(run), run.id)
+    SortedSet.remove(Indexes.byEnd(bucket, run), run.id)
     Queues.discardJobsOf(run)
     Expiry.clear(run)
   end
@@ -149,7 +150,7 @@ function History.record(run, state, reason)
   local limit = run.policy[LIMIT_OPTIONS[bucket]]
     or constants.DEFAULTS.history[run.schedule and 'schedule' or 'job'][bucket]
   local ttlMs = Values.millis(Run.option(run, 'ttlSecondsAfterFinished'))
-  local group = Indexes.byEnd(run)
+  local group = Indexes.byEnd(bucket, run)
   if limits[group] and limits[group] ~= limit then
     trim(group)
   end

@@ -68,10 +68,11 @@ end
 
 -- The index of a finished run's like by when they ended. Trimming goes by that, or a retry of old
 -- work would be the first to go.
+---@param bucket Bucket
 ---@param run Run
 ---@return string
-function Indexes.byEnd(run)
-  return Indexes.ofOwner(BY_END[Run.bucket(run)], run)
+function Indexes.byEnd(bucket, run)
+  return Indexes.ofOwner(BY_END[bucket], run)
 end
 
 ---@param label string

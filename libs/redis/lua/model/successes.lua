@@ -123,6 +123,9 @@ local function cover(marks, previous, first, last)
   if latest[#latest] == after then
     latest[#latest] = through
     return Watermarks.save(marks)
+  elseif not latest[1] and not marks.archived then
+    marks.stretches = { after, through }
+    return Watermarks.save(marks)
   end
 
   local page, member = pageAround(marks, through)

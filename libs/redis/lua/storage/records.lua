@@ -28,6 +28,8 @@ Writes.beforeCommit(function()
   end
 end)
 
+local pcall = pcall
+
 local Records = {}
 
 -- The codec of a record that is stored as one map, without its id.
@@ -53,7 +55,7 @@ end
 ---@param codec Codec
 ---@return RecordStore
 function Records.open(key, codec)
-  local idField, encode, shape = codec.idField, codec.encode, codec.shape
+  local idField, encode, decodeOrThrow, shape = codec.idField, codec.encode, codec.decode, codec.shape
 
   ---@type table<string, table|false>, table<string, true>
   local known, changed = {}, {}
@@ -62,7 +64,7 @@ function Records.open(key, codec)
   ---@param id string
   ---@return table|false
   local function decode(stored, id)
-    local readable, record = pcall(codec.decode, stored, id)
+    local readable, record = pcall(decodeOrThrow, stored, id)
     if readable and record and (not shape or Values.fits(record, shape)) then
       return record
     end

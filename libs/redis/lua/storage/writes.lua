@@ -24,6 +24,9 @@ local Writes = {
 local commands = {}
 local count = 0
 
+---@type table<string, string[]>
+local lastByName = {}
+
 -- Sent before the others.
 ---@type string[][]
 local moves = {}
@@ -40,7 +43,7 @@ local hooks = {}
 ---@param command string[]
 function Writes.add(command)
   count = count + 1
-  commands[count] = command
+  commands[count], lastByName[command[1]] = command, command
 end
 
 -- Gets a key of the wrong type out of the way.
@@ -163,14 +166,10 @@ end
 
 -- An ACL would otherwise refuse a command part-way. Redis 6.2 has no way to ask.
 local function checkPermissions()
-  local mayRun, checked = redis.acl_check_cmd, {}
-  for index = 1, mayRun and count or 0 do
-    local command = commands[index]
-    if not checked[command[1]] then
-      checked[command[1]] = true
-      if not mayRun(unpack(command, 1, math.min(#command, ARGUMENTS_CHECKED))) then
-        error("The user executing the script can't run the command " .. command[1])
-      end
+  local mayRun = redis.acl_check_cmd
+  for name, command in pairs(mayRun and lastByName or {}) do
+    if not mayRun(unpack(command, 1, math.min(#command, ARGUMENTS_CHECKED))) then
+      error("The user executing the script can't run the command " .. name)
     end
   end
 end
