@@ -92,3 +92,22 @@ test("a dead producer's lease does not last until the clock has caught up", asyn
   await world.ledger.startProducer();
   await expect.poll(() => world.logs.map(({ message }) => message)).toContain('producing');
 });
+
+test('after a repair, a new rule runs its ticks between those that ran ahead', async () => {
+  const world = await stalledWorld({ cron: '0 * * * *', successfulJobsHistoryLimit: 0 });
+  await world.ledger.doctor({ repair: true });
+  await world.ledger.schedules.apply({ a: { cron: '*/30 * * * *', job: 'work' } });
+  for (const time of ['10:30', '11:00', '11:30', '12:00', '12:30']) await runTo(world, time);
+  expect(timesOf(world)).toEqual(['12:00', '10:30', '11:00', '11:30', '12:30']);
+});
+
+test('after a repair, a change of zone repeats no local time that ran ahead', async () => {
+  const world = await stalledWorld({ cron: '0 12 * * *' });
+  await world.ledger.doctor({ repair: true });
+  await world.ledger.schedules.apply({
+    a: { cron: '0 12 * * *', timeZone: 'America/New_York', job: 'work' },
+  });
+  for (const time of ['12:00', '17:00']) await runTo(world, time);
+  expect(timesOf(world)).toEqual(['12:00']);
+  expect(await world.runs('a', 'skipped')).toMatchObject([{ reason: 'AlreadyFired' }]);
+});

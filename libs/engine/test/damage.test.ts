@@ -1,6 +1,9 @@
 // Damage as a user meets it: work goes on, the log and doctor say what is wrong, and a repair mends it.
+import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { HOUR } from '#core';
+import { openLedger } from '#engine';
+import { keysOf } from '#redis';
 import { gate } from '../../../test/support/handlers.js';
 import { createWorld } from '../../../test/support/world.js';
 
@@ -87,15 +90,22 @@ test.each([
   ['lost', (raw, key) => raw.hdel(key, 'a')],
   ['unreadable', (raw, key) => raw.hset(key, 'a', 'garbage')],
   ['empty', (raw, key) => raw.hset(key, 'a', '{}')],
-])('a schedule whose definition is %s can be applied again', async (_, spoil) => {
+])('a schedule whose definition is %s goes on when it is applied again', async (_, spoil) => {
   const world = await twoSchedules();
   await spoil(world.raw, `${world.keys.base}definitions`);
-  const { created } = await world.ledger.schedules.apply({ a: HOURLY, b: HOURLY });
-  expect(created).toEqual(['a']);
+  const { createdAt } = await world.ledger.schedules.get('b');
+  world.travel(HOUR);
+  await world.ledger.schedules.apply({ a: HOURLY, b: HOURLY });
+  expect(await world.ledger.schedules.get('a')).toMatchObject({ createdAt });
+  const gap = { from: '2027-01-04T02:00Z', to: '2027-01-04T02:00Z', dryRun: true };
+  expect(await world.ledger.schedules.backfill('a', gap)).toMatchObject([{ standing: 'unknown' }]);
   world.travel(HOUR);
   await expect
     .poll(() => [ticksOf(world, 'a'), ticksOf(world, 'b')])
-    .toEqual(Array(2).fill([1, 2]));
+    .toEqual([
+      [1, 3],
+      [1, 2, 3],
+    ]);
   expect(errorsOf(world)).toContainEqual(expect.stringContaining('definition of the schedule "a"'));
 });
 
@@ -134,4 +144,70 @@ test('a key of another type refuses an enqueue until a repair has set it aside',
   await expect(world.ledger.enqueue('work')).rejects.toThrow(/runs:open:job:work.*doctor --repair/);
   await world.ledger.doctor({ repair: true });
   expect(await world.ledger.enqueue('work')).toMatchObject({ created: true });
+});
+
+test.each(['schedules', 'definitions'])(
+  'ticks from before the loss of %s are never missing by a later rule',
+  async (key) => {
+    const world = await createWorld({ startAt: '2027-03-01T00:00Z' });
+    const { schedules } = world.ledger;
+    const monthly = { cron: '0 6 1 * *', job: 'work', successfulJobsHistoryLimit: 0 };
+    await schedules.apply({ a: { ...monthly, timeZone: 'Europe/Paris' } });
+    await Promise.all([world.ledger.startProducer(), world.startWorker()]);
+    world.travel('2027-03-05T00:00Z');
+    await expect
+      .poll(() => schedules.get('a'))
+      .toMatchObject({ lastSuccessfulScheduledAt: '2027-03-01T05:00:00.000Z' });
+    await world.raw.del(world.keys.base + key);
+    await schedules.apply({ a: { ...monthly, timeZone: 'Europe/London' } });
+
+    await world.produced();
+    const range = { from: '2027-03-01', to: '2027-03-31', sinceCreation: true, dryRun: true };
+    const standings = (await schedules.backfill('a', range)).map(({ standing }) => standing);
+    expect(standings).toEqual([key === 'schedules' ? 'succeeded' : 'unknown']);
+    expect(world.calls).toHaveLength(1);
+  },
+);
+
+test('a repair says when a schedule must be applied again', async () => {
+  const world = await createWorld({ startAt: START });
+  await world.ledger.schedules.apply({ a: HOURLY });
+  await world.raw.del(`${world.keys.base}schedules`, `${world.keys.base}owned:default`);
+  const warnings = (await world.ledger.doctor({ repair: true })).filter(
+    ({ check, level }) => check === 'repair' && level === 'warning',
+  );
+  expect(warnings).toMatchObject([{ fix: 'apply the schedule again' }]);
+});
+
+test('the key of a run that was lost while open is free, and that of a finished one is not', async () => {
+  const world = await createWorld();
+  const enqueue = (key) => world.ledger.enqueue('work', null, { key });
+  await enqueue('open');
+  await world.ledger.runs.cancel((await enqueue('finished')).id);
+  await world.raw.del(`${world.keys.base}runs`);
+  expect(await enqueue('open')).toMatchObject({ created: true });
+  expect(await enqueue('finished')).toMatchObject({ created: false });
+});
+
+test('a ledger keeps its partitions when its format record is deleted', async () => {
+  const { redis, raw, logger } = await createWorld();
+  const options = { redis, logger, prefix: `test-${randomUUID()}` };
+  await using first = await openLedger({ ...options, partitions: 3 });
+  await first.schedules.apply(Object.fromEntries([...'abcdefghi'].map((name) => [name, HOURLY])));
+  await raw.del(keysOf(options.prefix).format);
+  await using second = await openLedger(options);
+  expect(await second.schedules.list()).toHaveLength(9);
+});
+
+test.each([
+  ['is garbled', 'junk', 50_000],
+  ['was opened while the clock was ahead', '5', 2 * HOUR],
+])('a rate limit whose window %s opens another', async (_, starts, ms) => {
+  const world = await createWorld();
+  await world.ledger.queues.limits('default', { rateLimit: { max: 5, duration: '1m' } });
+  const limiter = `${world.keys.queues}:default:limiter`;
+  await world.raw.set(limiter, starts, 'PX', ms);
+  await world.startWorker();
+  await world.reaches((await world.ledger.enqueue('work')).id, { state: 'succeeded' });
+  expect(await world.raw.get(limiter)).toBe('1');
 });

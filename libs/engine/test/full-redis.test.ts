@@ -109,3 +109,13 @@ test("a plain Queue's jobs drain too", async () => {
   await expect.poll(() => queue.getCompletedCount()).toBe(3);
   expect(world.calls).toHaveLength(3);
 });
+
+test('the results of a backlog that drains do not pile up beyond its history', async () => {
+  const world = await smallWorld();
+  const runs = Array(300).fill({ job: 'work', successfulJobsHistoryLimit: 1 });
+  await world.ledger.enqueueMany(runs);
+  await limitTo(world, 1);
+  await world.startWorker({ then: () => 'result' });
+  await expect.poll(() => world.raw.exists(`${world.keys.base}runs:open`)).toBe(0);
+  expect((await world.storedKeys()).filter((name) => name.startsWith('receipt'))).toEqual([]);
+});

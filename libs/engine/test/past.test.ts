@@ -186,11 +186,11 @@ describe('what is not known is unknown, and never missing', () => {
     expect(await billing.standings(...MARCH)).toEqual(['03-01 05:00 missing']);
   });
 
-  test('when the state was lost, and another rule has been applied', async () => {
+  test('but a lost state does not lose the rule, even if another is applied', async () => {
     const { raw, base, apply, standings } = await afterMarch(noHistory);
     await raw.hdel(`${base}schedules`, 'a');
     await apply({ ...paris, timeZone: 'Asia/Tokyo' });
-    expect(await standings(...MARCH)).toEqual(['02-28 21:00 unknown before creation']);
+    expect(await standings(...MARCH)).toEqual(['03-01 05:00 succeeded']);
   });
 
   test('in format 1, where the first release may have trimmed a success', async () => {

@@ -1,5 +1,7 @@
+import { batches } from '#core';
 import type { Damage } from './damage.js';
 import type { Partition } from './partition.js';
+import { listOf } from './scripts/lua-list.js';
 import type { WalkPosition } from './scripts/repair.js';
 import type { Store } from './store.js';
 
@@ -33,9 +35,22 @@ export async function repair(partition: Partition): Promise<Damage[]> {
   return mended;
 }
 
+/** A stalled schedule's stretches of successes that are still to come. Nothing if they are very many. */
+export async function readStretchesAhead(
+  store: Store,
+  name: string,
+): Promise<[after: number, through: number][] | undefined> {
+  const { result } = await store.partitionOf(name).call('rewind', { name, dryRun: true });
+  if (!result || !result.stretches) return undefined;
+  return batches(listOf(result.stretches), 2) as [number, number][];
+}
+
 /** Gets a stalled schedule going. Resolves to whether it was stalled. */
-export async function rewind(store: Store, name: string, by: string): Promise<boolean> {
-  return (await store.partitionOf(name).call('rewind', { name, by })).result;
+export async function rewind(
+  store: Store,
+  request: { name: string; by: string; succeeded?: number[] },
+): Promise<boolean> {
+  return (await store.partitionOf(request.name).call('rewind', request)).result !== false;
 }
 
 async function walk(

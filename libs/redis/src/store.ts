@@ -58,10 +58,10 @@ export class Store extends EventEmitter<StoreEvents> {
   static async open(options: StoreOptions): Promise<Store> {
     const store = new Store(options);
     try {
-      const { partitions: count } = await store.connection.reach(
-        () => store.home.call('read-schedules', { names: [] }),
-        options,
-      );
+      const { partitions: count } = await store.connection.reach(async () => {
+        store.#count ??= await store.#countIfRecordIsLost();
+        return store.home.call('read-schedules', { names: [] });
+      }, options);
       store.#count = count;
       while (store.partitions.length < count)
         store.partitions.push(store.#partition(store.partitions.length));
@@ -111,6 +111,16 @@ export class Store extends EventEmitter<StoreEvents> {
     await Promise.all(this.partitions.map(({ queues }) => queues.close())).finally(() =>
       this.connection.close(),
     );
+  }
+
+  /** The first partition would be made anew as the only one, and hide the others. */
+  async #countIfRecordIsLost(): Promise<number | undefined> {
+    const count = await this.connection.send(async (client) =>
+      (await client.exists(this.home.keys.format))
+        ? null
+        : client.hget(keysOf(this.prefix, 1).format, 'partitions'),
+    );
+    return Number(count) || undefined;
   }
 
   #at(number: number): Partition {

@@ -16,7 +16,7 @@ const CONSEQUENCES: Partial<Record<string, string>> = {
 };
 
 const isLoss = ({ kind, key }: Damage): boolean =>
-  (kind === 'lost' || kind === 'unreadable') && key in CONSEQUENCES;
+  key === 'definitions' || ((kind === 'lost' || kind === 'unreadable') && key in CONSEQUENCES);
 
 /** Each place once, and losses first. */
 function distinct(damage: Damage[]): Damage[] {
@@ -55,10 +55,12 @@ export async function repairLedger(store: Store): Promise<Finding[]> {
   const noted = await notedDamage(store);
   const mended = await Promise.all(store.partitions.map(repair));
   const found = distinct([...noted, ...mended.flat()]);
+  // Without its definition, a schedule does not go on, whatever became of its state.
+  const gone = new Set(found.flatMap(({ key, id }) => (key === 'definitions' ? [id] : [])));
   return [
     ok('repair', found.length > 0 ? `mended ${plural(found.length, 'fault')}` : 'nothing to mend'),
     ...found
-      .filter(isLoss)
+      .filter((one) => isLoss(one) && !(one.key === 'schedules' && gone.has(one.id)))
       .map((loss) => warning('repair', describeDamage(loss), CONSEQUENCES[loss.key] ?? '')),
   ];
 }

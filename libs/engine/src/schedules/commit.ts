@@ -9,6 +9,7 @@ import {
   type Store,
   type StoredSchedule,
 } from '#redis';
+import type { Selected } from './find.js';
 import { ZONE_SPREAD } from './rule-version.js';
 
 export type Decide = (
@@ -20,6 +21,7 @@ export type Decide = (
 
 // This many changes are one atomic step. More would keep Redis from renewing leases in time.
 export const BATCH = 5000;
+const BATCH_SIZE = 8 * 1024 * 1024;
 const MAX_TRIES = 20;
 
 export async function decideChanges(
@@ -35,21 +37,39 @@ export async function decideChanges(
   };
 }
 
-/** Decides and writes, a batch at a time. With several, all are checked before the first is written. */
+/**
+ * Decides and writes, a batch at a time. With several, all are checked before the first is written.
+ * Resolves to the names of those that were changed.
+ */
 export async function commit(
   store: Store,
-  names: string[],
+  selected: Selected[],
   decide: Decide,
   by: string,
-): Promise<Change[]> {
-  const groups = [...groupBy(names, (name) => store.partitionOf(name))];
-  const all = groups.flatMap(([partition, own]) =>
-    batches(own, BATCH).map((batch) => ({ partition, batch })),
+): Promise<string[]> {
+  const all = [...groupBy(selected, ({ name }) => store.partitionOf(name))].flatMap(
+    ([partition, own]) => batchesBySize(own).map((names) => ({ partition, names })),
   );
-  for (const { partition, batch } of all.slice(1)) await decideChanges(partition, batch, decide);
-  return (
-    await Promise.all(groups.map(([partition, own]) => commitTo(partition, own, decide, by)))
-  ).flat();
+  for (const { partition, names } of all.slice(1)) await decideChanges(partition, names, decide);
+  const changed: string[] = [];
+  for (const { partition, names } of all)
+    changed.push(...(await commitTo(partition, names, decide, by)).map(({ name }) => name));
+  return changed;
+}
+
+function batchesBySize(selected: Selected[]): string[][] {
+  const all: string[][] = [];
+  let room = 0;
+  for (const { name, size = 0 } of selected) {
+    const last = all.at(-1);
+    room -= size;
+    if (last && last.length < BATCH && room >= 0) last.push(name);
+    else {
+      all.push([name]);
+      room = BATCH_SIZE - size;
+    }
+  }
+  return all;
 }
 
 export async function commitTo(

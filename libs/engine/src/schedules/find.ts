@@ -7,6 +7,12 @@ export interface Found {
   schedules: StoredSchedule[];
 }
 
+export interface Selected {
+  name: string;
+  /** Of its definition, as JSON. */
+  size?: number;
+}
+
 const PAGE = 500;
 
 /** In the order of their names, a page at a time, so that large payloads need not all be in memory. */
@@ -38,14 +44,15 @@ export async function find(store: Store, query: ScheduleQuery & { limit: number 
   return found;
 }
 
-/** The names of those selected. Throws if a name is not there. Labels never choose a one-off job. */
-export async function select(store: Store, given: Selection): Promise<string[]> {
+/** Throws if a name is not there. Labels never choose a one-off job. */
+export async function select(store: Store, given: Selection): Promise<Selected[]> {
   const which = is.parse(selection, given);
-  if (typeof which === 'string') return [(await requireSchedule(store, which)).name];
-  const names: string[] = [];
+  if (typeof which === 'string') return [{ name: (await requireSchedule(store, which)).name }];
+  const selected: Selected[] = [];
   for await (const { schedules } of scanPages(store, which))
-    names.push(...schedules.flatMap(({ name, definition }) => (definition.oneOff ? [] : name)));
-  return names;
+    for (const { name, definition } of schedules)
+      if (!definition.oneOff) selected.push({ name, size: JSON.stringify(definition).length });
+  return selected;
 }
 
 export async function requireSchedule(store: Store, name: string): Promise<StoredSchedule> {

@@ -211,7 +211,7 @@ export class Schedules {
   /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
   async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
     const checked = is.parse(backfillOptions, options);
-    const names = await select(this.#store, which);
+    const names = (await select(this.#store, which)).map(({ name }) => name);
     return backfill(this.#store, names, checked, this.#caller);
   }
 
@@ -224,13 +224,18 @@ export class Schedules {
       if (stored) this.#caller.check(kindOf(stored.definition));
       return stored && removal(stored, now);
     };
-    const changes = await commit(this.#store, [is.parse(is.name, name)], decide, this.#caller.name);
+    const changes = await commit(
+      this.#store,
+      [{ name: is.parse(is.name, name) }],
+      decide,
+      this.#caller.name,
+    );
     this.#appliedSchedules.forget([name]);
     return changes.length > 0;
   }
 
   async #move(which: Selection, move: Move, effect?: 'lets work run'): Promise<Moved[]> {
-    const names = await select(this.#store, which);
+    const selected = await select(this.#store, which);
     const moves = new Map<string, Moved>();
     const decide: Decide = (name, stored, now) => {
       const made = stored && move(stored, now);
@@ -238,8 +243,8 @@ export class Schedules {
       if (made) moves.set(name, made.moved);
       return made?.change;
     };
-    return (await commit(this.#store, names, decide, this.#caller.name)).flatMap(
-      ({ name }) => moves.get(name) ?? [],
+    return (await commit(this.#store, selected, decide, this.#caller.name)).flatMap(
+      (name) => moves.get(name) ?? [],
     );
   }
 }

@@ -115,6 +115,19 @@ local function freeSlots(queue)
   return queue.paused and 0 or queue.concurrency and queue.concurrency - List.length(queue.active) or math.huge
 end
 
+-- The rate limit's window, if one is open.
+---@param queue Queue
+---@return integer? leftMs, number? starts
+local function windowOf(queue)
+  local limiter = queue.prefix .. 'limiter'
+  local leftMs = redis.call('PTTL', limiter)
+  local starts = leftMs >= 0 and tonumber((Text.get(limiter) or ''):match('^%d+$'))
+  -- One that outlasts the duration was opened before the clock was set back, unless Queue.rateLimit set it.
+  if starts and (leftMs <= queue.rateLimit.duration or starts > 2 ^ 52) then
+    return leftMs, starts
+  end
+end
+
 -- How many more jobs may start now, and if the rate limit allows none, in how many milliseconds.
 ---@param queue Queue
 ---@return number, integer?
@@ -122,11 +135,10 @@ function Queue.room(queue)
   if not queue.rateLimit then
     return math.max(freeSlots(queue), 0)
   end
-  local limiter = queue.prefix .. 'limiter'
-  local leftMs = redis.call('PTTL', limiter)
-  local left = queue.rateLimit.max - (leftMs >= 0 and Text.get(limiter) or 0) - queue.started
+  local leftMs, starts = windowOf(queue)
+  local left = queue.rateLimit.max - (starts or 0) - queue.started
   if left <= 0 then
-    return 0, leftMs >= 0 and leftMs + 1 or queue.rateLimit.duration
+    return 0, leftMs and leftMs + 1 or queue.rateLimit.duration
   end
   return math.max(math.min(freeSlots(queue), left), 0)
 end
@@ -166,7 +178,7 @@ end
 ---@param queue Queue
 local function countAgainstRateLimit(queue)
   local limiter = queue.prefix .. 'limiter'
-  if redis.call('PTTL', limiter) >= 0 then
+  if windowOf(queue) then
     Writes.add({ 'INCRBY', limiter, Values.digits(queue.started) })
   elseif queue.rateLimit.duration > 0 then
     Text.set(limiter, Values.digits(queue.started), queue.rateLimit.duration)

@@ -6,6 +6,7 @@
 
 local Definitions = require('lifecycle.definitions')
 local Removal = require('lifecycle.removal')
+local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local Edits = require('model.edits')
 local Incidents = require('model.incidents')
@@ -85,7 +86,7 @@ end
 ---@return Schedule
 local function create(name, at)
   SortedSet.add(Schedule.NAMES, name, 0)
-  local earlier = Watermarks.leftBehind(name)
+  local earlier = Watermarks.ofRemoved(name)
   local schedule = { name = name, createdAt = at, ruleSince = earlier and earlier.floor }
   if earlier then
     local rules = PastRules.of(name)
@@ -141,6 +142,20 @@ local function make(change, input, revision)
   Schedule.save(schedule)
 end
 
+-- A schedule that was lost to damage is no new one. The caller then decides again, on what is rebuilt.
+---@param change Change
+local function rebuildIfLost(change)
+  local name = change.name
+  if change.to and not change.revision and Watermarks.get(name) and not Schedule.get(name) then
+    if not Schedule.exists(name) then
+      Hash.set(Schedule.DEFINITIONS, name, change.to.definition)
+      -- It may differ from the one that was lost, so it must not catch up on the past.
+      Watermarks.raiseFloor(name, Call.now)
+    end
+    ScheduleIntegrity.rebuild(name, assert(change.owner))
+  end
+end
+
 ---@param input ChangeInput
 return Script.run(function(input)
   local names = {}
@@ -153,6 +168,9 @@ return Script.run(function(input)
   Schedule.prefetch(names)
   Watermarks.prefetch(names)
   Watermarks.prefetchRemoved(names)
+  for _, change in ipairs(input.changes) do
+    rebuildIfLost(change)
+  end
 
   local made = isCurrent(input)
   if made then

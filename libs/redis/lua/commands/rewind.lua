@@ -1,8 +1,8 @@
 -- Gets a stalled schedule going: takes back what was decided about ticks that are still to come, so
 -- that the producer decides them again. Those that have run stay done; see `enter` in ticks.lua.
 --
---   in   name, by
---   out  whether it was stalled
+--   in   name, by, succeeded? (the ticks within the stretches that a dry run gave); or name, dryRun
+--   out  false unless it is stalled, or { stretches? } (of successes still to come, in a dry run)
 
 local Runs = require('lifecycle.runs')
 local Edits = require('model.edits')
@@ -12,6 +12,7 @@ local PastRules = require('model.past-rules')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Stalls = require('model.stalls')
+local Successes = require('model.successes')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Watermarks = require('model.watermarks')
@@ -21,6 +22,8 @@ local SortedSet = require('storage.sorted-set')
 
 -- Ticks are whole seconds.
 local present = Call.now - Call.now % 1000
+
+local MAX_SETTLED = 250
 
 -- The other reasons are an operator's choice, or say that the work has been done.
 local DECIDED_BY_TIME =
@@ -74,15 +77,38 @@ local function rewindWatermarks(marks)
   Watermarks.save(marks)
 end
 
----@param input { name: string, by: string }
+-- So that a change of zone, or a stretch of skips, knows of them as of any tick that ended early.
+---@param schedule Schedule
+---@param succeeded number[]
+local function settle(schedule, succeeded)
+  for _, at in ipairs(succeeded) do
+    Schedule.markSettled(schedule, at)
+  end
+  for _, bucket in ipairs(Indexes.BUCKETS) do
+    local index = Indexes.ofSchedule(bucket, schedule.name)
+    for _, run in ipairs(Run.allListedIn(index, SortedSet.range(index, present + 1, math.huge, MAX_SETTLED))) do
+      if Run.isTickId(run.id) then
+        Schedule.markSettled(schedule, run.scheduledAt)
+      end
+    end
+  end
+end
+
+---@param input { name: string, by: string, succeeded?: number[], dryRun?: true }
 return Script.run(function(input)
   local name = input.name
   local schedule, marks = Schedule.get(name), Watermarks.get(name)
   if not schedule or not marks or not Stalls.endOf(marks) then
     return false
+  elseif input.dryRun then
+    return { stretches = Successes.beyond(marks, present) }
   end
   takeBackOpenTicks(name)
   takeBackSkips(name)
+  settle(schedule, input.succeeded or {})
+  if input.succeeded then
+    Successes.narrowBeyond(marks, present, input.succeeded)
+  end
   for _, field in ipairs(TIMES) do
     schedule[field] = schedule[field] and math.min(schedule[field], present)
   end
@@ -98,5 +124,5 @@ return Script.run(function(input)
   PastRules.endBy(name, present)
   Stalls.clear(name)
   Edits.note(name, input.by, { action = 'rewound' })
-  return true
+  return {}
 end)

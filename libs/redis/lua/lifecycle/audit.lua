@@ -13,6 +13,7 @@ local RunIntegrity = require('lifecycle.run-integrity')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Indexes = require('model.indexes')
 local Queues = require('model.queues')
+local Receipts = require('model.receipts')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
@@ -136,12 +137,15 @@ local function checkRuns()
   end
 end
 
-local function checkQueues()
-  -- Or a backlog could drain, and leave Redis as full as before.
-  for _, name in ipairs(Writes.isFull() and nextPage('ZSCAN', Queues.NAMES, 'queueCursor', QUEUES_SHED_A_STEP) or {}) do
+-- Or a backlog could drain, and leave Redis as full as before.
+local function makeRoom()
+  Receipts.shed()
+  for _, name in ipairs(nextPage('ZSCAN', Queues.NAMES, 'queueCursor', QUEUES_SHED_A_STEP)) do
     Finished.shed(Queue.get(name))
   end
+end
 
+local function checkQueues()
   local served = {}
   for _, worker in ipairs(Workers.all()) do
     for _, name in ipairs(worker.queues) do
@@ -178,6 +182,9 @@ function Audit.step()
   end
   checkRuns()
   checkQueues()
+  if Writes.isFull() then
+    makeRoom()
+  end
   local hurrying = checkSchedules()
   -- Damage seldom comes alone, so there is no rest after it.
   local damaged = Damage.isNew()

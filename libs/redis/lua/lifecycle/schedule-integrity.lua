@@ -1,18 +1,20 @@
 -- Makes a schedule's records and its entries in the indexes agree. A schedule is its state and its
 -- definition. Without either it is out of use, as nothing may fire on a guess.
 
+local CalendarsAndWindows = require('model.calendars-and-windows')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Stalls = require('model.stalls')
-local Tombstones = require('model.tombstones')
 local Watermarks = require('model.watermarks')
 local Call = require('storage.call')
 local Damage = require('storage.damage')
 local Entries = require('storage.entries')
 local Hash = require('storage.hash')
+local Set = require('storage.set')
 local SortedSet = require('storage.sorted-set')
 local Text = require('storage.text')
+local Values = require('storage.values')
 
 local key, now = Call.key, Call.now
 
@@ -60,7 +62,8 @@ function ScheduleIntegrity.check(name)
   elseif not defined then
     Damage.note('lost', Schedule.DEFINITIONS, name)
     Damage.setAside('inconsistent', STATES, name, cjson.encode(schedule))
-    Tombstones.leave(Schedule.watermarks(schedule))
+    -- Its watermarks stay, for it to go on from when it is applied again.
+    Schedule.watermarks(schedule)
     Schedule.delete(name)
     return unlist(name)
   end
@@ -93,14 +96,15 @@ function ScheduleIntegrity.checkDefinition(name)
   ScheduleIntegrity.setAsideDefinition(name, 'unreadable')
 end
 
--- The latest tick that history holds.
+-- The latest tick that is in the ledger.
 ---@param name string
+---@param floor number
 ---@return number
-local function latestTick(name)
-  local latest = 0
+local function latestTick(name, floor)
+  local latest = floor
   for _, bucket in ipairs(Indexes.BUCKETS) do
     local index = Indexes.ofSchedule(bucket, name)
-    for _, run in ipairs(Run.allListedIn(index, SortedSet.latest(index, math.huge, 100))) do
+    for _, run in ipairs(Run.allListedIn(index, SortedSet.range(index, floor + 1, math.huge, SortedSet.ALL))) do
       latest = Run.isTickId(run.id) and math.max(latest, run.through or run.scheduledAt) or latest
     end
   end
@@ -108,7 +112,7 @@ local function latestTick(name)
 end
 
 -- Gives a definition that has lost its state a new one, which goes on after the last tick that is
--- known. Its pause and its moved ticks are gone, so this is done only when an operator asks.
+-- known. Its pause and its moved ticks are gone, so this is done only by a repair or an apply.
 ---@param name string
 ---@param owner string
 function ScheduleIntegrity.rebuild(name, owner)
@@ -117,12 +121,8 @@ function ScheduleIntegrity.rebuild(name, owner)
     return
   end
   local marks = Watermarks.get(name)
-  local cursor, uses = math.max(marks and marks.floor or now, latestTick(name)), nil
-  for id in pairs(definition.references or {}) do
-    uses = uses or {}
-    uses[#uses + 1] = id
-  end
-  Schedule.save({
+  local cursor = latestTick(name, marks and marks.floor or now)
+  local schedule = {
     name = name,
     owner = owner,
     revision = Text.increment(key('revision')),
@@ -133,11 +133,15 @@ function ScheduleIntegrity.rebuild(name, owner)
     ruleSince = cursor,
     -- The producer finds the real one.
     next = cursor + 1,
-    uses = uses,
     -- So that applying it again does not run it again.
     oneOff = definition.oneOff and { run = 'unknown' } or nil,
-  })
-  ScheduleIntegrity.check(name)
+  }
+  CalendarsAndWindows.setUses(schedule, definition.references and Values.keys(definition.references))
+  Schedule.save(schedule)
+  Schedule.watermarks(schedule)
+  Schedule.wakeAt(name, math.min(cursor, now))
+  SortedSet.add(Schedule.NAMES, name, 0)
+  Set.add(key('owned', owner), name)
 end
 
 return ScheduleIntegrity

@@ -3,6 +3,7 @@
 
 local Run = require('model.run')
 local Call = require('storage.call')
+local Format = require('storage.format')
 local Text = require('storage.text')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
@@ -11,13 +12,16 @@ local now = Call.now
 
 local KEYS_TAKEN = Call.key('key', '')
 
+-- Says that whoever closes the run sets the key's expiry, which a process of format 1 would not.
+local CLOSED_BY_US = ' 2'
+
 local EnqueueKey = {}
 
 ---@param name string
----@return string? id, number? expiresAt
+---@return string? id, number? expiresAt, string? mark
 local function read(name)
-  local id, expiresAt = (Text.get(KEYS_TAKEN .. name) or ''):match('^(%S+) (%d+)$')
-  return id, tonumber(expiresAt)
+  local id, expiresAt, mark = (Text.get(KEYS_TAKEN .. name) or ''):match('^(%S+) (%d+)(.*)')
+  return id, tonumber(expiresAt), mark
 end
 
 ---@param id? string
@@ -31,7 +35,15 @@ end
 ---@param name string
 ---@return string?
 function EnqueueKey.holder(name)
-  local id, expiresAt = read(name)
+  local id, expiresAt, mark = read(name)
+  -- Its run is gone and was never closed, so the work is lost and may be enqueued again.
+  if
+    mark == CLOSED_BY_US
+    and redis.call('PTTL', KEYS_TAKEN .. name) == -1
+    and not Run.get(id --[[@as string]])
+  then
+    return nil
+  end
   return id and (expiresAt > now or isKeptBy(id)) and id or nil
 end
 
@@ -41,7 +53,8 @@ end
 ---@param lastsWhileOpen? boolean
 function EnqueueKey.take(run, name, ttlMs, lastsWhileOpen)
   local expiresAt = now + ttlMs
-  Text.set(KEYS_TAKEN .. name, string.format('%s %.0f', run.id, expiresAt), not lastsWhileOpen and ttlMs or nil)
+  local mark = lastsWhileOpen and Format.version >= 2 and CLOSED_BY_US or ''
+  Text.set(KEYS_TAKEN .. name, string.format('%s %.0f%s', run.id, expiresAt, mark), not lastsWhileOpen and ttlMs or nil)
   if lastsWhileOpen then
     run.key, run.keyExpiresAt = name, expiresAt
   end
@@ -66,7 +79,7 @@ end
 function EnqueueKey.ensureExpiry(name)
   local id, expiresAt = read(name)
   if redis.call('PTTL', KEYS_TAKEN .. name) == -1 and not isKeptBy(id) then
-    expire(name, expiresAt or now)
+    expire(name, EnqueueKey.holder(name) and expiresAt or now)
   end
 end
 

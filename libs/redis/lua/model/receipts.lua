@@ -8,6 +8,7 @@ local Format = require('storage.format')
 local Hash = require('storage.hash')
 local Text = require('storage.text')
 local Values = require('storage.values')
+local Writes = require('storage.writes')
 
 local now = Call.now
 
@@ -68,11 +69,30 @@ local function encode(run)
   return receipt == SUCCESS and PACKED_SUCCESS or cmsgpack.pack(receipt)
 end
 
+---@type boolean?
+local full
+
+-- A backlog that drains in a minute would leave all its results behind, which can be far larger.
+---@return boolean
+local function isFull()
+  if full == nil then
+    full = Writes.isFull()
+  end
+  return full
+end
+
+-- Gives up those that nobody awaits.
+function Receipts.shed()
+  for batch = 0, BATCHES - 1 do
+    Writes.add({ 'DEL', Call.key('receipts', batch) })
+  end
+end
+
 ---@param run Run
 function Receipts.leave(run)
   local isTick = run.schedule and Run.isTickId(run.id)
   local ms = run.awaited and AWAITED_MS or not isTick and run.finishedAt + UNCLAIMED_MS - now or 0
-  if ms <= 0 then
+  if ms <= 0 or not run.awaited and isFull() then
     return
   elseif run.awaited or Format.version < 2 then
     Text.set(Call.key('receipt', run.id), encode(run), ms)

@@ -27,6 +27,8 @@ local KEPT_SECONDS = 400 * 24 * 3600
 -- 264,000 stretches, which is more than a schedule with a tick a minute can have in a year.
 local MAX_PAGES = 16500
 
+local MAX_PAGES_READ = 60
+
 local Successes = {}
 
 ---@param name string
@@ -160,6 +162,51 @@ function Successes.stretchAround(marks, at)
     if bounds[index] < second and second <= bounds[index + 1] then
       return bounds[index] * 1000, bounds[index + 1] * 1000
     end
+  end
+end
+
+-- The stretches that reach beyond an instant, as bounds in milliseconds. Nothing if they are very many.
+---@param marks Watermarks
+---@param at number
+---@return number[]?
+function Successes.beyond(marks, at)
+  local found, second = {}, at / 1000 + 1
+  for _ = 1, MAX_PAGES_READ do
+    local bounds, member = pageAround(marks, second)
+    for index = 1, #bounds, 2 do
+      if bounds[index + 1] * 1000 > at then
+        found[#found + 1] = math.max(bounds[index] * 1000, at)
+        found[#found + 1] = bounds[index + 1] * 1000
+      end
+    end
+    if not member then
+      return found
+    end
+    second = bounds[#bounds] + 1
+  end
+end
+
+-- Puts single ticks in place of all that is covered beyond an instant, so that a later rule's ticks
+-- between them do not pass for done.
+---@param marks Watermarks
+---@param at number
+---@param ticks number[] In order.
+function Successes.narrowBeyond(marks, at, ticks)
+  local key, second, kept = archiveOf(marks.name), at / 1000, {}
+  local bounds = pageAround(marks, second + 1)
+  for index = 1, #bounds, 2 do
+    if bounds[index] < second then
+      kept[index], kept[index + 1] = bounds[index], math.min(bounds[index + 1], second)
+    end
+  end
+  for _, member in ipairs(SortedSet.range(key, second + 1, math.huge, SortedSet.ALL)) do
+    SortedSet.remove(key, member)
+  end
+  local last = marks.archived and SortedSet.latest(key, second, 1)[1]
+  marks.stretches, marks.archived = kept, last and SortedSet.score(key, last)
+  Watermarks.save(marks)
+  for _, tick in ipairs(ticks) do
+    cover(marks, nil, tick, tick)
   end
 end
 

@@ -75,19 +75,12 @@ function Watermarks.save(marks)
   store.save(marks)
 end
 
--- What an earlier schedule of this name has left, when it was removed or its state was lost.
----@param name string
----@return Watermarks?
-function Watermarks.leftBehind(name)
-  return stored.get(name) or tombstones.get(name)
-end
-
 -- A schedule that is applied again takes over what is known of its name's ticks.
 ---@param name string
 ---@param at number
 ---@return Watermarks
 function Watermarks.create(name, at)
-  local marks = Watermarks.leftBehind(name) or { name = name, floor = at }
+  local marks = tombstones.get(name) or { name = name, floor = at }
   if tombstones.get(name) then
     tombstones.delete(name)
   end

@@ -13,7 +13,10 @@ export interface StalledFromLua {
 }
 
 export interface RepairScripts {
-  rewind: { input: { name: string; by: string }; output: boolean };
+  rewind: {
+    input: { name: string } & ({ dryRun: true } | { by: string; succeeded?: number[] });
+    output: { stretches?: LuaList<number> } | false;
+  };
   repair: {
     input: { position?: WalkPosition; dryRun?: boolean; again?: boolean } | { clear: true };
     output: { position?: WalkPosition; checked: number };
