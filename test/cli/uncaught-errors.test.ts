@@ -20,12 +20,14 @@ const WAYS = {
   rejection: () => sleep(1).then(fail),
   proxy: () => setTimeout(() => { throw new Proxy({}, { getPrototypeOf: fail }); }),
   shared: () => (armed = true),
+  early: ({ signal }) => (setTimeout(fail), (signal.onabort = () => process.exit(0))),
   exit: () => process.exit(0),
 };
 
 export default {
+  deaf: () => sleep(60_000),
   wait: ({ signal }) => sleep(60_000, undefined, { signal }),
-  crash: ({ payload, signal }) => (WAYS[payload](), sleep(60_000, undefined, { signal })),
+  crash: ({ payload, signal }) => (WAYS[payload]({ signal }), sleep(60_000, undefined, { signal })),
 };
 `;
 
@@ -36,15 +38,16 @@ import handlers from './handlers.mjs';
 const [redis, prefix, event] = process.argv.slice(2);
 const ledger = await connect({ redis, prefix });
 await ledger.startWorker({ handlers, shutdownTimeoutSeconds: 0, leaseSeconds: 2 });
+process.on('uncaughtExceptionMonitor', () => console.error('monitored'));
 if (event) process.once(event, () => ledger.close().then(() => process.exit(1)));
 `;
 
 /** Lets a handler crash the worker that `argsOf` starts, beside an innocent one. */
-async function crash(way, argsOf) {
+async function crash(way, argsOf, beside = 'wait') {
   const world = await createWorld();
   const cwd = scratchFolder({ 'handlers.mjs': HANDLERS, 'own.mjs': OWN_PROCESS });
   const worker = startNode(argsOf(world), { cwd });
-  const bystander = await world.ledger.enqueue('wait');
+  const bystander = await world.ledger.enqueue(beside);
   await world.reaches(bystander.id, { state: 'running' });
   const { id } = await world.ledger.enqueue('crash', way, { backoffLimit: 0 });
   const ended = await worker.ended;
@@ -91,13 +94,36 @@ test('an error of unknown origin counts for each inline attempt that the drain c
 });
 
 test.each([
-  ['process.exit in the worker', 'exit', application, 0],
-  ['a rejection in a program that listens for none', 'rejection', own(), 1],
-])('%s ends it at once, and its attempts count as lost', async (_, way, argsOf, code) => {
-  const { status, culprit, innocent } = await crash(way, argsOf);
-  expect([status, causes(culprit), causes(innocent)]).toEqual([
-    code,
-    ['WorkerLost'],
-    ['WorkerLost'],
+  ['exception', 'deaf'],
+  ['rejection', 'wait'],
+])('with no listener, an uncaught %s ends a program once it is reported', async (way, beside) => {
+  const { status, stderr, culprit, innocent } = await crash(way, own(), beside);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^Error: stray\n.*^Node\.js v/ms);
+  expect(stderr.match(/monitored/g)).toHaveLength(1);
+  expect(culprit.attemptHistory).toMatchObject([
+    { cause: 'Error', error: expect.stringMatching(UNCAUGHT) },
   ]);
+  expect(causes(innocent)).toEqual(['Shutdown']);
+});
+
+test('a program that exits meanwhile still prints the error, and fails', async () => {
+  const { status, stderr } = await crash('early', own());
+  expect([status, stderr]).toEqual([1, expect.stringContaining('Error: stray')]);
+});
+
+test('process.exit ends the worker at once, and its attempts count as lost', async () => {
+  const { status, culprit, innocent } = await crash('exit', application);
+  expect([status, causes(culprit), causes(innocent)]).toEqual([0, ['WorkerLost'], ['WorkerLost']]);
+});
+
+test('a worker that has stopped leaves no listener on the process', async () => {
+  const world = await createWorld();
+  const counts = () =>
+    ['uncaughtException', 'uncaughtExceptionMonitor', 'unhandledRejection', 'newListener'].map(
+      (event) => process.listenerCount(event),
+    );
+  const before = counts();
+  await (await world.startWorker({})).stop();
+  expect(counts()).toEqual(before);
 });

@@ -124,6 +124,11 @@ export class LiveAttempt {
     if (atOnce) this.#destroy(cause);
   }
 
+  /** Ends the grace period of an attempt that has been told to stop. */
+  kill(): void {
+    if (this.#stopped) this.#destroy(this.#stopped.cause);
+  }
+
   #fail(report: Report): void {
     if (this.#stopped) return;
     this.#fault = report;

@@ -1,11 +1,17 @@
-// Hears of the errors that nothing in this process catches, without changing what the process does
-// about them.
+// Hears of the errors that nothing in this process catches. One that would end the process still
+// does, once the listeners have had a moment to report it.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { SECOND } from '#core';
 import { describeThrown } from '../executors/thrown.js';
 
-/** `origin` is what `traceErrorsTo` was given for the code that threw, if that is known. */
-type Listener = (error: string, origin: unknown) => void;
+interface Listener {
+  /** `origin` is what `traceErrorsTo` was given for the code that threw, if that is known. */
+  onError: (error: string, origin: unknown) => void;
+  /** The error is ending the process, which waits briefly for this. */
+  beforeExit: () => Promise<void>;
+}
+
+const MAX_EXIT_DELAY_MS = 3 * SECOND;
 
 // On Node 20 tracing slows every promise, which would add a third to the cost of a very short run.
 // So it stops above this many attempts a second.
@@ -38,9 +44,6 @@ export function traceErrorsTo<T>(origin: unknown, work: () => Promise<T>): Promi
 }
 
 function isWorthTracing(): boolean {
-  // With no listener, such an error ends the process at once.
-  if (!process.listenerCount('uncaughtException') && !process.listenerCount('unhandledRejection'))
-    return false;
   const second = Math.floor(performance.now() / SECOND);
   if (second !== rate.second) {
     rate.before = second === rate.second + 1 ? rate.started : 0;
@@ -50,14 +53,40 @@ function isWorthTracing(): boolean {
 }
 
 function subscribe(method: 'on' | 'off'): void {
-  process[method]('uncaughtExceptionMonitor', notify);
+  process[method]('uncaughtExceptionMonitor', monitor);
   process[method]('newListener', onListenersChanged);
   process[method]('removeListener', onListenersChanged);
 }
 
+function monitor(thrown: unknown): void {
+  notify(thrown);
+  const handled =
+    process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback();
+  if (!handled) delayExit(thrown);
+}
+
+/** Node looks for listeners after it has called the monitors, so ours need not be there before. */
+function delayExit(thrown: unknown): void {
+  const onEarlyExit = (): void => {
+    console.error(thrown);
+    process.exitCode = 1;
+  };
+  const rethrow = (): never => {
+    // The application's monitors have seen this error already.
+    process.removeAllListeners('uncaughtExceptionMonitor').removeAllListeners('uncaughtException');
+    process.off('exit', onEarlyExit);
+    throw thrown;
+  };
+  process.on('uncaughtException', () => undefined).on('exit', onEarlyExit);
+  setTimeout(rethrow, MAX_EXIT_DELAY_MS);
+  void Promise.allSettled([...listeners].map((listener) => listener.beforeExit())).then(() =>
+    setImmediate(rethrow),
+  );
+}
+
 function notify(thrown: unknown): void {
   const error = describeThrown(thrown);
-  for (const listener of listeners) listener(error, origins.getStore());
+  for (const listener of listeners) listener.onError(error, origins.getStore());
 }
 
 function onListenersChanged(event: string | symbol): void {

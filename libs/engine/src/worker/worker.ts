@@ -1,3 +1,4 @@
+import { SECOND } from '#core';
 import type { Store } from '#redis';
 import { Presence } from '../operations/presence.js';
 import type { Tracing } from '../operations/tracing.js';
@@ -15,6 +16,8 @@ import { profileOf } from './profile.js';
 import { Resources } from './resources.js';
 import { Slots } from './slots.js';
 import { onUncaughtError } from './uncaught-errors.js';
+
+const ABORT_GRACE_MS = SECOND;
 
 /** Executes runs, from every partition of its queues. */
 export class Worker implements Service {
@@ -47,7 +50,10 @@ export class Worker implements Service {
     };
     this.#parts = store.partitions.map((one) => new PartitionWorker(this.#context, one));
     this.#upgrader = startUpgrader(store);
-    this.#stopListening = onUncaughtError((error, origin) => this.#suspect(error, origin));
+    this.#stopListening = onUncaughtError({
+      onError: (error, origin) => this.#suspect(error, origin),
+      beforeExit: () => this.#abort(),
+    });
     settings.queues.follow((queue) => this.#take(queue));
 
     const abilities = { queues, jobs: [...jobs.keys()], concurrency };
@@ -105,6 +111,16 @@ export class Worker implements Service {
     cancel();
     this.#stopListening();
     await Promise.all([this.#presence.stop(), this.#upgrader.stop(), context.executors.close()]);
+  }
+
+  /** Stops without a drain or the attempts' grace periods, as the process is about to end. */
+  async #abort(): Promise<void> {
+    const stopped = this.stop();
+    this.handBack();
+    after(ABORT_GRACE_MS, () => {
+      for (const attempt of this.#attempts) attempt.kill();
+    });
+    await stopped;
   }
 
   /** An error that leads to no attempt under way may have come from any that runs in this process. */
