@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { project } from '../../../test/support/journal.js';
 import { createWorld } from '../../../test/support/world.js';
@@ -47,6 +48,30 @@ test('a held command ends without beginning when its worker lets go of it', asyn
   abandon();
   await lifetimeOf(child).exited;
   expect([child.exitCode, existsSync(file('begun'))]).toEqual([1, false]);
+});
+
+const ODD_VARIABLES = {
+  'log.level': 'hunter2 ${v0} \\n "a" #b\nc',
+  IFS: ':',
+  OPTIND: 'x',
+  PWD: '/elsewhere',
+  PPID: '',
+  v0: 'mine',
+};
+
+test.each([
+  ['env', { A: 'b' }],
+  ['env', ODD_VARIABLES],
+  ['./a=b', ODD_VARIABLES],
+  ['a=b', { ...ODD_VARIABLES, PATH: '.' }],
+])('%s gets exactly its environment, which is in no arguments (%#)', async (program, env) => {
+  const { cwd, file } = project();
+  symlinkSync('/usr/bin/env', file('a=b'));
+  const { child, begin } = await spawnHeld([program, '-0', 'LAST=$1 "x"'], { cwd, env });
+  expect(child.spawnargs.join(' ')).not.toContain('hunter2');
+  begin();
+  const expected = Object.entries(env).map(([name, value]) => `${name}=${value}\0`);
+  expect(await text(child.stdout)).toBe(`${expected.join('')}LAST=$1 "x"\0`);
 });
 
 test('if no watchdog can start, a command fails and says so', async () => {

@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
@@ -8,6 +8,8 @@ export const SHELL = '/bin/sh';
 
 // Where `spawn` looks when there is no PATH.
 const DEFAULT_PATH = '/usr/bin:/bin';
+
+let holdWorks: boolean | undefined;
 
 export interface HeldCommand {
   child: ChildProcessWithoutNullStreams;
@@ -30,15 +32,13 @@ interface Place {
  */
 export async function spawnHeld(argv: string[], { cwd, env }: Place): Promise<HeldCommand> {
   const [program = '', ...args] = argv;
-  // An image without a shell can still run a list of arguments, though not hold it back.
-  const held = existsSync(SHELL);
+  const held = canHold();
   if (held) checkProgram(program, { cwd, env });
-  const { prefix, aliases } = carryOddVariables(env);
-  const script = `read -r cronledger_begin <&3 && exec ${prefix} "$@" 3<&-`;
+  const shell = shellFor('read -r begin <&3', argv, env);
   const child = held
-    ? spawn(SHELL, ['-c', script, 'sh', ...argv], {
+    ? spawn(SHELL, shell.args, {
         cwd,
-        env: { ...env, ...aliases },
+        env: shell.env,
         detached: true,
         stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
       })
@@ -72,18 +72,38 @@ function isExecutable(file: string): boolean {
   }
 }
 
-/** dash drops a variable with a name such as `log.level`, so it passes under another, and `env` restores it. */
-function carryOddVariables(env: NodeJS.ProcessEnv): { prefix: string; aliases: NodeJS.ProcessEnv } {
-  const odd = Object.keys(env)
-    .filter((name) => !/^[A-Za-z_]\w*$/.test(name))
-    .map((name, index) => ({ name, alias: `cronledger_variable_${index}` }));
-  const words = [
-    ...odd.map(({ alias }) => `-u ${alias}`),
-    '--',
-    ...odd.map(({ name, alias }) => `'${name.replaceAll("'", `'\\''`)}'="$${alias}"`),
-  ];
+/**
+ * A shell that runs `first`, and then becomes the program with exactly this environment.
+ *
+ * A shell drops variables such as `log.level` and sets others such as `PWD`, so each assignment
+ * passes through it as the value of a numbered variable. `env -S` expands those itself, which keeps
+ * the values out of every process's arguments.
+ */
+function shellFor(
+  first: string,
+  argv: string[],
+  env: NodeJS.ProcessEnv,
+): { args: string[]; env: NodeJS.ProcessEnv } {
+  const carried = Object.entries(env)
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`))
+    .map((assignment, index) => [`v${index}`, assignment] as const);
+  const assignments = carried.map(([name]) => `\${${name}}`).join(' ');
+  // `env` would take such a program for one more assignment. This `nice` only executes it.
+  const launcher = argv[0]?.includes('=') ? ['/usr/bin/nice', '-n', '0', '--'] : [];
+  const command = ['/usr/bin/env', '-S', `-i -- ${assignments}`, ...launcher, ...argv];
   return {
-    prefix: odd.length > 0 ? `/usr/bin/env ${words.join(' ')}` : '',
-    aliases: Object.fromEntries(odd.map(({ name, alias }) => [alias, env[name]])),
+    args: ['-c', `${first} && exec "$@" 3<&-`, 'sh', ...command],
+    env: Object.fromEntries(carried),
   };
+}
+
+/** An image may have no shell, or BusyBox's `env`, which lacks `-S`. A program then starts at once. */
+function canHold(): boolean {
+  if (holdWorks === undefined && existsSync(SHELL)) {
+    const { args, env } = shellFor(':', ['/usr/bin/env'], { 'a.b': 'c d' });
+    const { status, stdout } = spawnSync(SHELL, args, { env, encoding: 'utf8' });
+    // Without a status, as when no process could be made, it is asked again next time.
+    if (status !== null) holdWorks = stdout === 'a.b=c d\n';
+  }
+  return holdWorks ?? false;
 }
