@@ -85,14 +85,40 @@ test.each([
     Object.assign(new Error('s'), { name: 'SuppressedError', error: 'a', suppressed: 'b' }),
     ['SuppressedError: s', 'a', 'b'],
   ],
+  [
+    "an API's answer",
+    new Error('a', { cause: { error: { message: 'quota', code: 'E1' } } }),
+    ['Error: a', '{ error: [Object] }', 'Error: quota (E1)'],
+  ],
+  ['a plain list', { errors: [{ message: 'quota' }] }, ['{ errors: [Array] }', 'Error: quota']],
+  [
+    'a map by field',
+    errorWith({ errors: { value: { f: chain(1) } } }),
+    ['Error: odd', 'Error: root'],
+  ],
+  ['a VError', errorWith({ cause: { value: () => chain(1) } }), ['Error: odd', 'Error: root']],
   ['a long chain', chain(100), [...Array(11).fill('Error: link'), '(88 more)', 'Error: root']],
 ])('the inner errors of %s are listed', (_, thrown, lines) => {
   expect(firstLinesOf(describeThrown(thrown))).toEqual(lines);
 });
 
-test('what a client hangs on an inner error is left out', () => {
-  const cause = Object.assign(new Error('401'), { authorization: 'hunter2' });
-  expect(describeThrown(new Error('a', { cause }))).not.toContain('hunter2');
+test.each([
+  Object.assign(new Error('401'), { authorization: 'hunter2' }),
+  { message: '401', request: 'hunter2' },
+  { status: 401, accessToken: 'hunter2', config: { data: 'hunter2' } },
+  { error: { message: '401', sent: 'hunter2' }, url: 'https://example.com/hunter2' },
+])('what a client hangs on an inner error is left out (%#)', (cause) => {
+  const description = describeThrown(new Error('a', { cause }));
+  expect(description).toContain('401');
+  expect(description).not.toContain('hunter2');
+});
+
+test.each([
+  'Traceback (most recent call last):\n  File "a.py", line 1\nValueError: inner',
+  'Traceback (most recent call last):\nValueError: odd',
+  'java.io.IOException: inner\n\tat A.main(A.java:1)',
+])('a stack from another language is kept whole (%#)', (value) => {
+  expect(describeThrown(errorWith({ stack: { value } }))).toBe(`Error: odd\n${value}`);
 });
 
 test('inner errors are in the record, explain and the log, which says whose run it is', async () => {

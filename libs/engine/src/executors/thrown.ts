@@ -5,7 +5,9 @@ import { MAX_ERROR_LENGTH } from './executor.js';
 const CAUSED_BY = 'Caused by: ';
 const MAX_SHOWN = 12;
 const MAX_VISITED = 1000;
-const FIRST_FRAME = /\n\s+at /;
+const STACK_NAME = /^[\w$]*(?: \[\w+\])?/;
+const CREDENTIAL_KEY =
+  /auth|bearer|cookie|credential|dsn|header|jwt|key|pass|pwd|secret|session|signature|token|ur[il]/i;
 
 interface Parts {
   headline: string;
@@ -57,29 +59,51 @@ function partsOfAll(thrown: unknown): Parts[] {
   }
   const values = [...all];
   const leftOut = values.splice(MAX_SHOWN - 1, values.length - MAX_SHOWN).length;
-  const parts = values.map(partsOf);
+  const parts = values.map((value) => partsOf(value, value !== thrown));
   const count = all.size < MAX_VISITED ? leftOut : 'many';
   if (leftOut > 0) parts.splice(-1, 0, { headline: `(${count} more)`, frames: '' });
   return parts;
 }
 
-/** The cause, the members of an AggregateError, and both halves of a SuppressedError. */
+/** What an error wraps, be it an Error or a plain object such as the body of an API's answer. */
 function innerOf(value: unknown): unknown[] {
-  const name = read(value, 'name');
-  const errors = read(value, 'errors');
-  const members = tolerate(() =>
-    Array.isArray(errors) ? [...(errors as unknown[]).slice(0, MAX_VISITED)] : [],
-  );
+  if (tolerate(() => Array.isArray(value))) return membersOf(value);
+  const error = read(value, 'error');
+  // Of an object that is shown whole, it has been shown.
+  const errorShown = typeof error !== 'object' && !isErrorLike(value);
   return [
-    read(value, 'cause'),
-    ...(members ?? []).filter((member) => name === 'AggregateError' || isError(member)),
-    ...(name === 'SuppressedError' ? [read(value, 'error'), read(value, 'suppressed')] : []),
+    readOrCall(value, 'cause'),
+    ...membersOf(readOrCall(value, 'errors')),
+    errorShown ? undefined : error,
+    read(value, 'name') === 'SuppressedError' ? read(value, 'suppressed') : undefined,
   ].filter((inner) => inner !== undefined && inner !== null);
 }
 
+/** A list, or a map of errors by field. */
+function membersOf(errors: unknown): unknown[] {
+  const members = tolerate((): unknown[] =>
+    Array.isArray(errors)
+      ? [...(errors as unknown[]).slice(0, MAX_VISITED)]
+      : Object.values(errors as object).filter(isErrorLike),
+  );
+  return members ?? [];
+}
+
+/** VError and its like have `cause()` and `errors()`. */
+function readOrCall(value: unknown, key: string): unknown {
+  const member = read(value, key);
+  if (typeof member !== 'function' || types.isAsyncFunction(member)) return member;
+  return tolerate((): unknown => member.call(value));
+}
+
+function isErrorLike(value: unknown): boolean {
+  return isError(value) || typeof read(value, 'message') === 'string';
+}
+
 // Not `inspect` for errors: clients hang requests on them, with their credentials.
-function partsOf(value: unknown): Parts {
-  if (!isError(value)) return { headline: show(value), frames: '' };
+function partsOf(value: unknown, inner: boolean): Parts {
+  if (!(inner ? isErrorLike(value) : isError(value)))
+    return { headline: show(tolerate(() => withoutCredentials(value)) ?? value), frames: '' };
   const [name, message, code, stack] = ['name', 'message', 'code', 'stack'].map((key) =>
     read(value, key),
   );
@@ -89,13 +113,20 @@ function partsOf(value: unknown): Parts {
   return { headline: knownCode ? `${title} (${code})` : title, frames: framesOf(stack, text) };
 }
 
-/** A message may itself hold a stack, so the frames are those after it. */
+/** A copy with those texts masked whose keys suggest a credential, if it has any. */
+function withoutCredentials(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  const masks = Object.keys(value)
+    .filter((key) => CREDENTIAL_KEY.test(key) && typeof read(value, key) === 'string')
+    .map((key) => [key, '***'] as const);
+  return masks.length > 0 ? { ...value, ...Object.fromEntries(masks) } : value;
+}
+
+/** A stack without the headline that V8 begins it with. Any other, such as Python's, is kept whole. */
 function framesOf(stack: unknown, message: string): string {
-  if (typeof stack !== 'string') return '';
-  const at = stack.indexOf(message);
-  const rest = at < 0 ? stack : stack.slice(at + message.length);
-  const start = rest.search(FIRST_FRAME);
-  return start < 0 ? '' : rest.slice(start);
+  if (typeof stack !== 'string' || stack === '') return '';
+  const headline = [STACK_NAME.exec(stack)?.[0], message].filter(Boolean).join(': ');
+  return `${stack}\n`.startsWith(`${headline}\n`) ? stack.slice(headline.length) : `\n${stack}`;
 }
 
 /** Text as it is, and of anything else only the top level. It never throws. */
