@@ -15,9 +15,12 @@ class Point {
   move() {}
 }
 
-class Options {}
-
-const HIDDEN = 'an object with only private, inherited or symbol fields';
+class Options {
+  validate() {}
+  get valid() {
+    return true;
+  }
+}
 
 const LOST = [
   ['an Error', new Error('x')],
@@ -29,26 +32,28 @@ const LOST = [
   ['a RegExp', /x/],
   ['a Promise', Promise.resolve(1)],
   ['an ArrayBuffer', new ArrayBuffer(1)],
-  ['a Uint8Array', Uint8Array.of(1)],
+  ['a DataView', new DataView(new ArrayBuffer(1))],
   ['a URLSearchParams', new URLSearchParams('a=1')],
   ['a Headers', new Headers({ a: '1' })],
   ['a Blob', new Blob(['x'])],
   ['an Array Iterator', [1].values()],
-  ['an invalid date', new Date(NaN)],
-  ['NaN', Object(NaN)],
-  ['Infinity', Infinity],
-  ['a function', () => 1],
-  [HIDDEN, new Money()],
-  [HIDDEN, Object.create({ a: 1 })],
-  [HIDDEN, { [Symbol('a')]: 1 }],
+  ['an object with only private fields', new Money()],
 ];
 
-test.each(LOST)('a payload cannot hold %s', (name, value) => {
+// Refused in a payload, and written as JSON writes them in a result.
+const DISTORTED = [
+  ['NaN', NaN],
+  ['Infinity', Infinity],
+  ['a function', () => 1],
+  ['a symbol', Symbol('a')],
+];
+
+test.each([...LOST, ...DISTORTED])('a payload cannot hold %s', (name, value) => {
   expect(() => toStoredPayload(value)).toThrow(`cannot hold ${name}`);
   expect(() => toStoredPayload([{ v: value }])).toThrow(`cannot hold ${name} (at "v")`);
 });
 
-test.each([
+const KEPT = [
   [new Date(0), '1970-01-01T00:00:00.000Z'],
   [new URL('https://example.com/'), 'https://example.com/'],
   [Buffer.of(1), { type: 'Buffer', data: [1] }],
@@ -60,7 +65,17 @@ test.each([
   [Object('text'), 'text'],
   [{ a: undefined }, {}],
   [[undefined], [null]],
-])('what has a form in JSON is stored in it (%#)', (value, stored) => {
+  [Uint8Array.of(1, 2), { 0: 1, 1: 2 }],
+  [new Uint8Array(), {}],
+  [new Date(NaN), null],
+  [Object(NaN), null],
+  [Object(''), ''],
+  [{ [Symbol('a')]: 1 }, {}],
+  [Object.create({ a: 1 }), {}],
+  [{ [Symbol.toStringTag]: 'Options' }, {}],
+];
+
+test.each(KEPT)('what has a form in JSON is stored in it (%#)', (value, stored) => {
   expect(toStoredPayload({ v: value })).toStrictEqual({ v: stored });
 });
 
@@ -95,4 +110,22 @@ test('such a result or progress is not kept, and the log says why', async () => 
     await world.reaches(id, { state: 'succeeded', result: null, progress: null });
     expect((await world.output(id)).at(-1)).toContain(LOST[index][0]);
   }
+});
+
+test('any other result or progress is kept as JSON writes it', async () => {
+  const world = await createWorld();
+  const cases = [
+    ...KEPT,
+    [
+      { rows: 0, avg: NaN, max: -Infinity },
+      { rows: 0, avg: null, max: null },
+    ],
+    [{ id: 1, close() {}, tag: Symbol('a') }, { id: 1 }],
+    [[() => 1], [null]],
+  ];
+  const value = cases.map(([given]) => given);
+  await world.startWorker({ then: ({ progress }) => (progress(value), value) });
+  const { id } = await world.ledger.enqueue('work');
+  const { result, progress } = await world.reaches(id, { state: 'succeeded' });
+  expect([result, progress]).toEqual(Array(2).fill(cases.map(([, stored]) => stored)));
 });

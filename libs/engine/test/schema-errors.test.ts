@@ -1,3 +1,4 @@
+import { setImmediate as turn } from 'node:timers/promises';
 import * as v from 'valibot';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
@@ -44,3 +45,28 @@ test.each(Object.entries(SCHEMAS))(
     expect(await world.runs()).toEqual([]);
   },
 );
+
+const reject = async () => refuseConnection();
+const later = (then) => () => turn().then(then);
+const pair = (a) => z.object({ a, b: z.string().transform(refuseConnection) });
+const twice = z.string().refine(reject).refine(reject);
+
+test.each([
+  ['beside a field that throws', pair(z.string().refine(reject))],
+  ['later than a field that throws', pair(z.string().refine(later(reject)))],
+  ['after another that rejects', z.object({ a: twice })],
+  ['while another is awaited', z.object({ a: z.string().refine(later(Boolean)).refine(reject) })],
+  ['deep in a schema', z.record(z.string(), z.union([z.number(), twice.optional()]))],
+  ['added by superRefine', z.object({ a: z.string().superRefine(reject).superRefine(reject) })],
+  ['after a transform', z.object({ a: z.string().transform(later(String)).pipe(twice) })],
+  ['once the schema has failed', pair(z.string().transform(later(String)).pipe(twice))],
+])('a check that rejects %s is a failed attempt, and no more', async (_, payload) => {
+  const world = await createWorld();
+  const job = defineJob('work', { payload });
+  const given = { a: 'x', b: 'y' };
+  await expect(world.ledger.enqueue(job, given)).rejects.toThrow(/^connection refused$/);
+  await world.startWorker({ handlers: [handle(job, () => null)] });
+  const { id } = await world.ledger.enqueue('work', given, { backoffLimit: 0 });
+  const error = expect.stringMatching(/^Error: connection refused/);
+  await world.reaches(id, { state: 'failed', attemptHistory: [{ cause: 'Error', error }] });
+});

@@ -1,9 +1,14 @@
+import { types } from 'node:util';
 import { messageOf, quote } from '../errors.js';
 
-export interface JsonLimits {
+export interface JsonRules {
   bytes: number;
   depth?: number;
+  /** Names a value that must not be written. Its `toJSON` has been called. */
+  refuse: (value: unknown) => string | undefined;
 }
+
+const LEFT_OUT = new Set(['undefined', 'function', 'symbol']);
 
 /** Why a value was not written. */
 export class JsonRefusal extends Error {
@@ -15,35 +20,35 @@ export class JsonRefusal extends Error {
   }
 }
 
-/** `JSON.stringify` that throws a `JsonRefusal` where that would lose something, or pass a limit. */
-export function toJson(root: unknown, limits: JsonLimits): { json: string; bytes: number } {
+/** `JSON.stringify` that throws a `JsonRefusal` for what breaks the rules. */
+export function toJson(root: unknown, rules: JsonRules): { json?: string; bytes: number } {
   const depths = new Map<unknown, number>();
   let leastBytes = 0;
 
   // Checked while it is written, so that a small structure that expands hugely is refused at once.
-  function check(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  function check(this: unknown, key: string, value: unknown): unknown {
     if (Array.isArray(this)) leastBytes++;
-    else if (value !== undefined) leastBytes += key.length + 1;
+    else if (!LEFT_OUT.has(typeof value)) leastBytes += key.length + 1;
     if (typeof value === 'string') leastBytes += value.length;
-    if (leastBytes > limits.bytes) throw new JsonRefusal('size');
+    if (leastBytes > rules.bytes) throw new JsonRefusal('size');
 
-    const lost = lostInJson(value === null ? this[key] : value);
+    const lost = rules.refuse(value);
     if (lost) {
       const place = depths.has(this) ? ` (at ${quote(key)})` : '';
       throw new JsonRefusal('content', `JSON cannot hold ${lost}${place}`);
     }
     if (typeof value === 'object' && value !== null) {
       const depth = (depths.get(this) ?? 0) + 1;
-      if (depth > (limits.depth ?? Infinity)) throw new JsonRefusal('depth');
+      if (depth > (rules.depth ?? Infinity)) throw new JsonRefusal('depth');
       depths.set(value, depth);
     }
     return value;
   }
 
   try {
-    const json = (JSON.stringify(root, check) as string | undefined) ?? 'null';
-    const bytes = Buffer.byteLength(json);
-    if (bytes > limits.bytes) throw new JsonRefusal('size');
+    const json = JSON.stringify(root, check) as string | undefined;
+    const bytes = Buffer.byteLength(json ?? '');
+    if (bytes > rules.bytes) throw new JsonRefusal('size');
     return { json, bytes };
   } catch (error) {
     if (error instanceof JsonRefusal) throw error;
@@ -51,32 +56,43 @@ export function toJson(root: unknown, limits: JsonLimits): { json: string; bytes
   }
 }
 
-/** What a value is, if JSON would empty it or make something else of it. Its `toJSON` has been called. */
+/** What a value is, if JSON would empty it, leave it out or write null for it. */
 export function lostInJson(value: unknown): string | undefined {
   if (typeof value === 'number') return Number.isFinite(value) ? undefined : String(value);
   if (typeof value === 'function' || typeof value === 'symbol') return `a ${typeof value}`;
+  return emptiedInJson(value);
+}
+
+/** What an object is, if JSON would write it without what it holds. */
+export function emptiedInJson(value: unknown): string | undefined {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
 
   // By its tag and not by `instanceof`, as it may be from another realm.
   const tag = Object.prototype.toString.call(value).slice('[object '.length, -1);
-  if (tag === 'Date') return 'an invalid date';
-  if (/^(?:Number|String|Boolean)$/.test(tag)) return lostInJson(value.valueOf());
   // Their own fields, if any, are not what they hold.
-  if (/^(?:Error|Map|Set)$/.test(tag) || value instanceof Error || ArrayBuffer.isView(value))
+  if (/^(?:Error|Map|Set)$/.test(tag) || value instanceof Error)
     return withArticle(tag === 'Object' ? 'Error' : tag);
-  if (Object.keys(value).length > 0) return undefined;
-  if (tag !== 'Object') return withArticle(tag);
-  return hidesState(value) ? 'an object with only private, inherited or symbol fields' : undefined;
+  if (types.isTypedArray(value) || Object.keys(value).length > 0) return undefined;
+  if (tag === 'Object' || namesItself(value))
+    return hasPrivateGetter(value) ? 'an object with only private fields' : undefined;
+  return /^(?:Number|String|Boolean|Arguments|Module)$/.test(tag) ? undefined : withArticle(tag);
 }
 
-/** For an object without fields. An instance of a class that only declares some is merely empty. */
-function hidesState(object: object): boolean {
-  let level: object | null = object;
-  while (level && (level === object || Object.getPrototypeOf(level) !== null)) {
-    if (Reflect.ownKeys(level).some((key) => key !== 'constructor')) return true;
-    level = Object.getPrototypeOf(level) as object | null;
-  }
-  return false;
+/** A built-in's tag is a constant of its prototype. One that a program gives is a field or a getter. */
+function namesItself(object: object | null): boolean {
+  if (object === null) return false;
+  const tag = Object.getOwnPropertyDescriptor(object, Symbol.toStringTag);
+  return tag ? tag.writable !== false : namesItself(Object.getPrototypeOf(object) as object | null);
+}
+
+/** Nothing reflects private fields, but the source of a getter shows that it reads one. */
+function hasPrivateGetter(object: object): boolean {
+  const prototype = Object.getPrototypeOf(object) as object | null;
+  if (prototype === null || prototype === Object.prototype) return false;
+  const members: { get?: () => unknown }[] = Object.values(
+    Object.getOwnPropertyDescriptors(prototype),
+  );
+  return members.some(({ get }) => String(get).includes('this.#')) || hasPrivateGetter(prototype);
 }
 
 function withArticle(name: string): string {

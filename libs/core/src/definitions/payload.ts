@@ -1,12 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { ZodType } from 'zod';
 import { InputError, invalid } from '../errors.js';
-import { JsonRefusal, toJson } from './json.js';
+import { JsonRefusal, lostInJson, toJson } from './json.js';
+import { ignoringOrphans, mayOrphan } from './orphans.js';
 
-export { JsonRefusal, lostInJson, toJson } from './json.js';
+export { emptiedInJson, JsonRefusal, lostInJson, toJson } from './json.js';
 
 export const MAX_PAYLOAD_BYTES = 1024 * 1024;
-const LIMITS = { bytes: MAX_PAYLOAD_BYTES, depth: 100 };
+const LIMITS = { bytes: MAX_PAYLOAD_BYTES, depth: 100, refuse: lostInJson };
 
 const TOO_MUCH: Partial<Record<JsonRefusal['reason'], string>> = {
   size: 'a payload is at most 1 MiB of JSON; store it elsewhere and pass a reference',
@@ -22,7 +23,7 @@ export function toStoredPayload(payload: unknown): unknown {
 export function storePayload(payload: unknown): { payload: unknown; bytes: number } {
   if (payload === undefined) return { payload, bytes: 0 };
   try {
-    const { json, bytes } = toJson(payload, LIMITS);
+    const { json = 'null', bytes } = toJson(payload, LIMITS);
     return { payload: JSON.parse(json), bytes };
   } catch (error) {
     if (!(error instanceof JsonRefusal)) throw error;
@@ -48,13 +49,20 @@ export async function validatePayload(
 }
 
 /** Rejects if the schema itself throws, which says nothing about the payload. */
-export async function checkPayload(
+export function checkPayload(
+  schema: StandardSchemaV1,
+  payload: unknown,
+): Promise<StandardSchemaV1.Result<unknown>> {
+  const check = (): ReturnType<typeof validate> => validate(schema, payload);
+  return mayOrphan(schema) ? ignoringOrphans(check) : check();
+}
+
+async function validate(
   schema: StandardSchemaV1,
   payload: unknown,
 ): Promise<StandardSchemaV1.Result<unknown>> {
   if (!isZod(schema)) return schema['~standard'].validate(payload);
-  // zod's `validate` first tries without waiting. That starts an asynchronous check twice, and
-  // leaves the first one's rejection unhandled.
+  // zod's `validate` first tries without waiting, which starts an asynchronous check twice.
   const result = await schema.safeParseAsync(payload);
   return result.success ? { value: result.data } : { issues: result.error.issues };
 }

@@ -1,5 +1,6 @@
 import {
   checkPayload,
+  emptiedInJson,
   isNonRetryable,
   type JobWork,
   JsonRefusal,
@@ -64,7 +65,7 @@ function contextOf(call: Call, payload: unknown): RunContext {
 function toKeptJson(what: string, value: unknown, bytes: number, call: Call): string | undefined {
   if (value === undefined) return undefined;
   try {
-    return toJson(value, { bytes }).json;
+    return toJson(value, { bytes, refuse: emptiedInJson }).json;
   } catch (error) {
     const refusal = error instanceof JsonRefusal ? error : undefined;
     if (refusal?.reason === 'size')
