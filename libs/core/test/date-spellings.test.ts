@@ -27,6 +27,21 @@ test.each([
   ['1 Feb 2027 09:00 UTC+2', '02-01T09:00+02:00'],
   ['Mon, 01 Feb 2027 09:00:00 GMT', '02-01T09:00Z'],
   ['Mon Feb 01 2027 09:00:00 GMT-0500 (Eastern Standard Time)', '02-01T09:00-05:00'],
+  ['Mon Feb  1 09:00:00 UTC 2027', '02-01T09:00Z'],
+  ['Mon  1 Feb 09:00:00 PM +04 2027', '02-01T21:00+04:00'],
+  ['Mon Feb 1 09:00:00 2027', '02-01T09:00+01:00'],
+  ['Mon Feb 1 09:00:00 2027 -0500', '02-01T09:00-05:00'],
+  ['9am 1 February 2027', '02-01T09:00+01:00'],
+  ['17:30 UTC on Monday, Feb 1, 2027', '02-01T17:30Z'],
+  ['09:00 2027-02-01', '02-01T09:00+01:00'],
+  ['1 Feb 2027 noon', '02-01T12:00+01:00'],
+  ['12 noon, 1 Feb 2027', '02-01T12:00+01:00'],
+  ['2027-02-12 noon', '02-12T12:00+01:00'],
+  ['2027-02-01T09', '02-01T09:00+01:00'],
+  ['20270201T09Z', '02-01T09:00Z'],
+  ['2027-W05-1', '02-01T00:00+01:00'],
+  ['2027W051T0930', '02-01T09:30+01:00'],
+  ['2027-032', '02-01T00:00+01:00'],
 ])('%j can mean only one instant', (text, want) => {
   expect(parseInstant(text, berlin).at).toBe(Date.parse(`2027-${want}`));
 });
@@ -42,6 +57,11 @@ test.each([
   ['Tuesday 1 February 2027', /wrong weekday; that date is a Monday/],
   ['1 Feb 2027 9:00 IST', /the zone in .* is not read/],
   ['1798761600', /year first or the month by name/],
+  ['Mon Feb  1 09:00:00 CST 2027', /the zone in .* is not read/],
+  ['9am 01/02/2027', /ambiguous/],
+  ['1 Feb 2027 midnight', /year first or the month by name/],
+  ['2027-W05', /year first or the month by name/],
+  ['2027-W53-1', /year first or the month by name/],
 ])('%j is refused', (text, cause) => {
   expect(() => parseInstant(text, berlin)).toThrow(cause);
 });

@@ -1,4 +1,5 @@
 // Rewrites dates and times as people type them into the one form that is parsed and stored.
+import { DateTime } from 'luxon';
 import { invalid, quote } from '../errors.js';
 
 /** A year-first date, with or without a time and an offset. */
@@ -19,8 +20,28 @@ const CLOCK = /^(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)? ?(?:([ap])\.?m\.?)?$/i;
 const TIME =
   /(?:(?<=\d)T|,? (?:at )?)(\d\d?(?::[\d:.,]+(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?)) ?(?:(?:UTC|GMT)?([+-][\d:]+)|([a-z][\w/]*))?(?: \(.*\))?$/i;
 
-const COMPACT_DATE = /^(\d{4})(\d\d)(\d\d)(?!\d)/;
-const COMPACT_CLOCK = /(?<=\dT)(?:\d\d){2,3}(?![\d:])/i;
+const A_CLOCK = String.raw`\d\d?(?::[\d:.]+(?: ?[ap]\.?m\.?)?| ?[ap]\.?m\.?)`;
+const TIME_FIRST = new RegExp(
+  String.raw`^(?:at )?(${A_CLOCK}(?: ?(?:Z|UTC|GMT))?(?: ?[+-]\d[\d:]*)?),? (?:on )?(.+)`,
+  'i',
+);
+// As `date` and git print it.
+const YEAR_LAST = new RegExp(String.raw` (${A_CLOCK}(?: \S+)?) (\d{4})(?= [+-]\d+$|$)`, 'i');
+
+// Each brings a spelling nearer to a date that is followed by a clock with colons.
+const REWRITES: [RegExp, (found: string, ...groups: string[]) => string][] = [
+  [/\s+/g, () => ' '],
+  [
+    /^\d{4}(?:-?W\d\d-?\d|-\d{3})(?=$|[T ])/i,
+    (day) => DateTime.fromISO(day.toUpperCase(), { zone: 'utc' }).toISODate() ?? day,
+  ],
+  [/^(\d{4})(\d\d)(\d\d)(?!\d)/, (_, year, month, day) => `${year}-${month}-${day}`],
+  [/(?<=\dT)(?:\d\d){2,3}(?![\d:])/i, (clock) => clock.replace(/\d\d(?=\d)/g, '$&:')],
+  [/(?<=\dT)\d\d(?=$| ?[Z+-])/i, (hour) => `${hour}:00`],
+  [/(?:(?<![^ ])12(?::00)? ?|\b)(?:noon|midday)\b/i, () => '12:00'],
+  [TIME_FIRST, (_, time, date) => `${date} ${time}`],
+  [YEAR_LAST, (_, time, year) => ` ${year} ${time}`],
+];
 
 /**
  * The standard form of a date, with its time if it has one. Text that is standard already, or is no
@@ -28,12 +49,10 @@ const COMPACT_CLOCK = /(?<=\dT)(?:\d\d){2,3}(?![\d:])/i;
  */
 export function standardTime(text: string): string {
   if (text.length > MAX_LENGTH || STANDARD_TIME.test(text.trim())) return text;
-  const plain = text
-    .normalize('NFKC')
-    .trim()
-    .replace(/\s+/g, ' ')
-    .replace(COMPACT_DATE, '$1-$2-$3')
-    .replace(COMPACT_CLOCK, (clock) => clock.replace(/\d\d(?=\d)/g, '$&:'));
+  const plain = REWRITES.reduce(
+    (written, [pattern, rewrite]) => written.replace(pattern, rewrite),
+    text.normalize('NFKC').trim(),
+  );
   const [time = '', clock, offset = '', zone] = TIME.exec(plain) ?? [];
   const date = standardDate(plain.slice(0, plain.length - time.length), text);
   if (date === undefined || clock === undefined) return date ?? text;
