@@ -1,10 +1,13 @@
-import { groupBy, type Problem, quote } from '#core';
+import { DAY, groupBy, type InputError, type Problem, quote } from '#core';
 import { type Component, type Property, refusal } from './components.js';
 import { LAST_WALL, Recurrence } from './recurrence.js';
 import { type IcsTime, midnightOf, parseLength, parseTime, valuesOf } from './times.js';
-import { Zones } from './zones.js';
+import type { Zones } from './zones.js';
 
 const MAX_OCCURRENCES = 20_000;
+
+// Enough for every day of a century.
+const MAX_EXCLUSIONS = 40_000;
 
 /** In wall time, on the clock of its event's DTSTART. */
 export interface Occurrence {
@@ -26,6 +29,8 @@ interface Target {
   property: Property;
   wall: number;
   wholeDay: boolean;
+  /** Set if `wall` rests on a guess at a zone. */
+  doubt: InputError | undefined;
 }
 
 /** Works out when the events of one file take place. */
@@ -34,8 +39,11 @@ export class Events {
   readonly #zones: Zones;
   #left = MAX_OCCURRENCES;
 
-  constructor(private readonly components: Component[]) {
-    this.#zones = new Zones(components);
+  constructor(
+    private readonly components: Component[],
+    zones: Zones,
+  ) {
+    this.#zones = zones;
   }
 
   occurrences(): Occurrence[] {
@@ -115,10 +123,12 @@ export class Events {
       this.#target(event, ...value),
     );
     const isExcluded = this.#matcher(dates, all);
+    const last = all.reduce((latest, one) => Math.max(latest, one.start), start);
     const ruledOut = new Set(
       rules('EXRULE').flatMap((rule) => {
-        const walls = this.#expand(event, rule);
-        this.#spend(walls.length, rule.property);
+        const walls = this.#expand(event, rule, MAX_EXCLUSIONS + 1, last);
+        if (walls.length > MAX_EXCLUSIONS)
+          throw refusal(rule.property, `an EXRULE leaves out at most ${MAX_EXCLUSIONS} times`);
         return walls;
       }),
     );
@@ -127,7 +137,12 @@ export class Events {
 
   /** A rule's times after DTSTART, which is always the first of its COUNT. */
   #repeats(event: Event, rule: Recurrence): number[] {
-    const walls = this.#expand(event, rule);
+    if (rule.count === 0) {
+      this.#note(rule.property, 'with COUNT=0 this rule adds nothing to DTSTART');
+      return [];
+    }
+    // Beside DTSTART, one more than is left shows that there are too many.
+    const walls = this.#expand(event, rule, this.#left + 2);
     if (walls.length === 0 && !rule.until && event.start <= LAST_WALL) throw rule.neverMatches();
     if (walls[0] !== event.start && event.start <= LAST_WALL)
       this.#note(
@@ -139,10 +154,9 @@ export class Events {
     return repeats;
   }
 
-  // Beside DTSTART, one more than is left shows that there are too many.
-  #expand({ first }: Event, rule: Recurrence): number[] {
+  #expand({ first }: Event, rule: Recurrence, most: number, through?: number): number[] {
     const wallOf = (time: IcsTime): number => this.#zones.wallOf(time, first, rule.property);
-    return rule.expand(first, wallOf, this.#left + 2);
+    return rule.expand(first, wallOf, most, through);
   }
 
   /** An RDATE. A date takes the event's time of day, and a period has its own length. */
@@ -165,6 +179,7 @@ export class Events {
     return {
       property,
       wholeDay,
+      doubt: this.#zones.doubtAbout(time, first, property),
       wall: wholeDay ? midnightOf(wall) + (first.wall - midnightOf(first.wall)) : wall,
     };
   }
@@ -174,7 +189,10 @@ export class Events {
     const starts = new Set(all.map(({ start }) => start));
     const busyDays = new Set(all.map(({ start }) => midnightOf(start)));
     const [days, times] = [new Set<number>(), new Set<number>()];
-    for (const { wall, wholeDay, property } of targets) {
+    for (const { wall, wholeDay, property, doubt } of targets) {
+      // It may name an occurrence in a zone between the extremes that are tried.
+      if (doubt && [-2, -1, 0, 1, 2].some((n) => busyDays.has(midnightOf(wall) + n * DAY)))
+        throw doubt;
       if (wholeDay) days.add(midnightOf(wall));
       else if (starts.has(wall)) times.add(wall);
       else if (busyDays.has(midnightOf(wall)))

@@ -2,6 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { END_OF_TIME, InputError, invalid, type Problem, SECOND, toIso } from '#core';
 import { parseComponents } from './components.js';
 import { Events, type Occurrence } from './events.js';
+import { Zones } from './zones.js';
 
 const MAX_SECONDS = 5;
 
@@ -25,9 +26,16 @@ export function datesInIcs(text: string): IcsDates {
 }
 
 function readDates(text: string): IcsDates {
-  const events = new Events(parseComponents(text));
-  const dates = new Set(events.occurrences().map(daysOf));
-  return { dates: [...dates], notices: events.notices.map(withLine) };
+  const components = parseComponents(text);
+  const zones = new Zones(components, 'latest');
+  const events = new Events(components, zones);
+  const dates = events.occurrences().map(daysOf);
+  if (zones.unknown) {
+    // If the two extremes give the same days, so does every zone between them.
+    const earliest = new Events(components, new Zones(components, 'earliest'));
+    if (earliest.occurrences().map(daysOf).join() !== dates.join()) throw zones.unknown;
+  }
+  return { dates: [...new Set(dates)], notices: events.notices.map(withLine) };
 }
 
 /** An event's end is not part of it. */

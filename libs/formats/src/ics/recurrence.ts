@@ -12,8 +12,6 @@ const MAX_STEPS = 100_000;
 
 type ItemTest = Pick<RegExp, 'test'>;
 
-const COUNTING = /^0*[1-9]\d{0,8}$/;
-
 const upTo = (most: number): ItemTest => ({ test: (item) => /^\d+$/.test(item) && +item <= most });
 
 /** From 1 to `most`, or counted back from the end. */
@@ -25,8 +23,8 @@ const signed = (most: number): ItemTest => ({
 const PARTS = new Map<string, ItemTest>([
   ['FREQ', /^(SECOND|MINUTE|HOUR|DAI|WEEK|MONTH|YEAR)LY$/],
   ['UNTIL', /^\d/],
-  ['COUNT', COUNTING],
-  ['INTERVAL', COUNTING],
+  ['COUNT', /^\d{1,9}$/],
+  ['INTERVAL', /^0*[1-9]\d{0,8}$/],
   ['BYSECOND', upTo(59)],
   ['BYMINUTE', upTo(59)],
   ['BYHOUR', upTo(23)],
@@ -61,14 +59,31 @@ export class Recurrence {
     this.until =
       until === undefined ? undefined : parseTime({ ...property, parameters: {} }, until);
     this.count = Number(this.#take('COUNT') ?? Infinity);
+    const [frequency = '', days] = [this.#parts.get('FREQ'), this.#parts.get('BYDAY')];
+    // Programs disagree on what these mean.
+    if (this.#parts.has('BYWEEKNO') && (frequency !== 'YEARLY' || /\d/.test(days ?? '')))
+      throw refusal(
+        property,
+        `${property.name}: BYWEEKNO needs FREQ=YEARLY, and a BYDAY without numbers`,
+      );
+    if (this.#parts.has('BYYEARDAY') && frequency === 'WEEKLY')
+      throw refusal(property, `${property.name}: BYYEARDAY does not go with FREQ=WEEKLY`);
+    // A week or a day has only one of each weekday, so the number in 1MO says nothing.
+    if (days && !/^(MONTH|YEAR)LY$/.test(frequency))
+      this.#parts.set('BYDAY', [...new Set(days.replace(/[^A-Z,]/g, '').split(','))].join());
   }
 
   /** Up to `most` wall times, in order. `wallOf` puts the rule's end on the clock of its start. */
-  expand(start: IcsTime, wallOf: (time: IcsTime) => number, most: number): number[] {
+  expand(
+    start: IcsTime,
+    wallOf: (time: IcsTime) => number,
+    most: number,
+    through = LAST_WALL,
+  ): number[] {
     const { until, property } = this;
     const end = until ? wallOf(until) + (until.isDate ? DAY - 1 : 0) : Infinity;
-    const last = Math.min(end, LAST_WALL);
-    if (last < start.wall) return [];
+    const last = Math.min(end, through, LAST_WALL);
+    if (last < start.wall || this.count === 0) return [];
     // RFC 5545 has times of day ignored in the rule of a date.
     const parts = [...this.#parts]
       .filter(([name]) => !(start.isDate && /^BY(HOUR|MINUTE|SECOND)$/.test(name)))
@@ -76,10 +91,9 @@ export class Recurrence {
     try {
       return new RRuleTemporal({
         rruleString: `DTSTART:${stamp(start.wall)}\nRRULE:${parts.join(';')};UNTIL=${stamp(last)}`,
-        strict: true,
         maxIterations: MAX_STEPS,
       })
-        .with({ strict: false, count: Math.min(this.count, most) })
+        .with({ count: Math.min(this.count, most) })
         .all()
         .map(({ epochMilliseconds }) => epochMilliseconds);
     } catch (error) {

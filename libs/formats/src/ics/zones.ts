@@ -1,4 +1,4 @@
-import { collect, DAY, loadZone, MINUTE, quote, Zone } from '#core';
+import { collect, DAY, HOUR, type InputError, loadZone, MINUTE, quote, Zone } from '#core';
 import { type Component, type Property, refusal } from './components.js';
 import { Recurrence } from './recurrence.js';
 import { type IcsTime, parseTime, valuesOf } from './times.js';
@@ -6,12 +6,23 @@ import { type IcsTime, parseTime, valuesOf } from './times.js';
 // Outlook's yearly rules begin in 1601.
 const MAX_CHANGES = 1000;
 
+const WESTMOST = new Zone('-1200', () => -12 * HOUR);
+const EASTMOST = new Zone('+1400', () => 14 * HOUR);
+
+/** Which of the times that an unknown zone allows is taken. */
+export type Guess = 'earliest' | 'latest';
+
 /** The zones that a file's times name: IANA's, or else its own VTIMEZONEs. */
 export class Zones {
+  /** Names the first zone that had to be guessed. */
+  unknown: InputError | undefined;
   readonly #definitions: Map<string | undefined, Component>;
-  readonly #loaded = new Map<string, Zone>();
+  readonly #loaded = new Map<string, Zone | undefined>();
 
-  constructor(components: Component[]) {
+  constructor(
+    components: Component[],
+    private readonly guess: Guess,
+  ) {
     this.#definitions = new Map(
       components
         .filter(({ name }) => name === 'VTIMEZONE')
@@ -22,22 +33,43 @@ export class Zones {
   /** What the clock of `reference` shows at `time`. If either has no zone, the time as written. */
   wallOf(time: IcsTime, reference: IcsTime, place: Property): number {
     if (!time.zone || !reference.zone || time.zone === reference.zone) return time.wall;
-    const from = this.#load(time.zone, place);
+    this.unknown ??= this.doubtAbout(time, reference, place);
+    const isEarliest = this.guess === 'earliest';
+    const from = this.#load(time.zone) ?? (isEarliest ? EASTMOST : WESTMOST);
+    const to = this.#load(reference.zone) ?? (isEarliest ? WESTMOST : EASTMOST);
     const instant = time.wall - from.offsetAt(time.wall - from.offsetAt(time.wall - DAY));
-    return instant + this.#load(reference.zone, place).offsetAt(instant);
+    return instant + to.offsetAt(instant);
   }
 
-  #load(name: string, place: Property): Zone {
-    const definition = this.#definitions.get(name);
-    const zone =
-      this.#loaded.get(name) ??
-      collect([], [], () => loadZone(name)) ??
-      (definition && zoneOf(name, definition));
-    if (!zone)
-      throw refusal(place, `the zone ${quote(name)} is not an IANA name, and has no VTIMEZONE`);
-    this.#loaded.set(name, zone);
-    return zone;
+  /** Names the zone that `wallOf` has to guess for these times, if there is one. */
+  doubtAbout(time: IcsTime, reference: IcsTime, place: Property): InputError | undefined {
+    if (!time.zone || !reference.zone || time.zone === reference.zone) return undefined;
+    const name = [time.zone, reference.zone].find((zone) => !this.#load(zone));
+    if (name === undefined) return undefined;
+    const cause = `the zone ${quote(name)} is not an IANA name, and has no VTIMEZONE`;
+    return refusal(place, `${cause}, but the days depend on it`);
   }
+
+  #load(name: string): Zone | undefined {
+    if (!this.#loaded.has(name)) {
+      const definition = this.#definitions.get(name);
+      const zone = ianaZone(name) ?? (definition && zoneOf(name, definition)) ?? impliedBy(name);
+      this.#loaded.set(name, zone);
+    }
+    return this.#loaded.get(name);
+  }
+}
+
+function ianaZone(name: string): Zone | undefined {
+  return collect([], [], () => loadZone(name));
+}
+
+/** An offset, or an IANA name behind a vendor's prefix, as in /mozilla.org/20050126_1/Europe/Berlin. */
+function impliedBy(name: string): Zone | undefined {
+  const offset = parseOffset(name);
+  if (offset !== undefined) return new Zone(name, () => offset);
+  const parts = name.split('/');
+  return [3, 2, 1].map((count) => ianaZone(parts.slice(-count).join('/'))).find(Boolean);
 }
 
 function zoneOf(name: string, { components }: Component): Zone | undefined {
@@ -67,8 +99,14 @@ function changesOf(part: Component): { at: number; from: number; to: number }[] 
 }
 
 function offsetOf(property: Property): number {
-  const [, sign, hours, minutes] = /^([+-])(\d\d):?(\d\d)/.exec(property.value) ?? [];
-  if (sign === undefined)
+  const offset = parseOffset(property.value);
+  if (offset === undefined)
     throw refusal(property, `expected an offset such as +0100, got ${quote(property.value)}`);
+  return offset;
+}
+
+function parseOffset(text: string): number | undefined {
+  const [, sign, hours, minutes = 0] = /^([+-])(\d\d)(?::?(\d\d)|$)/.exec(text) ?? [];
+  if (sign === undefined) return undefined;
   return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE;
 }
