@@ -36,3 +36,24 @@ test('a large file that fits the heap is read', async () => {
   const input = `schedules:\n  base: &base { cron: 0 9 * * *, job: x }\n${times(5000, (n) => `  s${n}: { <<: *base, payload: ${n} }\n`)}`;
   expect((await cli(['validate', '-'], { env, input })).stdout).toContain('5001 schedules');
 });
+
+const ids = (count) => Array.from({ length: count }, (_, n) => n);
+
+test('payloads of many plain values are read', async () => {
+  const one = { cron: '0 6 * * *', job: 'x', payload: { ids: ids(100) } };
+  const schedules = Object.fromEntries(ids(900).map((n) => [`s${n}`, one]));
+  const input = JSON.stringify({ schedules }).replaceAll(',', ', ');
+  expect((await cli(['validate', '-'], { env, input })).stdout).toContain('900 schedules');
+});
+
+test('a payload that aliases repeat is read and converted', async () => {
+  const input = `${payload(`[${ids(1000)}]`).replace('a:', 'a: &a')}${times(400, (n) => `  s${n}: *a\n`)}`;
+  const { stdout } = await cli(['convert', '-'], { env, input });
+  expect(stdout.match(/- 999\n/g)).toHaveLength(401);
+});
+
+test('what is too large to print is not converted', async () => {
+  const deep = `${'['.repeat(90)}${ids(1000)}${']'.repeat(90)}`;
+  const input = `${payload(deep).replace('a:', 'a: &a')}${times(400, (n) => `  s${n}: *a\n`)}`;
+  expect((await cli(['convert', '-'], { env, input })).stderr).toContain('too large to print');
+});

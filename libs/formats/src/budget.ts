@@ -6,10 +6,16 @@ export const COSTS = {
   token: 500,
   blank: 150,
   collection: 450,
+  /** What an entry gives back once its list or map is closed. */
+  spareRoom: 400,
   document: 2000,
   line: 150,
   /** In a definition that was translated or that an alias repeats. */
   value: 350,
+  /** A payload is only copied, whereas the rest of a definition is checked and compiled. */
+  payloadValue: 24,
+  payloadKey: 48,
+  payloadCollection: 128,
   character: 4,
   /** The parser joins text in double quotes one character at a time, and each join is kept. */
   quotedCharacter: 32,
@@ -45,8 +51,12 @@ export class Budget {
   #spent = 0;
 
   spend(bytes: number, file: string): void {
+    if (!this.holds(bytes)) throw new OverBudget(file, this.#heapBytes);
     this.#spent += bytes;
-    if (this.#spent > this.#heapBytes * SHARE_OF_HEAP) throw new OverBudget(file, this.#heapBytes);
+  }
+
+  holds(bytes: number): boolean {
+    return this.#spent + bytes <= this.#heapBytes * SHARE_OF_HEAP;
   }
 }
 
@@ -58,11 +68,20 @@ export function costOfText(text: string): number {
   return lines * COSTS.line + text.length * COSTS.character;
 }
 
-export function costOfValue(value: unknown): number {
-  if (typeof value === 'string') return COSTS.value + value.length * COSTS.character;
-  if (typeof value !== 'object' || value === null) return COSTS.value;
+/** Salt's `args` and `kwargs` become a payload too. */
+export function holdsPayload(key: unknown): boolean {
+  return key === 'payload' || key === 'args' || key === 'kwargs';
+}
+
+export function costOfValue(value: unknown, inPayload = false): number {
+  const own = inPayload ? COSTS.payloadValue : COSTS.value;
+  if (typeof value === 'string') return own + value.length * COSTS.character;
+  if (typeof value !== 'object' || value === null) return own;
+  const costOfKey = (key: string): number =>
+    Array.isArray(value) ? 0 : key.length * COSTS.character + (inPayload ? COSTS.payloadKey : 0);
   return Object.entries(value).reduce(
-    (sum, [key, inner]) => sum + key.length * COSTS.character + costOfValue(inner),
-    COSTS.value,
+    (sum, [key, inner]) =>
+      sum + costOfKey(key) + costOfValue(inner, inPayload || holdsPayload(key)),
+    inPayload ? COSTS.payloadCollection : COSTS.value,
   );
 }

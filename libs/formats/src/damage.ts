@@ -1,8 +1,12 @@
-import type { FieldPath, Problem } from '#core';
+import { type FieldPath, MAX_PAYLOAD_BYTES, type Problem } from '#core';
 import type { Reading } from './reading.js';
 import { DAMAGED, isDamaged } from './text.js';
 
 const DAMAGED_WORD = /\w{0,40}\uFFFD[\w\uFFFD]{0,40}/;
+
+// What keeps a # from beginning a comment, and last a comment. A here-document hides all the rest.
+const SHELL_PART =
+  /\\[^]|'[^']*'?|"(?:\\[^]|\$\([^)]*\)?|[^"\\])*"?|`[^`]*`?|\$\{[^}]*\}?|<<[^]*|((?:^|[ \t\n;&|])#.*)/g;
 
 const MAX_REPORTED = 50;
 
@@ -29,14 +33,30 @@ export function damageIn(readings: Reading[]): Problem[] {
 }
 
 function* damagedWords(value: unknown, path: FieldPath): Generator<[FieldPath, string]> {
-  if (typeof value === 'string' && isDamaged(value))
-    yield [path, DAMAGED_WORD.exec(value)?.[0] ?? ''];
+  const word = typeof value === 'string' && isDamaged(value) && DAMAGED_WORD.exec(value)?.[0];
+  if (word) yield [path, word];
   if (typeof value !== 'object' || value === null) return;
   for (const [key, inner] of Object.entries(value)) {
     const step = Array.isArray(value) ? Number(key) : key;
     yield* damagedWords(key, [...path, step]);
-    yield* damagedWords(inner, [...path, step]);
+    const isCommand = key === 'command' && path.length === (path[0] === 'windows' ? 3 : 2);
+    yield* damagedWords(isCommand ? withoutComments(inner) : inner, [...path, step]);
   }
+}
+
+/** A command is a shell's script if it is text, or if it follows as in `[bash, -c, …]`. */
+function withoutComments(command: unknown): unknown {
+  if (Array.isArray(command)) {
+    const [program, option, script] = command as unknown[];
+    const isShell =
+      /(^|\/)(ba|da|a|k|z)?sh$/.test(String(program)) && /^-\w*c$/.test(String(option));
+    return isShell && typeof script === 'string'
+      ? command.with(2, withoutComments(script))
+      : command;
+  }
+  return typeof command === 'string' && command.length <= MAX_PAYLOAD_BYTES
+    ? command.replace(SHELL_PART, (part, comment?: string) => (comment ? ' ' : part))
+    : command;
 }
 
 /** A value may span lines, or come from a variable or an anchor further up. */

@@ -6,6 +6,8 @@ import { DAMAGED } from './text.js';
 const UNQUOTED_CRON =
   /(?:\b(?:cron|schedule|start|end)\s*:\s+\[?|^\s*-\s+)\s*((?:\*[\s/,]|@).*?)\s*(?:,\s*\w+\s*:|[\]}]|\s#|$)/;
 
+export const JSON_COMMENT = 'JSON has no comments; remove this one';
+
 const CAUSES: [RegExp, string][] = [
   [/^ *(?:- *)?\t/, 'YAML is indented with spaces; replace the tab'],
   [/(?:^ *|:)\u00A0/, 'this line has a no-break space; replace it with a plain one'],
@@ -33,25 +35,48 @@ export function explainSyntax(
   if (tagged !== undefined) return { line: tagged, path: [], message: UNRENDERED };
   // JSON may be indented with tabs.
   const isJson = /^\s*[{[]/.test(lineText(1));
-  for (const near of isJson ? [] : [line, line - 1, line + 1]) {
-    const cause = CAUSES.find(([pattern]) => pattern.test(lineText(near)))?.[1];
+  const causes: typeof CAUSES = isJson ? [[/^\s*\/[/*]/, JSON_COMMENT]] : CAUSES;
+  for (const near of [line, line - 1, line + 1]) {
+    const cause = causes.find(([pattern]) => pattern.test(lineText(near)))?.[1];
     if (cause) return { line: near, path: [], message: cause };
   }
   return { line, path: [], message };
 }
 
-// An object with a key in quotes, or a list of them, perhaps behind comments.
-const JSON_START = /^[\s[]*(?:\/[/*][^{]*)?\{\s*(?:"|\/[/*])/;
+// Text in quotes, then the comments of YAML and of JavaScript.
+const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"?|(?<!\S)#.*|\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
 
-/** Read as YAML, a comment in JSON is a puzzling fault at best, and at worst part of a value. */
-export function refuseJsonComment(text: string): void {
-  if (!JSON_START.test(text)) return;
-  let quoted = false;
-  for (const { 0: mark, index } of text.matchAll(/\\.|"|(?<!\w:|[*/])\/[/*]/g)) {
-    if (mark === '"') quoted = !quoted;
-    if (quoted || !mark.startsWith('/')) continue;
-    const line = text.slice(0, index).split('\n').length;
-    const message = `JSON has no comments; remove this "${mark}" comment`;
-    throw new InputError([{ line, path: [], message }]);
+/**
+ * Refuses a document that would be JSON but for its comments. Read as YAML, such a comment is a
+ * puzzling fault at best, and at worst part of a value. Any other document may mean its slashes.
+ */
+export function refuseJsonComment(text: string, lineAt: (offset: number) => number): void {
+  let start = 0;
+  for (const document of text.split(/(?<=^---)(?=\s)|^(?=---\s)/m)) {
+    const at = commentInJson(document);
+    if (at !== undefined)
+      throw new InputError([{ line: lineAt(start + at), path: [], message: JSON_COMMENT }]);
+    start += document.length;
   }
+}
+
+function commentInJson(text: string): number | undefined {
+  if (!/^\s*[[{/#]/.test(text) || !/\/[/*]/.test(text)) return undefined;
+  let first: number | undefined;
+  try {
+    const json = text.replace(STRING_OR_COMMENT, (found, offset: number) => {
+      if (found.startsWith('/')) first ??= offset;
+      return found.startsWith('"') ? '""' : ' ';
+    });
+    // Editors that allow comments allow a last comma too.
+    if (first !== undefined) JSON.parse(json.replace(/,(?=\s*[\]}])/g, ''));
+    return first;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a key without quotes is really a comment, and the key in quotes that followed it. */
+export function isCommentAndKey(key: string): boolean {
+  return /^\/(?:\/|\*.*\*\/)/s.test(key) && /(["'])[^"']*\1$/.test(key);
 }

@@ -16,7 +16,7 @@ import {
 import { type FieldPath, InputError, messageOf, type Problem } from '#core';
 import type { Spend } from './budget.js';
 import { Aliases, tokensOf } from './yaml-limits.js';
-import { explainSyntax, refuseJsonComment } from './yaml-syntax.js';
+import { explainSyntax, isCommentAndKey, JSON_COMMENT, refuseJsonComment } from './yaml-syntax.js';
 
 /** One document of a YAML or JSON file, and a way back from its values to their lines. */
 export interface YamlDocument {
@@ -42,10 +42,10 @@ const MAX_FAULTS = 100;
 
 /** Parses every document in `text` that is not empty. JSON is YAML, so this reads both. */
 export function parseYaml(text: string, spend: Spend): YamlDocument[] {
-  refuseJsonComment(text);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const documents = compose(tokensOf(text, lines, spend));
+  refuseJsonComment(text, lineAt);
 
   const lineText = (number: number): string =>
     text
@@ -113,6 +113,8 @@ function inspect(
       const firsts = new Map<string, Pair>();
       for (const pair of node.items) {
         const name = keyOf(pair);
+        if (node.flow && isScalar(pair.key) && pair.key.type === 'PLAIN' && isCommentAndKey(name))
+          problems.push({ line: lineAt(startOf(pair.key)), path: [], message: JSON_COMMENT });
         const first = firsts.get(name);
         if (!first) firsts.set(name, pair);
         else if (!manifest || !path().includes('metadata')) {

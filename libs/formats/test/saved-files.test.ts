@@ -28,6 +28,27 @@ describe('a byte that is not UTF-8', () => {
   });
 
   test.each([
+    ['a crontab', '* * * * * echo "$(date)" # café\n'],
+    ['a crontab with a shell', 'SHELL=/bin/bash\n* * * * * echo a;# café\n'],
+    ['a script', NATIVE.replace('job: x', 'command: |\n      # café\n      echo a')],
+    ['a container', JOB.replace('[x]', "[sh, -ec, 'x # café']")],
+  ])("does no harm in a shell's comment in %s", async (_, text) => {
+    expect((await read(latin1(text))).problems).toBeUndefined();
+  });
+
+  test('does no harm in an address to which no mail is sent', async () => {
+    const { schedules, notices } = await read(latin1('MAILTO=josé@x\n* * * * * /x\n'));
+    expect(schedules).toEqual((await read('* * * * * /x\n')).schedules);
+    expect(notices).toContainEqual(expect.stringMatching(/^f:1: MAILTO: no mail/));
+  });
+
+  test.each([
+    ['an address that a command uses', 'MAILTO=josé@x\n* * * * * /mail $MAILTO\n', 1],
+    ...['"a # é"', "'a # é'", 'a#é', 'a\\ #é', '${a:- #é}', '"$(echo " #é")"', 'é # a'].map(
+      (words) => [`echo ${words}`, `* * * * * echo ${words}\n`, 1],
+    ),
+    ['arguments without a shell', NATIVE.replace('job: x', "command: [echo, 'a # é']"), 4],
+    ['a payload', `${NATIVE}    payload: { command: 'a # é' }\n`, 5],
     ['a command', '# café\n0 * * * * /x\n0 * * * * /café\n', 3],
     ['a variable', 'PASSWORD=café\n# café\n0 * * * * /x\n0 * * * * /y\n', 1],
     ['the blank between fields', '0 * * * * /x\n0\u00A0* * * * /y\n', 2],
@@ -57,10 +78,23 @@ describe('a comment in JSON is named', () => {
     [json('/* new */ "b"'), 3],
     [json('[1 // one\n]'), 3],
     [`${json(1)}// end`, 6],
+    [json('[1, // one\n2,]'), 3],
+    [json('{ a: 1, // one\n"b": 2 }'), 3],
+    [`jobs: {}\n---\n${json('/* new */ 1')}`, 5],
   ])('%j', async (text, line) => {
     expect((await read({ 'a.json': text })).problems).toEqual(
       like(new RegExp(`^a.json:${line}: JSON has no comments`)),
     );
+  });
+
+  test.each([
+    [json("'rm -f /tmp/x/*.log'"), 'rm -f /tmp/x/*.log'],
+    [json('ls /* //x'), 'ls /* //x'],
+    [json('//cdn/x'), '//cdn/x'],
+    [`${json(1)}# cleans /var/log/*\n`, 1],
+    [`${json(1)}---\njobs:\n  b:\n    job: x\n    payload: /var/log/*.log\n`, 1],
+  ])('but not in the YAML %j', async (text, payload) => {
+    expect((await read(text)).schedules.a.payload).toBe(payload);
   });
 
   test('but not inside a string', async () => {

@@ -169,7 +169,9 @@ class Crontab {
       line: this.#variables.get(name)?.line ?? line,
     });
     const { CRON_TZ, SHELL, ...others } = Object.fromEntries(
-      [...this.#variables].map(([name, { value }]) => [name, value]),
+      [...this.#variables]
+        .filter(([name, { value }]) => !this.#isDamagedAddress(name, value) || text.includes(name))
+        .map(([name, { value }]) => [name, value]),
     );
     const env = { ...others, ...(SHELL && { SHELL }) };
     const delay = Number(others.RANDOM_DELAY ?? 0) * 60;
@@ -190,6 +192,11 @@ class Crontab {
         workingDir: others.HOME || '~',
         ...DEFAULTS,
       });
+  }
+
+  /** No mail is sent, so such an address matters only to a command that names its variable. */
+  #isDamagedAddress(name: string, value: string): boolean {
+    return this.source.isDamaged && /^MAIL(TO|FROM)$/.test(name) && isDamaged(value);
   }
 
   #ruleOf(when: string[], line: number): Draft['fields'] {
