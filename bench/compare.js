@@ -1,4 +1,4 @@
-// cronledger beside its peers: node bench/compare.js [ROW...]. docs/benchmarks.md has the method.
+// cronledger beside its peers: node bench/compare.js [ROW...]. docs/reference/benchmarks.md has the method.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'cronledger';
 import { CONCURRENCY } from './contenders.js';

@@ -4,7 +4,7 @@ import { scratchFolder } from '../support/scratch.js';
 import { single } from '../support/topologies.js';
 import { createWorld } from '../support/world.js';
 
-// Outside the promise. This holds docs/guarantees.md to what then happens.
+// Outside the promise. This holds docs/reference/guarantees.md to what then happens.
 test('when Redis goes back in time, ticks run again under the same ids, and enqueues are lost', async () => {
   const {
     url,

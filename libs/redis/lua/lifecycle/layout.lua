@@ -1,4 +1,4 @@
--- What each kind of key must hold, as a check for a repair to make on it. docs/storage.md lists the keys.
+-- What each kind of key must hold, as a check for a repair to make on it. docs/internals/storage.md lists the keys.
 
 local Finished = require('bullmq.finished')
 local Foreign = require('bullmq.foreign')
