@@ -23,3 +23,4 @@ export { alertOptions } from './operations/alerts.js';
 export { diagnose } from './operations/diagnostics.js';
 export { timelineQuery } from './schedules/timeline.js';
 export { describeThrown } from './executors/thrown.js';
+export { loadModule, modulePath } from './modules/load-module.js';

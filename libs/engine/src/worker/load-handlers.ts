@@ -1,37 +1,18 @@
-import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { InputError, invalid, isJob, messageOf, quote } from '#core';
+import { type InputError, invalid, isJob, quote } from '#core';
 import { handle, type Handler, type HandlerFunction, type Handlers } from '../handler.js';
+import { inFile, loadModule } from '../modules/load-module.js';
+
+export { modulePath } from '../modules/load-module.js';
 
 /** Checks handlers given as values, or loads them from the default export of a module. */
 export async function loadHandlers(source: Handlers | string | URL): Promise<Map<string, Handler>> {
   if (typeof source !== 'string' && !(source instanceof URL)) return byJob(source);
-  const file = String(source);
+  const exports = await loadModule(source);
   try {
-    return byJob(await importDefault(modulePath(source)));
+    return byJob(exports.default ?? exports);
   } catch (error) {
-    const problems =
-      error instanceof InputError
-        ? error.problems
-        : [{ path: [], message: `cannot be loaded: ${messageOf(error)}` }];
-    throw new InputError(problems.map((problem) => ({ ...problem, file })));
+    throw inFile(source, error);
   }
-}
-
-export function modulePath(source: string | URL): string {
-  return source instanceof URL || source.startsWith('file:')
-    ? fileURLToPath(source)
-    : resolve(source);
-}
-
-async function importDefault(path: string): Promise<unknown> {
-  if (!existsSync(path)) throw invalid('no such file');
-  const { createJiti } = await import('jiti');
-  // The alias lets a module import this package without having installed it.
-  const alias = { cronledger: createRequire(import.meta.url).resolve('cronledger') };
-  return createJiti(import.meta.url, { alias }).import(path, { default: true });
 }
 
 function byJob(given: unknown): Map<string, Handler> {
