@@ -8,7 +8,7 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['cronledger-source', 'node'] } },
   test: {
     projects: [
-      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/e2e/*.test.ts'], {
+      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/{docs,e2e}/*.test.ts'], {
         ...SHARED_REDIS,
         // Loading the packages again for each file would take a third of the time.
         isolate: false,
