@@ -37,7 +37,7 @@ const UNVERIFIED =
 const PORTS = { server: 6379, cluster: 6379, sentinel: 26_379 };
 
 /**
- * Reads a URL in any of the forms in docs/guides/deployment.md, or the absolute path of a socket.
+ * Reads a URL in any of the forms in docs/guides/redis.md, or the absolute path of a socket.
  * `givenTls` turns TLS on, and its options win over the URL's.
  */
 export function parseAddress(given: string, givenTls?: ConnectionOptions): Address {
