@@ -2,6 +2,7 @@ import type { ConnectionOptions } from 'node:tls';
 import { z } from 'zod';
 import { invalid, is, type Logger, MAX_PARTITIONS } from '#core';
 import type { Ledger } from './ledger.js';
+import { loggerOption, type NestLogger, toLogger } from './logger-option.js';
 
 const pem = z.union([z.string(), z.instanceof(Buffer)], is.expected('PEM text or a Buffer'));
 const pems = z.union([pem, z.array(pem)], is.expected('PEM text or a Buffer, or a list of them'));
@@ -36,8 +37,8 @@ export interface ConnectOptions {
   prefix?: string;
   /** How many parts a new ledger is spread over, for Redis Cluster. It cannot change. 1 by default. */
   partitions?: number;
-  /** A pino logger, or one like it. By default, warnings and errors go to standard error. */
-  logger?: Logger;
+  /** A pino logger or one like it, or NestJS's `Logger`. By default, warnings and errors go to standard error. */
+  logger?: Logger | NestLogger;
   /** If Redis is away at first, keep trying rather than reject. Later outages are always waited out. */
   waitForRedis?: boolean;
   /** Make OpenTelemetry spans from `enqueue` to each attempt, with the SDK that the process has set up. */
@@ -49,15 +50,15 @@ export const connectOptions = is.strict({
   tls: z.optional(tlsOptions),
   prefix: z.optional(is.text),
   partitions: z.optional(is.wholeNumber(1, MAX_PARTITIONS)),
-  logger: z.optional(z.custom<Logger>()),
+  logger: z.optional(loggerOption),
   tracing: z.optional(is.flag),
   waitForRedis: z.optional(is.flag),
 });
 
 export async function connect(options: ConnectOptions = {}): Promise<Ledger> {
-  const { redis = process.env.REDIS_URL, ...rest } = is.parse(connectOptions, options);
+  const { redis = process.env.REDIS_URL, logger, ...rest } = is.parse(connectOptions, options);
   if (!redis) throw invalid('no server is named; pass a URL here, or set REDIS_URL', ['redis']);
   // Loaded late, so that a process that only defines handlers never pays for BullMQ.
   const { openLedger } = await import('./open.js');
-  return openLedger({ ...rest, redis });
+  return openLedger({ ...rest, redis, logger: logger && toLogger(logger) });
 }

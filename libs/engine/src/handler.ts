@@ -8,10 +8,15 @@ export type RunLog = Log & Record<'debug' | 'info' | 'warn' | 'error', Log>;
 
 /** What a handler is given for one attempt. */
 export interface RunContext<Payload = unknown> {
+  /** The run's id. */
   id: string;
+  /** The name of the job. */
+  job: string;
   /** The same on every attempt and retry. Pass it to whatever must not happen twice. */
   idempotencyKey: string;
+  /** What was enqueued, as the job's schema has read it. */
   payload: Payload;
+  /** The name of the run's schedule, or null if it was enqueued. */
   schedule: string | null;
   /** The tick's nominal time, however late the run is. */
   scheduledAt: Date;
@@ -23,6 +28,7 @@ export interface RunContext<Payload = unknown> {
   index: number | null;
   /** Aborted when the attempt must stop. `signal.reason.code` is the cause. */
   signal: AbortSignal;
+  /** Writes a line that stays with the attempt. */
   log: RunLog;
   /** Shows a small JSON value on the run. */
   progress: (value: unknown) => void;
@@ -42,6 +48,7 @@ export type Handlers =
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each function types its own payload
   | Readonly<Record<string, HandlerFunction<any>>>;
 
+/** Pairs a job with its function, whose payload then has the job's type. */
 export function handle<Payload = unknown>(
   job: Job<unknown, Payload> | string,
   run: HandlerFunction<Payload>,

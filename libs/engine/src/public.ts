@@ -20,10 +20,13 @@ export type {
 export type { Enqueued, QueueLimits } from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
 export type { EnqueueOptions } from './runs/enqueue.js';
+export type { Middleware } from './executors/middleware.js';
+export type { Overrun, Overrunning } from './executors/overruns.js';
 export type { Edit } from './explain/edits.js';
 export type { Explanation } from './explain/explain.js';
 export { handle, type Handler, type Handlers, type RunContext } from './handler.js';
 export type { Ledger } from './ledger.js';
+export type { NestLogger } from './logger-option.js';
 export { nextTicks } from './next-ticks.js';
 export type { AlertOptions } from './operations/alerts.js';
 export type { DoctorOptions } from './operations/doctor.js';

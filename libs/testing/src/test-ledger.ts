@@ -1,7 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { floorToSecond, invalid, is, type Logger, SECOND, SILENT } from '#core';
-import { type Handlers, Ledger, loadHandlers } from '#engine';
+import {
+  type Handlers,
+  Ledger,
+  loadHandlers,
+  loggerOption,
+  type Middleware,
+  middlewareList,
+  type NestLogger,
+  toLogger,
+  withMiddleware,
+} from '#engine';
 import { startScratchRedis, Store } from '#redis';
 import { Clock, instantOf, type TestClock } from './clock.js';
 import { Stage } from './stage.js';
@@ -12,11 +22,14 @@ export interface TestLedgerOptions {
   now?: Date | string;
   /** They run inline, whatever their `isolation`. */
   handlers?: Handlers | string | URL;
+  /** Functions that wrap every handler, as for `startWorker`. */
+  middleware?: readonly Middleware[];
   /** A server to use, under a prefix of this ledger's own. By default a private one is started. */
   redis?: string;
   /** How much real time a handler gets before the clock moves on without it. `1s` by default. */
   patience?: string | number;
-  logger?: Logger;
+  /** As for `connect`. By default nothing is logged. */
+  logger?: Logger | NestLogger;
 }
 
 export interface TestLedger extends AsyncDisposable {
@@ -30,21 +43,29 @@ export interface TestLedger extends AsyncDisposable {
 const testOptions = is.strict({
   now: z.optional(is.time),
   handlers: z.optional(z.custom<Handlers | string | URL>()),
+  middleware: z.optional(middlewareList),
   redis: z.optional(is.text),
   patience: z.optional(is.duration),
-  logger: z.optional(z.custom<Logger>()),
+  logger: z.optional(loggerOption),
 });
 
 /** An empty ledger on real Redis and the real scripts, whose time passes only when it is told to. */
 export async function createTestLedger(options: TestLedgerOptions = {}): Promise<TestLedger> {
-  const { now, handlers = [], redis, patience = SECOND, logger } = is.parse(testOptions, options);
+  const {
+    now,
+    handlers = [],
+    middleware = [],
+    redis,
+    patience = SECOND,
+    logger,
+  } = is.parse(testOptions, options);
   const time = { now: now === undefined ? floorToSecond(Date.now()) : instantOf(now) };
-  const loaded = await loadHandlers(handlers);
+  const loaded = withMiddleware(await loadHandlers(handlers), middleware);
   const server = redis === undefined ? await startScratchRedis() : { redis, stop: undefined };
   const store = await Store.open({
     redis: server.redis,
     prefix: `cronledger-test-${randomUUID()}`,
-    logger: logger ?? SILENT,
+    logger: logger ? toLogger(logger) : SILENT,
     clock: () => time.now,
   });
   const ledger = new Ledger(store);

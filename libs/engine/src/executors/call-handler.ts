@@ -31,7 +31,7 @@ export async function callHandler(
     if (checked?.issues) return failure('InvalidPayload', payloadError(checked.issues).message);
     const payload = checked ? checked.value : (work.payload ?? null);
     call.stop.throwIfOrdered();
-    const result = await (handler.run as HandlerFunction)(contextOf(call, payload));
+    const result = await (handler.run as HandlerFunction)(contextOf(call, work.job, payload));
     const kept = toKeptJson('result', result, MAX_RESULT_BYTES, call);
     return kept === undefined && result !== undefined ? { resultDropped: true } : { result: kept };
   } catch (error) {
@@ -40,10 +40,11 @@ export async function callHandler(
   }
 }
 
-function contextOf(call: Call, payload: unknown): RunContext {
+function contextOf(call: Call, job: string, payload: unknown): RunContext {
   const { id, idempotencyKey, schedule, scheduledAt, lastSuccess, attempt, index } = call.grant;
   const context: Omit<RunContext, 'signal'> = {
     id,
+    job,
     idempotencyKey,
     payload,
     schedule: schedule ?? null,

@@ -1,5 +1,6 @@
 import { plural, quote } from '#core';
 import type { Some } from '#redis';
+import { describeOverrunning, OVERRUN_FIX } from '../executors/overruns.js';
 import type { Overview, QueueStatus } from './overview.js';
 
 export interface Finding {
@@ -85,6 +86,12 @@ export function diagnose(state: Overview): Finding[] {
       ),
     stalled.count > 0 && stallOf(stalled),
     ...queues.flatMap(diagnoseQueue),
+    ...processes.map(
+      (one) =>
+        one.role === 'worker' &&
+        !!one.overrunning?.count &&
+        problem('deadlines', `on ${one.id}, ${describeOverrunning(one.overrunning)}`, OVERRUN_FIX),
+    ),
   ].filter((finding) => finding !== false);
 }
 

@@ -1,5 +1,6 @@
 import { SECOND, toIso } from '#core';
 import { announce, readProcesses, type Store, withdraw } from '#redis';
+import type { Overrunning } from '../executors/overruns.js';
 import { Loop } from '../support/loop.js';
 import { VERSION } from '../version.js';
 
@@ -15,6 +16,8 @@ type Role =
       concurrency: number;
       running: number;
       draining: boolean;
+      /** Absent from a worker of the first release. */
+      overrunning?: Overrunning;
     };
 
 /** A live producer or worker. */

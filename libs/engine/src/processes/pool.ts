@@ -37,9 +37,13 @@ export class ProcessPool {
     return this.#idle.has(host);
   }
 
-  async run(execution: Execution): Promise<Report> {
+  /** Takes a process at once. `around` may make the attempt in it later, or not at all. */
+  async run(
+    execution: Execution,
+    around = (inProcess: () => Promise<Report>): Promise<Report> => inProcess(),
+  ): Promise<Report> {
     const host = this.#take(execution.grant.memoryLimit) ?? this.#start();
-    const report = await host.run(execution);
+    const report = await around(() => host.run(execution));
     this.#keep(host);
     return report;
   }

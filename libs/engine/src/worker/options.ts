@@ -12,6 +12,7 @@ import {
   toAmounts,
 } from '#core';
 import type { WorkerProfile } from '#redis';
+import { type Middleware, middlewareList } from '../executors/middleware.js';
 import type { Handler, Handlers } from '../handler.js';
 import { loadHandlers, modulePath } from './load-handlers.js';
 import { QueueNames } from './queue-names.js';
@@ -22,6 +23,8 @@ export interface WorkerOptions {
    * Only handlers from a module can run with `isolation: process`.
    */
   handlers?: Handlers | string | URL;
+  /** Functions that wrap every handler, outermost first. They run in the worker's own process. */
+  middleware?: readonly Middleware[];
   /** Whether to execute work that is a `command`. */
   allowCommands?: boolean;
   /** Whether to execute work that is an `http` call. */
@@ -41,6 +44,7 @@ export interface WorkerOptions {
 export interface WorkerSettings {
   handlers: Map<string, Handler>;
   module?: string;
+  middleware: readonly Middleware[];
   allowed: WorkerProfile['allowed'];
   /** The worker also takes those that are added while it runs. */
   queues: QueueNames;
@@ -52,6 +56,7 @@ export interface WorkerSettings {
 
 const workerOptions = is.strict({
   handlers: z.optional(z.unknown()),
+  middleware: z.optional(middlewareList),
   allowCommands: z.optional(is.flag),
   allowHttp: z.optional(is.flag),
   queues: z.optional(z.array(is.queueName, is.expected('a list')).min(1, is.expected('a queue'))),
@@ -79,6 +84,7 @@ export async function workerSettings(options: WorkerOptions): Promise<WorkerSett
   return {
     handlers,
     module,
+    middleware: given.middleware ?? [],
     allowed: allowedBy(given),
     queues: new QueueNames(
       given.queues ?? [DEFAULT_QUEUE, ...jobs.flatMap((job) => job.options.queue ?? [])],

@@ -1,5 +1,6 @@
 import { SECOND } from '#core';
 import type { Store } from '#redis';
+import type { Overrunning } from '../executors/overruns.js';
 import { Presence } from '../operations/presence.js';
 import type { Tracing } from '../operations/tracing.js';
 import type { Service } from '../service.js';
@@ -67,6 +68,7 @@ export class Worker implements Service {
         ...abilities,
         allowed,
         withDeadline: withDeadline.map(([job]) => job),
+        overrunning: this.overrunning,
         ...state,
       };
     });
@@ -79,6 +81,10 @@ export class Worker implements Service {
 
   get alive(): boolean {
     return this.#parts.every(({ heartbeat }) => heartbeat.turning);
+  }
+
+  get overrunning(): Overrunning {
+    return this.#context.executors.overruns.summary;
   }
 
   get #attempts(): LiveAttempt[] {
