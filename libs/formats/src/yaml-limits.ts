@@ -77,7 +77,7 @@ function compact(collection: Collection): number {
     return sep
       ? { ...item, start: start.slice(), sep: sep.slice() }
       : { ...item, start: start.slice() };
-  }) as Collection['items'];
+  });
   // An alias and an empty value need that room later, as nodes.
   const freed = items.filter(
     ({ value }) => value && value.type !== 'alias' && !(value.type === 'scalar' && !value.source),

@@ -29,18 +29,18 @@ const TIME_FIRST = new RegExp(
 const YEAR_LAST = new RegExp(String.raw` (${A_CLOCK}(?: \S+)?) (\d{4})(?= [+-]\d+$|$)`, 'i');
 
 // Each brings a spelling nearer to a date that is followed by a clock with colons.
-const REWRITES: [RegExp, (found: string, ...groups: string[]) => string][] = [
-  [/\s+/g, () => ' '],
+const REWRITES: [RegExp, (found: string, ...groups: string[]): string => string][] = [
+  [/\s+/g, (): string => ' '],
   [
     /^\d{4}(?:-?W\d\d-?\d|-\d{3})(?=$|[T ])/i,
-    (day) => DateTime.fromISO(day.toUpperCase(), { zone: 'utc' }).toISODate() ?? day,
+    (day): string => DateTime.fromISO(day.toUpperCase(), { zone: 'utc' }).toISODate() ?? day,
   ],
-  [/^(\d{4})(\d\d)(\d\d)(?!\d)/, (_, year, month, day) => `${year}-${month}-${day}`],
-  [/(?<=\dT)(?:\d\d){2,3}(?![\d:])/i, (clock) => clock.replace(/\d\d(?=\d)/g, '$&:')],
-  [/(?<=\dT)\d\d(?=$| ?[Z+-])/i, (hour) => `${hour}:00`],
-  [/(?:(?<![^ ])12(?::00)? ?|\b)(?:noon|midday)\b/i, () => '12:00'],
-  [TIME_FIRST, (_, time, date) => `${date} ${time}`],
-  [YEAR_LAST, (_, time, year) => ` ${year} ${time}`],
+  [/^(\d{4})(\d\d)(\d\d)(?!\d)/, (_, year, month, day): string => `${year}-${month}-${day}`],
+  [/(?<=\dT)(?:\d\d){2,3}(?![\d:])/i, (clock): string => clock.replace(/\d\d(?=\d)/g, '$&:')],
+  [/(?<=\dT)\d\d(?=$| ?[Z+-])/i, (hour): string => `${hour}:00`],
+  [/(?:(?<![^ ])12(?::00)? ?|\b)(?:noon|midday)\b/i, (): string => '12:00'],
+  [TIME_FIRST, (_, time, date): string => `${date} ${time}`],
+  [YEAR_LAST, (_, time, year): string => ` ${year} ${time}`],
 ];
 
 /**
