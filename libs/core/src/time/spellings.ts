@@ -29,7 +29,7 @@ const TIME_FIRST = new RegExp(
 const YEAR_LAST = new RegExp(String.raw` (${A_CLOCK}(?: \S+)?) (\d{4})(?= [+-]\d+$|$)`, 'i');
 
 // Each brings a spelling nearer to a date that is followed by a clock with colons.
-const REWRITES: [RegExp, (found: string, ...groups: string[]): string => string][] = [
+const REWRITES: [RegExp, (found: string, ...groups: string[]) => string][] = [
   [/\s+/g, (): string => ' '],
   [
     /^\d{4}(?:-?W\d\d-?\d|-\d{3})(?=$|[T ])/i,
