@@ -1,3 +1,4 @@
+/** The `code` of a `CronledgerError`. */
 export type ErrorCode =
   | 'InvalidInput'
   | 'InvalidPayload'
@@ -20,6 +21,7 @@ export class CronledgerError extends Error {
   override readonly name: string = 'CronledgerError';
 
   constructor(
+    /** What kind of error this is. */
     readonly code: ErrorCode,
     message: string,
   ) {

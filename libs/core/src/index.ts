@@ -1,4 +1,6 @@
 export type * from './calendars/calendar.js';
+export type { PeriodInput } from './calendars/periods.js';
+export type { DayMatch } from './cron/days.js';
 export * from './definitions/failure-policy.js';
 export * from './definitions/http.js';
 export * from './definitions/job.js';
@@ -27,6 +29,7 @@ export * from './ticks/timetable.js';
 export * from './ticks/words.js';
 export * from './time/duration.js';
 export * from './time/instant.js';
+export type { DstPolicy } from './time/wall-clock.js';
 export * from './time/zone.js';
 export * from './windows/spans.js';
 export * from './windows/window.js';

@@ -1,7 +1,7 @@
 /** Thrown by a handler to fail its run at once, with the reason `FailurePolicy`. */
 export class NonRetryableError extends Error {
   override readonly name: string = 'NonRetryableError';
-  /** How it is recognised, so that subclasses and other copies of this package count too. */
+  /** @hidden Marks the error, so that subclasses and other copies of this package are recognised too. */
   readonly cronledgerRetry = false;
 }
 

@@ -10,8 +10,10 @@ export const RUN_STATES = [
   'cancelled',
 ] as const;
 
+/** A run is `scheduled` until it is due, then `waiting` or `running`. The other four states are final. */
 export type RunState = (typeof RUN_STATES)[number];
 
+/** Why a run is `waiting`, when it is not simply in the queue. */
 export type WaitReason =
   'HandlerNotFound' | 'NotAllowed' | 'Unschedulable' | 'AlreadyActive' | 'Backoff';
 export type FailReason =
@@ -25,6 +27,7 @@ export type SkipReason =
   | 'Suspended'
   | 'AlreadyFired';
 export type CancelReason = 'Cancelled' | 'Replaced';
+/** Why a run waits, failed, was skipped or was cancelled. */
 export type RunReason = WaitReason | FailReason | SkipReason | CancelReason;
 
 /** Why an attempt was told to stop. `RunFailed` means that another completion failed the run. */
@@ -40,58 +43,83 @@ export type StopCause =
 /** Why an attempt did not succeed. `Shutdown` does not count as a failure. */
 export type AttemptCause = 'Error' | 'ExitCode' | 'HttpStatus' | 'InvalidPayload' | StopCause;
 
+/** One try within a run. */
 export interface Attempt {
-  /** Starts at 1, and counts through all of the run's completions. */
+  /** Its number. This starts at 1, and counts through all of the run's completions. */
   attempt: number;
+  /** Which completion it is for, from 0. Null unless `completionMode` is `Indexed`. */
   index: number | null;
+  /** The id of the worker that made it. */
   worker: string;
+  /** When it began. */
   startedAt: string;
   /** When its work had really ended, which may be after the run's own `finishedAt`. */
   finishedAt: string | null;
-  /** Null while the attempt runs, and when it succeeded. */
+  /** Why it did not succeed. Null while it runs, and when it succeeded. */
   cause: AttemptCause | null;
+  /** What went wrong, with inner errors, in up to 4 KiB. */
   error: string | null;
+  /** The exit code of its process. */
   exitCode: number | null;
+  /** The status of the reply to an HTTP call. */
   httpStatus: number | null;
+  /** What it returned. */
   result: unknown;
 }
 
 /** One line of an attempt's output. */
 export interface LogLine {
+  /** The number of the attempt that wrote it. */
   attempt: number;
-  /** Starts at 1. A gap means that lines were dropped to stay within the cap. */
+  /** Its number, from 1. A gap means that lines were dropped to stay within the size limit. */
   line: number;
+  /** When it was written. */
   at: string;
   /** The stream it was written to, or the level it was logged at. */
   source: 'stdout' | 'stderr' | 'debug' | 'info' | 'warn' | 'error';
+  /** The line itself. */
   text: string;
 }
 
 /** One entry in the ledger. Times are ISO strings in UTC, and what does not apply is null. */
 export interface Run {
+  /** For a tick, `<schedule>-<Unix seconds of the tick>`. Other ids are opaque. */
   id: string;
+  /** The name of its schedule. Null for an enqueued run. */
   schedule: string | null;
+  /** What kind of work it does. */
   kind: WorkKind;
+  /** The name of its job. Null for a command or an HTTP call. */
   job: string | null;
+  /** The tick's nominal time, or when an enqueued run was due. */
   scheduledAt: string;
-  /** Later or earlier than `scheduledAt` if the tick was jittered, moved or postponed. */
+  /** When it is due. This differs from `scheduledAt` if the tick was jittered, moved or postponed. */
   dueAt: string;
+  /** Where it is in its life. */
   state: RunState;
+  /** Why it waits, or why it did not succeed. */
   reason: RunReason | null;
+  /** How many attempts have started. */
   attempts: number;
+  /** When its first attempt began. */
   startedAt: string | null;
+  /** When it got its outcome. */
   finishedAt: string | null;
   /** For skipped ticks, the last tick of the stretch that starts at `scheduledAt`. */
   until: string | null;
   /** For skipped ticks, how many. Null where counting would be slow. */
   count: number | null;
+  /** The same for a run and all its retries. */
   idempotencyKey: string;
   /** The run that this one retries, or the tick that it backfills. */
   retryOf: string | null;
-  /** Null unless the run needs more than one. */
+  /** How many attempts have succeeded, and how many must. Null unless the run needs more than one. */
   completions: { succeeded: number; needed: number } | null;
+  /** The name of its queue. */
   queue: string;
+  /** The labels of its schedule or its `enqueue`. */
   labels: Record<string, string>;
+  /** The payload that it was given. */
   payload: unknown;
   /** What the latest successful attempt returned. */
   result: unknown;
@@ -106,6 +134,7 @@ export interface RunEvent extends Pick<
   Run,
   'id' | 'schedule' | 'job' | 'state' | 'reason' | 'attempts'
 > {
+  /** When the change happened. */
   at: string;
 }
 

@@ -28,8 +28,9 @@ const tlsOptions = is.strict({
   ciphers: z.optional(is.text),
 });
 
+/** The options of `connect`. */
 export interface ConnectOptions {
-  /** A URL, or the path of a socket. `REDIS_URL` by default. */
+  /** A Redis URL, or the path of a socket. `REDIS_URL` by default. */
   redis?: string;
   /** Options of Node's `tls.connect`, such as `ca`. They turn TLS on, and win over those in the URL. */
   tls?: Pick<ConnectionOptions, keyof typeof tlsOptions.shape>;
@@ -55,6 +56,7 @@ export const connectOptions = is.strict({
   waitForRedis: z.optional(is.flag),
 });
 
+/** Connects to Redis and resolves to a ledger. It starts no producer and no worker. */
 export async function connect(options: ConnectOptions = {}): Promise<Ledger> {
   const { redis = process.env.REDIS_URL, logger, ...rest } = is.parse(connectOptions, options);
   if (!redis) throw invalid('no server is named; pass a URL here, or set REDIS_URL', ['redis']);

@@ -14,31 +14,34 @@ export interface RunContext<Payload = unknown> {
   job: string;
   /** The same on every attempt and retry. Pass it to whatever must not happen twice. */
   idempotencyKey: string;
-  /** What was enqueued, as the job's schema has read it. */
+  /** The run's payload, as the job's schema has parsed it. */
   payload: Payload;
-  /** The name of the run's schedule, or null if it was enqueued. */
+  /** The name of the run's schedule. Null for an enqueued run. */
   schedule: string | null;
   /** The tick's nominal time, however late the run is. */
   scheduledAt: Date;
   /** The latest `scheduledAt` of this schedule's successful runs. */
   lastSuccessfulScheduledAt: Date | null;
-  /** Starts at 1. */
+  /** The number of this attempt, starting at 1. */
   attempt: number;
-  /** Null unless the run has indexed completions. */
+  /** Which completion this attempt is for, from 0. Null unless `completionMode` is `Indexed`. */
   index: number | null;
   /** Aborted when the attempt must stop. `signal.reason.code` is the cause. */
   signal: AbortSignal;
-  /** Writes a line that stays with the attempt. */
+  /** Writes a line to the worker's log and to the attempt's output. */
   log: RunLog;
   /** Shows a small JSON value on the run. */
   progress: (value: unknown) => void;
 }
 
+/** Makes one attempt. What it returns is the run's result, and throwing fails the attempt. */
 export type HandlerFunction<Payload = unknown> = (run: RunContext<Payload>) => unknown;
 
 /** A job and the function that does it. */
 export interface Handler {
+  /** The job that it handles. */
   readonly job: Job;
+  /** The function that is called for each attempt. */
   readonly run: HandlerFunction<never>;
 }
 
@@ -48,7 +51,7 @@ export type Handlers =
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- each function types its own payload
   | Readonly<Record<string, HandlerFunction<any>>>;
 
-/** Pairs a job with its function, whose payload then has the job's type. */
+/** Pairs a job with the function that does it, for a worker's `handlers`. */
 export function handle<Payload = unknown>(
   job: Job<unknown, Payload> | string,
   run: HandlerFunction<Payload>,

@@ -35,9 +35,13 @@ import { Worker } from './worker/worker.js';
 
 /** A connection to one ledger, and whatever was started on it. Made by `connect`. */
 export class Ledger {
+  /** Applies, reads and controls schedules. */
   readonly schedules: Schedules;
+  /** Reads and controls runs. */
   readonly runs: Runs;
+  /** Reads and sets the limits of queues. */
   readonly queues: Queues;
+  /** Reads and removes windows. */
   readonly windows: Windows;
   readonly #store: Store;
   readonly #tracing: Tracing;
@@ -72,7 +76,10 @@ export class Ledger {
     this.windows = new Windows(store, appliedSchedules, caller);
   }
 
-  /** Makes one run of a job. While Redis is away it rejects within 5 s, and is not sent later. */
+  /**
+   * Makes one run of a job. While Redis is unreachable it rejects within 5 s, and the run is not
+   * sent later.
+   */
   async enqueue<Given extends Job | string>(
     job: Given,
     ...[payload, options]: undefined extends InputOf<Given>
@@ -142,6 +149,7 @@ export class Ledger {
     return this.#start(() => new Producer(this.#store));
   }
 
+  /** Starts a worker, which executes runs until it is stopped or the ledger is closed. */
   async startWorker(options: WorkerOptions = {}): Promise<Service> {
     return this.startCheckedWorker(await workerSettings(options));
   }
@@ -156,7 +164,10 @@ export class Ledger {
     return missingCapabilities(this.#store, schedules, worker);
   }
 
-  /** Posts alerts to a webhook. Start it in every process: one sends, and any that is left takes over. */
+  /**
+   * Posts alerts to a webhook. Start it in every process: one sends, and another takes over if that
+   * one stops.
+   */
   async startAlerts(options: AlertOptions): Promise<Service> {
     const { webhook, after } = is.parse(alertOptions, options);
     const alerts = await this.#start(() => new Alerts(this.#store, webhook, after));
@@ -171,7 +182,7 @@ export class Ledger {
     ));
   }
 
-  /** What is wrong, the queues and the live processes. Its cost does not grow with the ledger. */
+  /** Summarises what is wrong, the queues and the live processes. Its cost does not grow with the ledger. */
   overview(): Promise<Overview> {
     return overview(this.#store);
   }
@@ -186,6 +197,7 @@ export class Ledger {
     return (this.#closing ??= this.#close());
   }
 
+  /** Calls `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }

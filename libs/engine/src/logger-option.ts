@@ -3,9 +3,13 @@ import { is, type Logger, printable } from '#core';
 
 /** The part of NestJS's `Logger`, or of any `LoggerService`, that cronledger uses. */
 export interface NestLogger {
+  /** Logs an ordinary event. */
   log: (message: string) => unknown;
+  /** Logs something that may need attention. */
   warn: (message: string) => unknown;
+  /** Logs a failure. */
   error: (message: string) => unknown;
+  /** Logs a detail that helps with debugging. */
   debug?: (message: string) => unknown;
 }
 

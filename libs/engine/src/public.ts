@@ -2,48 +2,75 @@
 export { CronledgerError, defineJob, NonRetryableError } from '#core';
 export type {
   Attempt,
+  AttemptCause,
   CalendarInput,
+  ConcurrencyPolicy,
+  DayMatch,
+  DstPolicy,
   ErrorCode,
+  FailureAction,
+  FailurePolicy,
+  HttpCall,
   Job,
   JobOptions,
   Logger,
   LogLine,
+  NextTicksOptions,
   OneOffInput,
+  PeriodInput,
+  Quantities,
+  Resources,
   Run,
   RunEvent,
   RunOptions,
   RunReason,
   RunState,
+  Schedule as ScheduleDefinition,
   ScheduleInput,
+  Secret,
+  StopCause,
+  Time,
+  WaitReason,
   WindowInput,
+  WorkKind,
 } from '#core';
-export type { Enqueued, QueueLimits } from '#redis';
+export type { EditAction, Enqueued, QueueLimits, RunSummary, Some, TickStanding } from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
 export type { EnqueueOptions } from './runs/enqueue.js';
 export type { Middleware } from './executors/middleware.js';
 export type { Overrun, Overrunning } from './executors/overruns.js';
+export type { Absence } from './explain/describe-tick.js';
 export type { Edit } from './explain/edits.js';
 export type { Explanation } from './explain/explain.js';
-export { handle, type Handler, type Handlers, type RunContext } from './handler.js';
+export {
+  handle,
+  type Handler,
+  type HandlerFunction,
+  type Handlers,
+  type RunContext,
+  type RunLog,
+} from './handler.js';
 export type { Ledger } from './ledger.js';
 export type { NestLogger } from './logger-option.js';
 export { nextTicks } from './next-ticks.js';
 export type { AlertOptions } from './operations/alerts.js';
 export type { DoctorOptions } from './operations/doctor.js';
 export type { Metrics } from './operations/metrics.js';
-export type { Overview } from './operations/overview.js';
+export type { Overview, QueueStatus } from './operations/overview.js';
 export type { Finding } from './operations/diagnostics.js';
-export type { QueueLimitChanges } from './queues.js';
+export type { ProcessStatus } from './operations/presence.js';
+export type { QueueLimitChanges, Queues } from './queues.js';
 export type { Retried, RetryOptions } from './runs/retry.js';
-export type { LogOptions, RetryReport, RunQuery } from './runs/runs.js';
+export type { LogOptions, RetryReport, RunQuery, Runs } from './runs/runs.js';
 export type { Subscription } from './runs/subscription.js';
 export type { BackfillOptions, BackfillTick } from './schedules/backfill.js';
 export type { Forecast } from './schedules/forecast.js';
 export type { Moved } from './schedules/moves.js';
 export type { ApplyOptions, ScheduleQuery, Selection } from './schedules/options.js';
-export type { ApplyResult } from './schedules/schedules.js';
+export type { ApplyResult, Schedules } from './schedules/schedules.js';
 export type { ScheduleStatus } from './schedules/status.js';
 export type { TimelineQuery, TimelineRow } from './schedules/timeline.js';
 export type { Service } from './service.js';
-export type { WindowStatus } from './windows.js';
+export type { InputOf, Typed, WithPayload } from './typing.js';
+export type { Windows, WindowStatus } from './windows.js';
 export type { WorkerOptions } from './worker/options.js';

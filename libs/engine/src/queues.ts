@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { DEFAULT_QUEUE, is, within } from '#core';
 import { type BullMqQueue, type QueueLimits, readQueueNames, type Store } from '#redis';
 
-/** What is left out stays as it is, and null removes a limit. */
+/** Changes to a queue's limits. What is left out stays as it is, and null removes a limit. */
 export interface QueueLimitChanges {
   /** Attempts at once, across all workers. */
   concurrency?: number | null;
@@ -19,6 +19,7 @@ export const limitChanges = is.strict({
   rateLimit: z.nullish(is.strict({ max: count, duration: is.positiveDuration })),
 });
 
+/** The type of `ledger.queues`. */
 export class Queues {
   readonly #store: Store;
 

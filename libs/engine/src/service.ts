@@ -1,5 +1,6 @@
 /** A running producer or worker. */
 export interface Service {
+  /** Identifies it in logs and in `overview`. */
   readonly id: string;
   /** Whether its latest round of work with Redis succeeded. */
   readonly healthy: boolean;

@@ -14,12 +14,15 @@ import type { Caller } from './caller.js';
 import { apply } from './schedules/apply.js';
 import type { AppliedSchedules } from './schedules/applied-schedules.js';
 
+/** The state of a window, or of a group of windows. */
 export interface WindowStatus extends WindowState {
+  /** The name of the window or group. */
   name: string;
 }
 
 const query = is.strict({ at: z.optional(is.date), count: z.optional(is.wholeNumber(0, 1000)) });
 
+/** The type of `ledger.windows`. */
 export class Windows {
   readonly #store: Store;
   readonly #appliedSchedules: AppliedSchedules;
@@ -32,7 +35,10 @@ export class Windows {
     this.#caller = caller;
   }
 
-  /** A window, or the group of that name, by Redis's clock or `at` a time. Null if there is neither. */
+  /**
+   * Resolves to a window, the group of that name, or null. It answers for now, or for the time
+   * `at`, with `count` spans (3 by default).
+   */
   async get(
     name: string,
     options: { at?: Date; count?: number } = {},
@@ -56,7 +62,7 @@ export class Windows {
     throw new CronledgerError('NotFound', `no window or group is named ${quote(name)}; ${fix}`);
   }
 
-  /** In the order of their names, each with its present or next span. */
+  /** Resolves to all windows in the order of their names, each with its present or next span. */
   async list(options: { at?: Date; count?: number } = {}): Promise<WindowStatus[]> {
     const { at, count = 1 } = is.parse(query, options);
     const { now, calendarsAndWindows } = await readCalendarsAndWindows(this.#store.home, {

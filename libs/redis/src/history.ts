@@ -111,7 +111,7 @@ export async function readTick(store: Store, name: string, at?: number): Promise
   };
 }
 
-/** A run in short. */
+/** The few fields of a run that a timeline needs. */
 export type RunSummary = Pick<Run, 'id' | 'scheduledAt' | 'state' | 'reason' | 'count' | 'until'>;
 
 /** For each schedule, its latest runs from an instant up to now, oldest first. */

@@ -8,7 +8,9 @@ import type { Store } from './store.js';
 import { decodeJson } from './stored-json.js';
 import { encodeTemplate } from './template.js';
 
+/** What `enqueue` resolves to. */
 export interface Enqueued {
+  /** The run's id. */
   id: string;
   /** False when the key was taken, or a debounced run was replaced; `id` is then that run's. */
   created: boolean;

@@ -7,10 +7,11 @@ import { dateOf, parseInstant } from '../time/instant.js';
 import { indexOfName, WEEKDAY_NAMES } from '../time/spellings.js';
 import { loadZone } from '../time/zone.js';
 
-/** A named set of days, as users write it. */
+/** A named set of days, for a schedule's `only` and `except`. */
 export interface CalendarInput {
   /** Dates, and inclusive ranges such as `2027-12-24..2027-12-31`. */
   dates?: readonly string[];
+  /** Names of weekdays, and ranges such as `mon-fri`. */
   weekdays?: readonly string[];
 }
 

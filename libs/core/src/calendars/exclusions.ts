@@ -5,7 +5,9 @@ import type { Zone } from '../time/zone.js';
 import { compilePeriod, type Period, type PeriodInput, type References } from './periods.js';
 
 export interface Exclusions {
+  /** A tick in none of these periods is excluded. */
   only?: PeriodInput[];
+  /** A tick in any of these periods is excluded. */
   except?: PeriodInput[];
   /** What becomes of a tick outside `only` or inside `except`. `skip` by default. */
   onExcluded?: 'skip' | 'previous' | 'next';

@@ -8,7 +8,10 @@ import { loadZone, type Zone } from '../time/zone.js';
 import { Spans, type WindowRule } from '../windows/spans.js';
 import { type Calendar, calendarOn, parseDates } from './calendar.js';
 
-/** An entry of `only` or `except`: a date, a range of dates, `22:00-06:00`, or a name. */
+/**
+ * An entry of `only` or `except`: a date, a range of dates, hours such as `22:00-06:00`, a calendar
+ * or a window.
+ */
 export type PeriodInput = string | { calendar: string } | { window: string };
 
 /** The calendars and windows that a schedule names, by id, as they were when it was last applied. */

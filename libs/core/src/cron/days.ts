@@ -8,6 +8,10 @@ export interface CalendarDay {
 }
 
 export type DayTest = (day: CalendarDay) => boolean;
+/**
+ * When a cron expression has both a day of the month and a weekday, `any` needs either to match and
+ * `all` needs both.
+ */
 export type DayMatch = 'any' | 'all';
 
 /** One item of the day-of-month field or the weekday field. */

@@ -1,11 +1,15 @@
 import { z } from 'zod';
 import { expected, oneOf, strict, wholeNumber } from './schema.js';
 
-/** `FailJob` ends the run, `Ignore` retries without counting, and `Count` is the usual. */
+/**
+ * `FailJob` ends the run, `Ignore` retries without counting the failure, and `Count` is an ordinary
+ * failure.
+ */
 export type FailureAction = 'FailJob' | 'Ignore' | 'Count';
 
 /** Kubernetes' `podFailurePolicy`, for exit codes. The first rule that matches decides. */
 export interface FailurePolicy {
+  /** Each rule gives the action to take for some exit codes. `operator` is `In` by default. */
   rules: {
     action: FailureAction;
     onExitCodes: { operator?: 'In' | 'NotIn'; values: number[] };

@@ -2,10 +2,13 @@ import { z } from 'zod';
 import { expected, mapOf, oneOf, strict, text } from './schema.js';
 import { type Secret, secretOr } from './secret.js';
 
+/** The HTTP request that a run makes. */
 export interface HttpCall {
+  /** Where the request goes. */
   url: string | Secret;
   /** `POST` if there is a payload, and otherwise `GET`. */
   method?: (typeof METHODS)[number];
+  /** Headers to send with it. */
   headers?: Record<string, string | Secret>;
 }
 

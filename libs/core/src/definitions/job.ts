@@ -6,11 +6,15 @@ import { expected, name as jobName, parse, strict } from './schema.js';
 
 /** A named kind of work. `Input` is what callers pass, `Payload` what the handler receives. */
 export interface Job<Input = unknown, Payload = Input> {
+  /** The name by which runs and handlers refer to the job. */
   readonly name: string;
+  /** The schema that checks its payloads. */
   readonly schema?: StandardSchemaV1<Input, Payload>;
+  /** The default options of its runs. */
   readonly options: RunOptions;
 }
 
+/** The options of `defineJob`. */
 export interface JobOptions<Input, Payload> extends RunOptions {
   /** Any Standard Schema, such as one from zod, valibot or arktype. */
   payload?: StandardSchemaV1<Input, Payload>;
@@ -26,6 +30,7 @@ const jobOptions = strict({
   ),
 });
 
+/** Names a job, with an optional schema for its payload and default options for its runs. */
 export function defineJob<Input = unknown, Payload = Input>(
   name: string,
   given: JobOptions<Input, Payload> = {},

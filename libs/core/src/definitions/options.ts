@@ -16,40 +16,53 @@ import {
 
 /** How a run is executed and kept. A schedule or `enqueue` wins over the worker's `defineJob`. */
 export interface RunPolicy {
-  /** One budget from the first attempt's start, across attempts, back-off waits and completions. */
+  /**
+   * The time limit of the whole run, from its first attempt's start. It includes retries, back-off
+   * waits and completions.
+   */
   activeDeadlineSeconds?: number;
-  /** A limit on each attempt, which may then be retried. */
+  /** The time limit of each attempt. An attempt that exceeds it fails, and may be retried. */
   attemptTimeoutSeconds?: number;
-  /** From SIGTERM to SIGKILL. 30 by default. */
+  /** How long an attempt has to stop, between SIGTERM and SIGKILL. 30 by default. */
   terminationGracePeriodSeconds?: number;
-  /** Retries after the first attempt. 6 by default. */
+  /** How many retries may follow the first attempt. 6 by default. */
   backoffLimit?: number;
   /** The wait before a retry, doubling each time. From 10 s up to 600 s by default. */
   backoff?: { seconds?: number; maxSeconds?: number };
+  /** Rules that decide by its exit code whether a failed attempt is retried. */
   failurePolicy?: FailurePolicy;
   /** How many attempts must succeed. 1 by default. */
   completions?: number;
-  /** How many of them may be under way at once, on any workers. 1 by default. */
+  /** How many of the run's attempts may be under way at once, on any workers. 1 by default. */
   parallelism?: number;
   /** `Indexed` gives each completion its own index, from 0. */
   completionMode?: 'NonIndexed' | 'Indexed';
+  /** The CPU and memory that an attempt needs, and the most that it may use. */
   resources?: Resources;
-  /** Handlers from a module default to `process` if they have a deadline, timeout or memory limit. */
+  /**
+   * Whether the handler runs in a child process, which can be killed, or in the worker's own.
+   * Handlers from a module default to `process` if they have a deadline, timeout or memory limit.
+   */
   isolation?: 'process' | 'inline';
+  /** How many successful runs are kept. By default 100 for a schedule, and 1,000 for a job's enqueued runs. */
   successfulJobsHistoryLimit?: number;
+  /** How many failed runs are kept. By default 100 for a schedule, and 100,000 for a job's enqueued runs. */
   failedJobsHistoryLimit?: number;
-  /** 30 days by default. */
+  /** How long a finished run is kept at most. 30 days by default. */
   ttlSecondsAfterFinished?: number;
 }
 
 /** Where a run waits and how it is found. These are fixed when the run is made. */
 export interface Placement {
+  /** The BullMQ queue in which the run waits. `default` by default. */
   queue?: string;
   /** As in BullMQ: runs without one go first, then 1, then 2. */
   priority?: number;
+  /** Names and values by which to find runs and schedules. */
   labels?: Record<string, string>;
 }
 
+/** How a run is queued, executed and kept. What a schedule or `enqueue` gives wins over `defineJob`. */
 export type RunOptions = RunPolicy & Placement;
 
 export const DEFAULT_QUEUE = 'default';

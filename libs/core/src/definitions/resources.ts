@@ -3,14 +3,17 @@ import { expected, strict } from './schema.js';
 
 /** Kubernetes quantities, such as `{ cpu: '500m', memory: '256Mi' }`. */
 export interface Quantities {
+  /** A number of cores, such as `2` or `'500m'`. */
   cpu?: string | number;
+  /** A number of bytes, such as `'256Mi'`. */
   memory?: string | number;
 }
 
+/** What an attempt needs and may use, written as for a Kubernetes container. */
 export interface Resources {
   /** What a worker must have free to start an attempt. A missing request is the limit. */
   requests?: Quantities;
-  /** `memory` is enforced; `cpu` is not. */
+  /** The most that an attempt may use. `memory` is enforced; `cpu` is not. */
   limits?: Quantities;
 }
 

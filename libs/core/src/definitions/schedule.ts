@@ -11,12 +11,16 @@ import { optionFields, placementOf, type RunOptions } from './options.js';
 import * as is from './schema.js';
 import { type Work, type WorkFields, workFields, workOf } from './work.js';
 
+/**
+ * While a run is unfinished, its schedule's next tick starts anyway (`Allow`), waits (`Forbid`), is
+ * skipped (`Skip`) or cancels that run (`Replace`).
+ */
 export type ConcurrencyPolicy = 'Allow' | 'Forbid' | 'Skip' | 'Replace';
 
 interface TickPolicy {
   /** One extra run when the schedule is first created. */
   runOnStart?: boolean;
-  /** Ticks are recorded as skipped. */
+  /** While this is true, ticks are recorded as skipped. */
   suspend?: boolean;
   /** Which ticks run when several are due and unstarted. `latest` by default. */
   catchUp?: 'latest' | 'all';
@@ -26,27 +30,31 @@ interface TickPolicy {
   catchUpWindowSeconds?: number;
   /** A tick that has not started this long after it was due is skipped. */
   startingDeadlineSeconds?: number;
-  /** `Forbid` by default. */
+  /** What a tick does while a run of its schedule is unfinished. `Forbid` by default. */
   concurrencyPolicy?: ConcurrencyPolicy;
 }
 
-/** A checked definition, holding only what was given. This is what is stored. */
+/** A schedule as it is stored: checked, and holding only the fields that were given. */
 export type Schedule = Timing &
   TickPolicy &
   RunOptions &
   Work & {
-    /** A one-off job is stored as a schedule with no rule, whose start run is the job. */
+    /** Set for a one-off job, which is stored as a schedule with no rule and one start run. */
     oneOff?: true;
   };
 
-/** A one-off job as users write it. */
+/**
+ * Work that runs once: a one-off job, or a window's `onOpen` or `onClose`. It has one of `job`,
+ * `command` and `http`.
+ */
 export interface OneOffInput extends RunOptions, Omit<WorkFields, 'job'> {
+  /** The job to run, by name or definition. */
   job?: string | Job;
   /** Nothing runs before this. */
   startAt?: string | Date;
 }
 
-/** A schedule as users write it. */
+/** A schedule as you write it: when it is due, what it runs, and with which options. */
 export interface ScheduleInput
   extends
     Omit<
@@ -55,10 +63,15 @@ export interface ScheduleInput
     >,
     TickPolicy,
     OneOffInput {
+  /** A cron expression of five fields, or six with seconds first. A list merges their ticks. */
   cron?: string | readonly string[];
+  /** An instant, or a list of them. Text without an offset is read in `timeZone`. */
   at?: string | Date | readonly (string | Date)[];
+  /** There are no ticks after this. A date alone includes that whole day. */
   endAt?: string | Date;
+  /** A tick in none of these periods is excluded. */
   only?: readonly PeriodInput[];
+  /** A tick in any of these periods is excluded. */
   except?: readonly PeriodInput[];
 }
 

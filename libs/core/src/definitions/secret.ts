@@ -3,6 +3,7 @@ import { expected, strict, text } from './schema.js';
 
 /** A reference to the worker's environment, which keeps the value out of Redis. */
 export interface Secret {
+  /** The name of the environment variable. */
   fromEnv: string;
 }
 

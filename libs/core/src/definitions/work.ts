@@ -6,21 +6,27 @@ import { argument, expected, flag, mapOf, name, text } from './schema.js';
 import { type Secret, secretOr, variableName } from './secret.js';
 
 export interface JobWork {
+  /** The name of the job to run. */
   job: string;
+  /** The JSON value that the handler receives, or the body of the HTTP call. */
   payload?: unknown;
 }
 
 export interface CommandWork {
-  /** An argument list, or a string for `sh -c`. */
+  /** A program and its arguments, or a string for `sh -c`. */
   command: string | string[];
+  /** Environment variables for the command. */
   env?: Record<string, string | Secret>;
+  /** The folder in which the command runs. By default the worker's own. */
   workingDir?: string;
+  /** Text for the command's standard input. */
   stdin?: string;
   /** Wait for what the command leaves in the background, rather than stop it when the command exits. */
   waitForBackground?: boolean;
 }
 
 export interface HttpWork {
+  /** The HTTP request to make. */
   http: HttpCall;
   payload?: unknown;
 }
@@ -37,6 +43,7 @@ const KINDS = {
   http: ['payload'],
 } satisfies Record<string, (keyof WorkFields)[]>;
 
+/** What a run does: it calls a job's handler, runs a command or makes an HTTP call. */
 export type WorkKind = keyof typeof KINDS;
 
 const KIND_NAMES = Object.keys(KINDS) as WorkKind[];

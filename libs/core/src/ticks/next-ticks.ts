@@ -8,15 +8,17 @@ import type { WindowInput } from '../windows/window.js';
 import { ticksAfter } from './search.js';
 import { Timetable } from './timetable.js';
 
+/** The options of `nextTicks`. */
 export interface NextTicksOptions {
   /** Ticks are strictly after this, as if the schedule were created then. */
   from: Date;
-  /** 1 by default, and at most 100,000. */
+  /** How many ticks to return. 1 by default, and at most 100,000. */
   count?: number;
   /** The schedule's name, which fixes what `H` stands for. */
   name?: string;
-  /** Those that its `only` and `except` name. */
+  /** The calendars that the schedule's `only` and `except` name. */
   calendars?: Record<string, CalendarInput>;
+  /** The windows that the schedule's `only` and `except` name. */
   windows?: Record<string, WindowInput>;
 }
 

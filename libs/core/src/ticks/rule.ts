@@ -11,16 +11,23 @@ import type { Tick, TickSource } from './tick.js';
 
 /** The fields of a schedule that decide its ticks. */
 export interface When {
+  /** The cron expression, or a list of them. */
   cron?: string | string[];
+  /** An interval of whole seconds, such as `90s` or `1h30m`, counted from the schedule's creation. */
   every?: string;
+  /** The instant at which it is due, or a list of them. */
   at?: string | string[];
-  /** In the schedule that a window's `onOpen` or `onClose` becomes. */
+  /** @hidden Set in the schedule that a window's `onOpen` or `onClose` becomes. */
   edge?: { window: string; side: keyof Span; rule: WindowRule };
+  /** An IANA zone, such as `Europe/Paris`. `UTC` by default. */
   timeZone?: string;
+  /** What happens to a time that a clock change skips or repeats. `once` by default. */
   dst?: DstPolicy;
+  /** Whether either or both of a cron expression's day fields must match. `any` by default. */
   dayMatch?: DayMatch;
-  /** Inclusive bounds. A date alone takes in that whole day. */
+  /** There are no ticks before this. */
   startAt?: string;
+  /** There are no ticks after this. A date alone includes that whole day. */
   endAt?: string;
   /** A second lower bound, from `apply --start-at`, which later applies keep. An ISO string. */
   cutoverAt?: string;

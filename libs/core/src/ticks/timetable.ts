@@ -6,8 +6,12 @@ import { Rule, type RuleOrigin, type When } from './rule.js';
 import type { Tick, TickSource } from './tick.js';
 
 export interface Timing extends When, Exclusions {
-  /** A delay derived from the name and the tick: up to this many seconds, or within these bounds. */
+  /**
+   * Delays each tick by up to this many seconds, or within these bounds. The delay is a hash of the
+   * name and the tick.
+   */
   jitterSeconds?: number | { min?: number; max: number };
+  /** @hidden */
   references?: References;
 }
 

@@ -58,7 +58,7 @@ export function toIso(instant: number): string {
   return new Date(instant).toISOString();
 }
 
-/** Text without an offset is read in the zone that goes with it. */
+/** An instant. Text without an offset is read in the schedule's zone, unless the option says otherwise. */
 export type Time = Date | string;
 
 export function readTime(field: string, time: Time, zone: Zone): number {

@@ -7,6 +7,10 @@ import type { Zone } from './zone.js';
  */
 export type WallTimes = (earliest: number) => number | undefined;
 
+/**
+ * With `once`, a local time fires once even if a clock change skips or repeats it. With
+ * `wall-clock`, it fires as often as the clock shows it.
+ */
 export type DstPolicy = 'once' | 'wall-clock';
 
 // Longer than any clock change has been (Samoa skipped one whole day).

@@ -10,10 +10,15 @@ import { loadZone, type Zone } from '../time/zone.js';
 
 /** The fields of a window that decide when it is open. */
 export interface WindowRule {
+  /** A cron expression for when it opens. */
   start: string;
+  /** A cron expression for when it closes. */
   end: string;
+  /** The IANA zone of both expressions. `UTC` by default. */
   timeZone?: string;
+  /** What happens to a time that a clock change skips or repeats. */
   dst?: DstPolicy;
+  /** Whether either or both of an expression's day fields must match. */
   dayMatch?: DayMatch;
 }
 

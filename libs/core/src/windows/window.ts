@@ -7,7 +7,7 @@ import { Spans, type WindowRule } from './spans.js';
 
 /** A named recurring span of time with a replica count. This is what is stored. */
 export interface Window extends WindowRule {
-  /** 1 by default. */
+  /** The replica count while it is open. 1 by default. */
   desiredReplicas?: number;
   /** Windows with one group name can be asked together, for the largest count among the open ones. */
   group?: string;
@@ -15,15 +15,18 @@ export interface Window extends WindowRule {
   queueConcurrency?: Record<string, number>;
 }
 
+/** A recurring span of time with a replica count. */
 export interface WindowInput extends Window {
-  /** What to run when the window opens, and when it closes. */
+  /** What to run when the window opens. */
   onOpen?: OneOffInput;
+  /** What to run when the window closes. */
   onClose?: OneOffInput;
 }
 
 export interface WindowState {
+  /** Whether it is open. */
   active: boolean;
-  /** 0 when shut. */
+  /** Its replica count, which is 0 while it is shut. */
   desiredReplicas: number;
   /** The upcoming spans, starting with any that is open. */
   next: { start: string; end: string }[];

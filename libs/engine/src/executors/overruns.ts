@@ -8,6 +8,7 @@ import { STOP_MESSAGES } from './stop.js';
 export interface Overrun {
   /** The id of its run. */
   run: string;
+  /** The name of its job. */
   job: string;
   /** Why it was told to stop, such as `DeadlineExceeded`. */
   cause: StopCause;
@@ -15,7 +16,9 @@ export interface Overrun {
 
 /** How many handlers of a worker are overrunning, and the oldest few of them. */
 export interface Overrunning {
+  /** How many there are in all. */
   count: number;
+  /** The first few of them. */
   first: Overrun[];
 }
 

@@ -6,7 +6,7 @@ import { readVersion } from '../schedules/rule-version.js';
 import type { ScheduleHistory } from './history.js';
 import { isTick, tickAfter, tickUpTo } from './tick-times.js';
 
-/** Why the ledger has no entry for an instant. */
+/** Why the ledger has no run for an instant. */
 export type Absence =
   'NotCreated' | 'Removed' | 'NotATick' | 'Upcoming' | 'NotProduced' | 'Forgotten';
 

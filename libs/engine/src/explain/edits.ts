@@ -5,7 +5,9 @@ import { readHistory } from './history.js';
 
 /** One thing that was done to a schedule. */
 export interface Edit {
+  /** When it was done. */
   at: string;
+  /** What kind of change it was. */
   action: EditAction;
   /** The user and host of the process that did it. */
   by: string | null;

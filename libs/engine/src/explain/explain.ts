@@ -29,17 +29,21 @@ import { Formatter } from './formatter.js';
 import { readHistory, type ScheduleHistory } from './history.js';
 import { instantOf, isTick, ruleAt, tickUpTo } from './tick-times.js';
 
+/** Why a run or a tick did or did not happen. */
 export interface Explanation {
+  /** The name of the schedule. Null for an enqueued run. */
   schedule: string | null;
-  /** The instant that is explained, and the same in the schedule's zone. */
+  /** The instant that is explained. */
   at: string;
+  /** The same instant in the schedule's zone. */
   local: string;
   /** The state of its run, or why it has none. */
   verdict: RunState | Absence;
   /** For a past tick with work to do, what `backfill` would say of it, whatever history still holds. */
   standing: TickStanding | null;
-  /** The first is the answer. They may be reworded. */
+  /** The explanation in words, with the answer first. The wording may change between releases. */
   sentences: string[];
+  /** The run, if history holds one. */
   run: Run | null;
   /** The ticks on either side of an instant that is not one. */
   nearest: string[];

@@ -16,10 +16,11 @@ import { overview } from './overview.js';
 import { diagnose } from './diagnostics.js';
 import { type Answer, REQUEST_MS, Webhook } from './webhook.js';
 
+/** The options of `startAlerts`. */
 export interface AlertOptions {
   /** Where alerts are posted. It is neither stored nor logged. */
   webhook: string;
-  /** How long a schedule must be overdue, or a worker missing. `15s` by default. */
+  /** How long a schedule must be overdue, or a worker missing, before an alert is sent. `15s` by default. */
   after?: string | number;
 }
 

@@ -3,10 +3,13 @@ import type { Some } from '#redis';
 import { describeOverrunning, OVERRUN_FIX } from '../executors/overruns.js';
 import type { Overview, QueueStatus } from './overview.js';
 
+/** The result of one of `doctor`'s checks. */
 export interface Finding {
+  /** What was checked. */
   check: string;
-  /** A problem keeps work from being done, or can lose it. */
+  /** How serious it is. A `problem` keeps work from being done, or can lose it. */
   level: 'ok' | 'warning' | 'problem';
+  /** What was found, in words. */
   message: string;
   /** What to do about it. Null when it is ok. */
   fix: string | null;

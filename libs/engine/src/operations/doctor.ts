@@ -29,6 +29,7 @@ import { writeFindings } from './write-findings.js';
 
 type Worker = Extract<ProcessStatus, { role: 'worker' }>;
 
+/** The options of `doctor`. */
 export interface DoctorOptions {
   /** First mend any damage to the ledger, and restart the schedules that a clock has stalled. */
   repair?: boolean;

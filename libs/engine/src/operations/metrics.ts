@@ -4,9 +4,11 @@ import type { Store } from '#redis';
 import type { Windows } from '../windows.js';
 import { overview } from './overview.js';
 
+/** The metrics of this process, for a Prometheus endpoint. */
 export interface Metrics {
+  /** The `Content-Type` to serve them with. */
   readonly contentType: string;
-  /** In Prometheus's text format. */
+  /** Resolves to the present values, in Prometheus's text format. */
   text(): Promise<string>;
 }
 

@@ -10,21 +10,25 @@ import {
 } from '#redis';
 import { listProcesses, type ProcessStatus } from './presence.js';
 
+/** The load on one queue. */
 export interface QueueStatus extends Omit<QueueLoad, 'oldest'> {
   /** How long the oldest due run has waited. */
   ageMs: number;
-  /** The live workers that take it. */
+  /** How many live workers take runs from it. */
   workers: number;
 }
 
 /** The state of a whole ledger. Each `first` has at most 20 items. */
 export interface Overview {
+  /** The time by Redis's clock. */
   now: string;
+  /** How many schedules there are. */
   schedules: number;
-  /** Those with a tick that no producer has reached in time. */
+  /** The schedules with a tick that no producer has reached in time. */
   overdue: Some<{ schedule: string; tick: string | null }>;
+  /** The schedules that the producer cannot work on, and why. */
   halted: Some<{ schedule: string; why: string }>;
-  /** Those whose ticks up to `until` had their outcomes while Redis's clock was ahead. */
+  /** The schedules whose ticks up to `until` got their outcomes while Redis's clock was ahead. */
   stalled: Some<{ schedule: string; until: string }>;
   /** The schedules and jobs that have failed and not succeeded since. */
   failing: Some<{
@@ -39,7 +43,9 @@ export interface Overview {
   damage: Some<{ message: string; at: string }>;
   /** Whether Redis is at `maxmemory`, and so refuses new work. */
   full: boolean;
+  /** The load on each queue. */
   queues: QueueStatus[];
+  /** The live producers and workers. */
   processes: ProcessStatus[];
 }
 

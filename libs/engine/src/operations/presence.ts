@@ -5,30 +5,45 @@ import { Loop } from '../support/loop.js';
 import { VERSION } from '../version.js';
 
 type Role =
-  | { role: 'producer'; /** Those whose lease it holds. */ partitions: number[] }
+  | {
+      /** Whether it is a producer or a worker. */
+      role: 'producer';
+      /** The partitions whose lease this producer holds. */
+      partitions: number[];
+    }
   | {
       role: 'worker';
+      /** The queues that this worker takes runs from. */
       queues: string[];
+      /** The jobs that this worker has handlers for. */
       jobs: string[];
       /** The jobs whose definitions give a deadline or a timeout. */
       withDeadline: string[];
+      /** Which of `command` and `http` this worker may execute. */
       allowed: string[];
+      /** How many attempts this worker makes at once on each queue. */
       concurrency: number;
+      /** How many attempts this worker has under way. */
       running: number;
+      /** Whether this worker is shutting down. */
       draining: boolean;
       /** Absent from a worker of the first release. */
       overrunning?: Overrunning;
     };
 
-/** A live producer or worker. */
+/** A live producer or worker. Each role has only its own optional fields. */
 export type ProcessStatus = Role & {
+  /** The `id` of its `Service`. */
   id: string;
+  /** Its release of cronledger. */
   version: string;
+  /** Its version of Node. */
   node: string;
   /** The release of the time zone database, such as `2026b`. */
   zoneData: string;
   /** How far its clock is ahead of Redis's. */
   skewMs: number;
+  /** When it started. */
   startedAt: string;
 };
 

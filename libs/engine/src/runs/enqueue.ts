@@ -19,14 +19,18 @@ import {
 } from '#core';
 import type { RunRequest } from '#redis';
 
+/** The options of `enqueue`. */
 export interface EnqueueOptions extends RunOptions {
   /** A repeat of this job and key within `keyTtl` makes no new run, whatever became of the first. */
   key?: string;
-  /** A duration such as `7d`, or milliseconds. By default a key lasts 24 hours, or until its run has finished if that is later. */
+  /**
+   * How long `key` lasts: a duration such as `7d`, or milliseconds. By default 24 hours, or until
+   * its run has finished if that is later.
+   */
   keyTtl?: string | number;
-  /** A duration such as `10m`, or milliseconds. */
+  /** How long from now the run is due: a duration such as `10m`, or milliseconds. */
   delay?: string | number;
-  /** Text without an offset is read in UTC. */
+  /** When the run is due. Text without an offset is read in UTC. */
   at?: Date | string;
   /**
    * Replaces the unstarted run of this job and key, and restarts its delay, for at most `maxWait`

@@ -2,14 +2,17 @@ import { CronledgerError, kindOf, quote, type Run, scheduleTemplate } from '#cor
 import { readSchedule, type RetryRefusal, retryRun, type Store } from '#redis';
 import type { Caller } from '../caller.js';
 
+/** The options of `runs.retry` and `runs.retryAll`. */
 export interface RetryOptions {
   /** Retry even work that has succeeded or is unfinished. */
   force?: boolean;
 }
 
+/** A run that `retry` has made. */
 export interface Retried {
-  /** The new run. */
+  /** The id of the new run. */
   id: string;
+  /** The id of the run that it retries. */
   retryOf: string;
 }
 

@@ -19,26 +19,35 @@ import type { Results } from './results.js';
 import { noSuchRun, type Retried, retry, type RetryOptions } from './retry.js';
 import { subscribe, type Subscription } from './subscription.js';
 
+/** Which runs to list. A run must match every filter that is given. */
 export interface RunQuery {
+  /** Only runs of this schedule. */
   schedule?: string;
+  /** Only runs of this job. */
   job?: string;
+  /** Only runs in this state. */
   state?: RunState;
   /** Only runs with all of these labels. */
   labels?: Record<string, string>;
-  /** 100 by default. */
+  /** The size of the page. 100 by default. */
   limit?: number;
   /** The last run of the previous page. */
   after?: Pick<Run, 'id' | 'scheduledAt'>;
 }
 
+/** What `runs.retryAll` did. */
 export interface RetryReport {
+  /** The runs that it made. */
   retried: Retried[];
+  /** The runs that it could not retry, and why. */
   refused: { id: string; message: string }[];
 }
 
+/** The options of `runs.logs`. */
 export interface LogOptions {
   /** Go on until the run and all its attempts have ended. */
   follow?: boolean;
+  /** Stops following. */
   signal?: AbortSignal;
 }
 
@@ -66,6 +75,7 @@ export const runQuery = is.strict({
   limit: z.optional(is.wholeNumber(1, MAX_LISTED)),
 });
 
+/** The type of `ledger.runs`. */
 export class Runs {
   readonly #store: Store;
   readonly #results: Results;
@@ -80,12 +90,12 @@ export class Runs {
     this.#caller = caller;
   }
 
-  /** Null if there is no such run, or history no longer holds it. */
+  /** Resolves to a run, or to null if there is no such run or history no longer holds it. */
   async get(id: string): Promise<Run | null> {
     return (await readRun(this.#store, is.parse(is.text, id))) ?? null;
   }
 
-  /** Newest first, by `scheduledAt`. */
+  /** Resolves to one page of runs, newest first by `scheduledAt`. */
   async list(query: RunQuery = {}): Promise<Run[]> {
     const { limit = 100, ...filter } = is.parse(runQuery, query);
     return findRuns(this.#store, { ...filter, limit });
@@ -171,7 +181,7 @@ export class Runs {
     return report;
   }
 
-  /** The output that the run's attempts have kept. */
+  /** Yields the lines of output that the run's attempts have kept. */
   async *logs(id: string, { follow, signal }: LogOptions = {}): AsyncGenerator<LogLine> {
     const after: Record<number, number> = {};
     let output = await readOutput(this.#store, is.parse(is.text, id), after);

@@ -3,7 +3,9 @@ import { readEvents, type Store } from '#redis';
 import { describeThrown } from '../executors/thrown.js';
 import { Loop } from '../support/loop.js';
 
+/** A listener that `runs.subscribe` has started. `await using` stops it. */
 export interface Subscription extends AsyncDisposable {
+  /** Stops calling the listener. */
   stop(): Promise<void>;
 }
 

@@ -3,9 +3,11 @@ import { backfillTicks, readPast, type Store, readSchedule, type TickStanding } 
 import type { Caller } from '../caller.js';
 import { pastTicks, type RangeTick } from './past-ticks.js';
 
+/** The options of `schedules.backfill`. */
 export interface BackfillOptions {
-  /** Inclusive. A date alone takes in that whole day, in the zone that the schedule had then. */
+  /** The start of the range, inclusive. It is read in the zone that the schedule had then. */
   from: Time;
+  /** The end of the range, inclusive. A date alone includes that whole day. */
   to: Time;
   /** Leave out the ticks from before each schedule was created. */
   sinceCreation?: boolean;
@@ -15,8 +17,11 @@ export interface BackfillOptions {
   dryRun?: boolean;
 }
 
+/** One past tick that a backfill looked at. */
 export interface BackfillTick {
+  /** The name of its schedule. */
   schedule: string;
+  /** The tick's nominal time. */
   scheduledAt: string;
   /** What the ledger knew of the tick's work. Those that are `missing` are run. */
   standing: TickStanding;

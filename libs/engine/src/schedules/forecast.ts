@@ -4,13 +4,17 @@ import { upcomingRuns } from './upcoming.js';
 
 /** What a change to one schedule would do to its runs of the next 24 hours. Times are when they are due. */
 export interface Forecast {
+  /** The schedule's name. */
   schedule: string;
   /** The fields that an edit changes. */
   fields: string[];
+  /** The runs that the change adds. */
   appear: string[];
+  /** The runs that it moves to another time. */
   move: { from: string; to: string }[];
+  /** The runs that it removes. */
   vanish: string[];
-  /** How far it looked. */
+  /** How far ahead the forecast looked. */
   until: string;
   /** Whether that is less than 24 hours, as there are too many runs to list. */
   partial: boolean;

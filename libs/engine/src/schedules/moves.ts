@@ -16,8 +16,9 @@ import type { Change, StoredSchedule } from '#redis';
 import { operatorChange } from './changes.js';
 import { timetableOf } from './rule.js';
 
-/** What an operator's move did to one schedule. */
+/** What `pause`, `resume`, `skip` or `postpone` did to one schedule. */
 export interface Moved {
+  /** The schedule's name. */
   schedule: string;
   /** The tick that was skipped or postponed. */
   tick: string | null;

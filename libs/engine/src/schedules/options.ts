@@ -12,6 +12,7 @@ import {
 } from '#core';
 import type { ApplyMode } from './request.js';
 
+/** The options of `schedules.apply`. */
 export interface ApplyOptions extends Omit<ApplyMode, 'startAt'> {
   /** Who holds these definitions. `default` by default. */
   owner?: string;
@@ -19,22 +20,25 @@ export interface ApplyOptions extends Omit<ApplyMode, 'startAt'> {
   startAt?: Time;
   /** One-off jobs. Each runs once, however often it is applied, until it is removed. */
   jobs?: Record<string, OneOffInput>;
+  /** Named sets of days, for `only` and `except`. */
   calendars?: Record<string, CalendarInput>;
+  /** Named recurring spans of time. */
   windows?: Record<string, WindowInput>;
 }
 
+/** Which schedules to list. */
 export interface ScheduleQuery {
   /** Only schedules with all of these labels. */
   labels?: Record<string, string>;
   /** Only those with this in their name. ASCII letters match in either case. */
   search?: string;
-  /** 100 by default. */
+  /** The size of the page. 100 by default. */
   limit?: number;
   /** The last name of the previous page. */
   after?: string;
 }
 
-/** One schedule by name, or all that have these labels. No labels means all schedules. */
+/** One schedule by name, or all that have these labels. An empty `labels` selects every schedule. */
 export type Selection = string | { labels: Record<string, string> };
 
 export const upsertOptions = is.strict({

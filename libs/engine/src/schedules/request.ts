@@ -16,13 +16,17 @@ export interface ApplyMode {
 
 /** Names, by what became of them. Calendars and windows are `calendar:<name>` and `window:<name>`. */
 export interface Applied {
+  /** The names that were new. */
   created: string[];
+  /** The names that were edited. */
   updated: string[];
+  /** The names that were left as they were. */
   unchanged: string[];
+  /** The names that were pruned. */
   removed: string[];
   /** What only the store could tell. */
   notices?: string[];
-  /** In a dry run, for each schedule that would change. */
+  /** In a dry run, how the upcoming runs of each schedule would change. */
   forecast?: Forecast[];
 }
 

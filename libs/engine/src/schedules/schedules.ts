@@ -38,6 +38,7 @@ import type { Applied, ApplyMode, OwnedSet } from './request.js';
 import { type ScheduleStatus, statusOf } from './status.js';
 import { timeline, type TimelineQuery, type TimelineRow } from './timeline.js';
 
+/** What an apply did, by name. Calendars and windows are `calendar:<name>` and `window:<name>`. */
 export interface ApplyResult extends Applied {
   /** What is valid but probably not what was meant. */
   notices: string[];
@@ -48,6 +49,7 @@ export const DEFAULT_OWNER = 'default';
 // Apart from `apply`'s, so that a deploy's prune never takes a tenant's schedule.
 const UPSERT_OWNER = 'api';
 
+/** The type of `ledger.schedules`. */
 export class Schedules {
   readonly #store: Store;
   readonly #appliedSchedules: AppliedSchedules;
@@ -124,12 +126,13 @@ export class Schedules {
     return status;
   }
 
+  /** Resolves to a schedule or one-off job, or to null if there is none of that name. */
   async get(name: string): Promise<ScheduleStatus | null> {
     const { now, stored } = await readSchedule(this.#store, is.parse(is.name, name));
     return stored ? statusOf(stored, now) : null;
   }
 
-  /** In the order of their names. */
+  /** Resolves to one page of schedules and one-off jobs, in the order of their names. */
   async list(query: ScheduleQuery = {}): Promise<ScheduleStatus[]> {
     const { now, schedules } = await find(this.#store, {
       limit: 100,
@@ -177,7 +180,10 @@ export class Schedules {
     }
   }
 
-  /** Skips ticks as `Suspended` until `resume`, or until the end given. It outlasts any apply. */
+  /**
+   * Skips ticks as `Suspended` until `resume`, until the time `until`, or `for` a duration.
+   * Applying the schedule again does not end the pause.
+   */
   async pause(
     which: Selection,
     options: { note?: string; until?: Time; for?: string | number } = {},
@@ -198,7 +204,10 @@ export class Schedules {
     return this.#move(which, skipping(is.parse(skipOptions, options).tick));
   }
 
-  /** Runs one future tick later. It keeps its id and `scheduledAt`. */
+  /**
+   * Runs one future tick later, at the time `to` or `by` a duration: the tick given, or else the
+   * next. It keeps its id and `scheduledAt`.
+   */
   async postpone(
     which: Selection,
     options: { tick?: Time; to?: Time; by?: string | number },

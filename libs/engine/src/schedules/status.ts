@@ -9,21 +9,32 @@ import {
 import { type StoredSchedule, timeOrNull } from '#redis';
 import { ifReadable, timetableOf } from './rule.js';
 
+/** A schedule's definition and present state. */
 export interface ScheduleStatus {
+  /** The schedule's name. */
   name: string;
+  /** Who holds it. Another owner can change it only with `adopt`. */
   owner: string;
+  /** The definition that is in force. */
   definition: Schedule;
   /** The rule in words. */
   rule: string;
+  /** When it was first applied. */
   createdAt: string;
+  /** When it was last edited. */
   updatedAt: string;
   /** The next tick that would run. */
   next: string | null;
+  /** The latest `scheduledAt` of its successful runs. */
   lastSuccessfulScheduledAt: string | null;
   /** Why the producer cannot work on it, such as a zone that it cannot load. */
   halted: string | null;
-  /** Its ticks up to then had their outcomes while Redis's clock was ahead. */
+  /**
+   * Set if Redis's clock was ahead: its ticks up to this time already have outcomes, so they will
+   * not run again.
+   */
   stalledUntil: string | null;
+  /** The pause that is in force, if there is one. */
   pause: { since: string; until: string | null; note: string | null } | null;
   /** The upcoming ticks that an operator has skipped, or has postponed to `dueAt`. */
   moves: { tick: string; dueAt: string | null }[];

@@ -6,16 +6,22 @@ import { scanPages } from './find.js';
 import { type ScheduleQuery, scheduleQuery } from './options.js';
 import { type ScheduleStatus, statusOf } from './status.js';
 
+/** Which schedules `schedules.timeline` lists, and over what time. */
 export interface TimelineQuery extends ScheduleQuery {
-  /** How far back and ahead of now. With neither, the latest runs whenever they were. */
+  /**
+   * How far back from now to look. With neither this nor `ahead`, it gives the latest runs whenever
+   * they were.
+   */
   behind?: string | number;
+  /** How far ahead of now to look. */
   ahead?: string | number;
   /** The most runs, and the most upcoming ticks, for each schedule. 20 by default. */
   marks?: number;
 }
 
+/** A schedule with its latest and upcoming runs. */
 export interface TimelineRow extends ScheduleStatus {
-  /** Oldest first. */
+  /** Its latest runs, oldest first. */
   past: RunSummary[];
   /** When its upcoming runs are due. */
   coming: string[];

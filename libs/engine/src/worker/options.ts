@@ -17,6 +17,7 @@ import type { Handler, Handlers } from '../handler.js';
 import { loadHandlers, modulePath } from './load-handlers.js';
 import { QueueNames } from './queue-names.js';
 
+/** The options of `startWorker`. */
 export interface WorkerOptions {
   /**
    * The handlers, or the path of a JavaScript or TypeScript module that exports them as default.
@@ -29,9 +30,9 @@ export interface WorkerOptions {
   allowCommands?: boolean;
   /** Whether to execute work that is an `http` call. */
   allowHttp?: boolean;
-  /** By default, `default` and the queues that the handlers' jobs name. */
+  /** The queues to take runs from. By default, `default` and the queues that the handlers' jobs name. */
   queues?: readonly string[];
-  /** Attempts at once, on each queue. 10 by default. */
+  /** How many attempts it makes at once on each queue. 10 by default. */
   concurrency?: number;
   /** What the `resources.requests` of its attempts may add up to. No limit by default. */
   capacity?: Quantities;

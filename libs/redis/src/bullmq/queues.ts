@@ -3,6 +3,7 @@ import type { Connection } from '../connection.js';
 
 /** BullMQ's limits on a queue, across all workers. Null is no limit. */
 export interface QueueLimits {
+  /** How many attempts may be under way at once. */
   concurrency: number | null;
   /** At most `max` attempts start in each `duration` of milliseconds. */
   rateLimit: { max: number; duration: number } | null;

@@ -3,9 +3,11 @@ import type { Damage } from '../damage.js';
 import type { LuaList } from './lua-list.js';
 import type { StalledFromLua } from './repair.js';
 
-/** How many there are, and the first few. */
+/** How many items there are, and the first few of them. */
 export interface Some<Item> {
+  /** How many there are in all. */
   count: number;
+  /** The first few. */
   first: Item[];
 }
 
@@ -20,17 +22,21 @@ export interface Failing {
 }
 
 export interface QueueLoad {
+  /** The queue's name. */
   name: string;
-  /** Due, and not started. */
+  /** How many runs are due and not started. */
   waiting: number;
+  /** How many attempts are under way. */
   running: number;
-  /** Not yet due, or held back by another run. */
+  /** How many runs are not yet due, or are held back by another run. */
   later: number;
   /** When the longest wait began. */
   oldest?: number;
+  /** Whether the queue is paused. */
   paused: boolean;
+  /** Whether it has a concurrency limit or a rate limit. */
   limited: boolean;
-  /** What the live workers have turned down. `needs` is a job, `command` or `http`. */
+  /** The runs that no live worker can take. `needs` is a job's name, `command` or `http`. */
   unserved: { needs: string; reason: WaitReason; count: number }[];
 }
 

@@ -11,8 +11,13 @@ export type EncodedSchedule = [
   stalledUntil?: number,
 ];
 
+/**
+ * What the ledger knows of a past tick's work. It is `missing` if it failed, was skipped or
+ * cancelled, or dates from before the schedule.
+ */
 export type TickStanding = 'succeeded' | 'unfinished' | 'unknown' | 'missing';
 
+/** The kinds of change that `schedules.edits` lists. */
 export type EditAction =
   | 'created'
   | 'rewound'
