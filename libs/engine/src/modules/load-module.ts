@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError, invalid, messageOf } from '#core';
+import { type Exports, exportsOf } from './exports.js';
+import { loadNatively } from './load-natively.js';
 
-export type Exports = Record<string, unknown>;
+// So that a second caller never sees a module that is half evaluated.
+const loading = new Map<string, Promise<Exports>>();
 
 export function modulePath(source: string | URL): string {
   return source instanceof URL || source.startsWith('file:')
@@ -17,14 +19,19 @@ export async function loadModule(source: string | URL): Promise<Exports> {
   try {
     const path = modulePath(source);
     if (!existsSync(path)) throw invalid('no such file');
-    const { createJiti } = await import('jiti');
-    // The alias lets a module import this package without having installed it.
-    const alias = { cronledger: createRequire(import.meta.url).resolve('cronledger') };
-    const loaded = await createJiti(import.meta.url, { alias }).import<Exports>(path);
-    return { ...loaded };
+    const exports = loading.get(path) ?? load(path).finally(() => loading.delete(path));
+    loading.set(path, exports);
+    return await exports;
   } catch (error) {
     throw inFile(source, error);
   }
+}
+
+async function load(path: string): Promise<Exports> {
+  const native = await loadNatively(path);
+  if (native) return exportsOf(native.loaded);
+  const { compileAndLoad } = await import('./compile-and-load.js');
+  return exportsOf(await compileAndLoad(path));
 }
 
 export function inFile(source: string | URL, error: unknown): InputError {

@@ -1,5 +1,6 @@
 import { type InputError, invalid, isJob, quote } from '#core';
 import { handle, type Handler, type HandlerFunction, type Handlers } from '../handler.js';
+import type { Exports } from '../modules/exports.js';
 import { inFile, loadModule } from '../modules/load-module.js';
 
 export { modulePath } from '../modules/load-module.js';
@@ -9,10 +10,17 @@ export async function loadHandlers(source: Handlers | string | URL): Promise<Map
   if (typeof source !== 'string' && !(source instanceof URL)) return byJob(source);
   const exports = await loadModule(source);
   try {
-    return byJob(exports.default ?? exports);
+    return byJob(await handlersAmong(exports));
   } catch (error) {
     throw inFile(source, error);
   }
+}
+
+async function handlersAmong(exports: Exports): Promise<unknown> {
+  const given = await (exports.default ?? exports);
+  // CommonJS that does not say that it was compiled. A job named "default" is a function.
+  const { default: inner } = Object(given) as Exports;
+  return typeof inner === 'object' && inner !== null ? inner : given;
 }
 
 function byJob(given: unknown): Map<string, Handler> {
