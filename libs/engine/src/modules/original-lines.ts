@@ -32,14 +32,18 @@ export function originalLines(sourceMap: string): OriginalLines {
   };
   const plugin: OriginalLines['plugin'] = ({ types }) => ({
     pre({ ast }): void {
-      const placed: (Position & { node: BabelNode })[] = [];
+      const lines: (Position & { nodes: BabelNode[] })[] = [];
       types.traverseFast(ast, (node) => {
         const position = node.loc && find(node.loc.start);
-        if (position) placed.push({ ...position, node });
         node.loc = null;
+        if (!position) return;
+        if (position.line !== lines.at(-1)?.line) lines.push({ ...position, nodes: [] });
+        lines.at(-1)?.nodes.push(node);
       });
       // Code that the compiler moved, such as a field's initialiser, must not push the rest down.
-      for (const { node, ...start } of longestInOrder(placed)) node.loc = { start, end: start };
+      for (const { nodes, ...start } of longestInOrder(lines)) {
+        for (const node of nodes) node.loc = { start, end: start };
+      }
     },
   });
   return { find, plugin };
