@@ -30,6 +30,7 @@ import type { Service } from './service.js';
 import { Batcher } from './support/batcher.js';
 import type { InputOf, WithPayload } from './typing.js';
 import { Windows } from './windows.js';
+import { Executors } from './worker/executors.js';
 import { type WorkerOptions, type WorkerSettings, workerSettings } from './worker/options.js';
 import { Worker } from './worker/worker.js';
 
@@ -154,9 +155,20 @@ export class Ledger {
     return this.startCheckedWorker(await workerSettings(options));
   }
 
+  /**
+   * For a caller that tries a handler's process before it starts the worker.
+   * @internal
+   */
+  executorsFor(settings: WorkerSettings): Executors {
+    return new Executors(this.#store, settings);
+  }
+
   /** @internal */
-  startCheckedWorker(settings: WorkerSettings): Promise<Worker> {
-    return this.#start(() => new Worker(this.#store, settings, this.#tracing));
+  startCheckedWorker(settings: WorkerSettings, executors?: Executors): Promise<Worker> {
+    return this.#start(
+      () =>
+        new Worker(this.#store, settings, this.#tracing, executors ?? this.executorsFor(settings)),
+    );
   }
 
   /** @internal */

@@ -1,11 +1,15 @@
-// Decorators only record what they were given. discovery.ts finds the instances.
+// Decorators only record what they were given. explorer.ts finds the providers.
+import { Inject } from '@nestjs/common';
 import { type Job, type ScheduleInput, toJob } from '#core';
 import type { RunContext, Typed } from '#engine';
+import { CRONLEDGER_RUN } from './tokens.js';
 
 export interface MethodMetadata {
   jobs: Job[];
   schedules: [name: string, input: object][];
 }
+
+type Methods = Map<string | symbol, MethodMetadata>;
 
 type MethodDecorator<Payload> = <Method extends (run: RunContext<Payload>) => unknown>(
   prototype: object,
@@ -13,20 +17,24 @@ type MethodDecorator<Payload> = <Method extends (run: RunContext<Payload>) => un
   descriptor: TypedPropertyDescriptor<Method>,
 ) => void;
 
-// By name, not by function, as another decorator may wrap the method.
-const metadata = new WeakMap<object, Map<string | symbol, MethodMetadata>>();
+// Kept on the prototype by name, not on the function, as another decorator may wrap the method.
+const METHODS = 'cronledger:methods';
+
+function ownMethods(prototype: object): Methods {
+  return (Reflect.getOwnMetadata(METHODS, prototype) ?? new Map()) as Methods;
+}
 
 function metadataOn(prototype: object, method: string | symbol): MethodMetadata {
-  const methods = metadata.get(prototype) ?? new Map<string | symbol, MethodMetadata>();
+  const methods = ownMethods(prototype);
   const found = methods.get(method) ?? { jobs: [], schedules: [] };
-  metadata.set(prototype, methods.set(method, found));
+  Reflect.defineMetadata(METHODS, methods.set(method, found), prototype);
   return found;
 }
 
 /** The decorated methods of an instance, inherited ones included. */
-export function metadataOf(instance: object): Map<string | symbol, MethodMetadata> {
+export function metadataOf(instance: object): Methods {
   const prototype = Object.getPrototypeOf(instance) as object | null;
-  return new Map([...(prototype ? metadataOf(prototype) : []), ...(metadata.get(instance) ?? [])]);
+  return new Map([...(prototype ? metadataOf(prototype) : []), ...ownMethods(instance)]);
 }
 
 /** Makes a provider's method the handler of a job. */
@@ -49,4 +57,12 @@ export function Schedule<Given extends Job | string | undefined = undefined>(
   return (prototype, method) => {
     metadataOn(prototype, method).schedules.push([name, schedule]);
   };
+}
+
+/**
+ * Injects the attempt's `RunContext`, which makes the provider request-scoped. Where the provider is
+ * made for something else, such as an HTTP request, it injects null.
+ */
+export function InjectRun(): PropertyDecorator & ParameterDecorator {
+  return Inject(CRONLEDGER_RUN);
 }

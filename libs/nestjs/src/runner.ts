@@ -1,29 +1,40 @@
-import type { Ledger, Service } from '#engine';
-import { workerSettings } from '#engine';
-import { discover } from './discovery.js';
-import type { HostModule } from './host.js';
-import type { CronledgerOptions } from './options.js';
+import {
+  type Executors,
+  type Ledger,
+  type Service,
+  type TestWorker,
+  testWorkerOf,
+  type Worker,
+} from '#engine';
+import type { Discovered, Explorer } from './explorer.js';
+import { isHandlerProcess } from './handler-process.js';
+import { checkOptions, checkTestOptions, type CronledgerOptions } from './options.js';
+import { checkRootModule, settingsOf } from './worker-settings.js';
 
 /** Starts what the decorators ask for once the application is up, and stops it first of all. */
 export class Runner {
   readonly services: Service[] = [];
+  worker: Worker | undefined;
   phase: 'starting' | 'started' | 'stopping' = 'starting';
+  #executors: Executors | undefined;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly options: CronledgerOptions,
-    private readonly modules: HostModule[],
+    private readonly explorer: Explorer,
   ) {}
 
   async onApplicationBootstrap(): Promise<void> {
-    try {
-      await this.#start();
-      this.phase = 'started';
-    } catch (error) {
-      // Nest calls no hook after a failed start, and the connection would keep the process alive.
-      await this.ledger.close();
-      throw error;
-    }
+    const testWorker = testWorkerOf(this.ledger);
+    if (testWorker) await this.#startOnTestClock(testWorker);
+    else if (!isHandlerProcess())
+      await this.#start().catch(async (error: unknown) => {
+        // Nest calls no hook after a failed start, and these would keep the process alive.
+        await this.#executors?.close();
+        await this.ledger.close();
+        throw error;
+      });
+    this.phase = 'started';
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -32,18 +43,34 @@ export class Runner {
   }
 
   async #start(): Promise<void> {
-    const { ledger, services } = this;
-    const { owner = 'nestjs', adopt, calendars, windows, producer, worker = {} } = this.options;
-    const { handlers, schedules } = discover(this.modules);
+    const { ledger, services, options } = this;
+    checkOptions(options);
+    const discovered = await this.explorer.explore();
     // Checked first, so that a replica that cannot start changes no schedule.
-    const settings = worker && (await workerSettings({ ...worker, handlers }));
-    if (this.options.schedules !== false)
-      services.push(await ledger.declare({ schedules, calendars, windows }, { owner, adopt }));
-    if (this.options.alerts) services.push(await ledger.startAlerts(this.options.alerts));
-    if (producer !== false) services.push(await ledger.startProducer());
-    if (!settings || handlers.length + settings.allowed.length === 0) return;
-    for (const { queue } of worker.queues ? [] : Object.values(schedules))
-      if (queue) settings.queues.add(queue);
-    services.push(await ledger.startCheckedWorker(settings));
+    const settings = await settingsOf(options, discovered);
+    const executors = (this.#executors = settings && ledger.executorsFor(settings));
+    if (executors?.pool) await checkRootModule(executors.pool, discovered);
+
+    await this.#declare(discovered);
+    if (options.alerts) services.push(await ledger.startAlerts(options.alerts));
+    if (options.producer !== false) services.push(await ledger.startProducer());
+    if (settings)
+      services.push((this.worker = await ledger.startCheckedWorker(settings, executors)));
+  }
+
+  /** The clock stands for every process of a deployment, whatever this one's part would be. */
+  async #startOnTestClock(startWorker: TestWorker): Promise<void> {
+    checkTestOptions(this.options);
+    const discovered = await this.explorer.explore();
+    await this.#declare(discovered);
+    this.services.push(startWorker(discovered.handlers));
+  }
+
+  async #declare({ schedules }: Discovered): Promise<void> {
+    if (this.options.schedules === false) return;
+    const { owner = 'nestjs', adopt, calendars, windows } = this.options;
+    this.services.push(
+      await this.ledger.declare({ schedules, calendars, windows }, { owner, adopt }),
+    );
   }
 }

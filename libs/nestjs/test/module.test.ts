@@ -1,7 +1,8 @@
 import 'reflect-metadata';
-import { Inject, Injectable, Module, Scope } from '@nestjs/common';
+import { Inject, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { expect, onTestFinished, test } from 'vitest';
+import { defineJob } from '#core';
 import { gate } from '../../../test/support/handlers.js';
 import { createWorld } from '../../../test/support/world.js';
 import { CronledgerHealth, CronledgerModule, Handle, Ledger, Schedule } from '../src/index.js';
@@ -79,14 +80,34 @@ test('the worker starts after the providers, drains before them, and the client 
 
 test('a mistake stops the start, and changes no schedule', async () => {
   const world = await createWorld();
-  class Scoped {
+  class Isolated {
     run() {}
   }
-  Injectable({ scope: Scope.REQUEST })(Scoped);
-  Schedule('a', { every: '1h' })(Scoped.prototype, 'run');
-  await expect(startApp(world, [Scoped])).rejects.toThrow(
-    /Scoped.run needs a provider in the default scope/,
+  Handle(defineJob('render', { isolation: 'process' }))(Isolated.prototype, 'run');
+  Schedule('a', { every: '1h' })(Isolated.prototype, 'run');
+  await expect(startApp(world, [Isolated])).rejects.toThrow(
+    /^worker.rootModule: "render" has "isolation: process"/,
+  );
+  await expect(startApp(world, [], { worker: { rootModule: 1 } })).rejects.toThrow(
+    /^worker.rootModule: expected the path of a file/,
   );
   await expect(startApp(world, [], { prefx: 'a' })).rejects.toThrow(/did you mean "prefix"/);
   expect(await world.ledger.schedules.list()).toEqual([]);
+});
+
+test('a method that another decorator wraps is found, and a class provided twice is one handler', async () => {
+  const world = await createWorld();
+  const Doubled = (_prototype, _name, { value }) => ({ value: () => 2 * value() });
+  const method = Symbol();
+  class Jobs {
+    @Doubled @Handle('wrapped') work() {
+      return 21;
+    }
+    @Handle('symbol') [method]() {
+      return 1;
+    }
+  }
+  await startApp(world, [Jobs, { provide: 'again', useClass: Jobs }]);
+  const resultOf = async (job) => world.ledger.runs.result((await world.ledger.enqueue(job)).id);
+  expect([await resultOf('wrapped'), await resultOf('symbol')]).toEqual([42, 1]);
 });

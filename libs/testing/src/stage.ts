@@ -1,4 +1,4 @@
-import { groupBy, invalid, MAX_DURATION, policyOf } from '#core';
+import { groupBy, invalid, type JobWork, MAX_DURATION, policyOf } from '#core';
 import { type Handler, planClaim } from '#engine';
 import {
   awaitRuns,
@@ -25,24 +25,43 @@ const UNLIMITED = 2 ** 30;
  * nothing: every policy is in the scripts that it calls.
  */
 export class Stage {
-  readonly #worker: WorkerProfile;
+  readonly #worker: WorkerProfile = {
+    id: 'test',
+    leaseMs: MAX_DURATION,
+    queues: [],
+    jobs: new Map(),
+    allowed: [],
+    isolates: true,
+  };
+  readonly #added = new Set<Map<string, Handler>>();
+  #handlers = new Map<string, Handler>();
+  /** Runs that were parked for want of a handler are in no queue's list, and may now have one. */
+  #unasked: string[] = [];
+  readonly #queues = new Set<string>();
   readonly #attempts = new Set<StagedAttempt>();
   #token: string | undefined;
 
   constructor(
     private readonly store: Store,
-    private readonly handlers: Map<string, Handler>,
+    private readonly ownHandlers: Map<string, Handler>,
     private readonly time: { readonly now: number },
     private readonly patienceMs: number,
   ) {
-    const jobs = new Map([...handlers].map(([name, { job }]) => [name, policyOf(job.options)]));
-    this.#worker = {
-      id: 'test',
-      leaseMs: MAX_DURATION,
-      queues: [],
-      jobs,
-      allowed: [],
-      isolates: true,
+    this.#gatherHandlers();
+  }
+
+  /** Runs an application's handlers too. Returns what removes them and hands back their attempts. */
+  addHandlers(handlers: Map<string, Handler>): () => Promise<void> {
+    this.#added.add(handlers);
+    this.#gatherHandlers();
+    this.#unasked = [...this.#queues];
+    return async () => {
+      const theirs = [...handlers.keys()].filter((job) => !this.ownHandlers.has(job));
+      this.#added.delete(handlers);
+      this.#gatherHandlers();
+      for (const attempt of this.#attempts)
+        if (theirs.includes((attempt.grant.work as JobWork).job)) attempt.stop('Shutdown');
+      await this.#supervise();
     };
   }
 
@@ -59,6 +78,7 @@ export class Stage {
       } = await readDue(this.store.home);
       if (produceAt <= now) await this.#produce();
       else if (sweepAt <= now) await sweep(this.store.home);
+      else if (this.#unasked.length > 0) await this.#start(this.#unasked.splice(0));
       else if (queues.length > 0) await this.#start(queues);
       else if (!(await this.#passResults()))
         return Math.min(
@@ -81,6 +101,14 @@ export class Stage {
 
   clear(): void {
     for (const attempt of this.#attempts) attempt.stop('Shutdown');
+  }
+
+  /** The test's own come last, so that one of them can stand in for an application's. */
+  #gatherHandlers(): void {
+    this.#handlers = new Map([...this.#added, this.ownHandlers].flatMap((some) => [...some]));
+    this.#worker.jobs = new Map(
+      [...this.#handlers].map(([name, { job }]) => [name, policyOf(job.options)]),
+    );
   }
 
   /** Resolves to whether any handler has been given a result that it awaited. */
@@ -114,10 +142,11 @@ export class Stage {
 
   async #takeTurn(queue: string, turn: Pick<Turn, 'reports' | 'slots'>): Promise<void> {
     const { home, logger } = this.store;
+    this.#queues.add(queue);
     const offer = { token: home.newRunId(), processes: UNLIMITED, ignoreLimits: true };
     const { grants } = await finishAndFetch(home, this.#worker, { queue, ...turn, ...offer });
     for (const grant of grants)
-      this.#attempts.add(new StagedAttempt(grant, this.handlers, logger, this.time.now));
+      this.#attempts.add(new StagedAttempt(grant, this.#handlers, logger, this.time.now));
   }
 
   /** Wakes and stops the attempts whose time has come, and reports those that have ended. */

@@ -9,6 +9,9 @@ import {
   type Middleware,
   middlewareList,
   type NestLogger,
+  type Service,
+  TEST_WORKER,
+  type TestWorker,
   toLogger,
   withMiddleware,
 } from '#engine';
@@ -79,8 +82,20 @@ export async function createTestLedger(options: TestLedgerOptions = {}): Promise
       invalid('a test ledger\'s clock is its producer and its worker; pass "handlers" instead'),
     );
   const stage = new Stage(store, loaded, time, patience);
-
   let closing: Promise<void> | undefined;
+
+  // A replica's heartbeat runs on real time, so an application's schedules are applied just once.
+  const declare = ledger.declare.bind(ledger);
+  ledger.declare = async (...given): Promise<Service> => {
+    await (await declare(...given)).stop();
+    return serviceOf(() => Promise.resolve());
+  };
+  const startWorker: TestWorker = (added) => {
+    const remove = stage.addHandlers(withMiddleware(added, middleware));
+    return serviceOf(() => closing ?? remove());
+  };
+  Object.defineProperty(ledger, TEST_WORKER, { value: startWorker });
+
   const end = async (): Promise<void> => {
     stage.clear();
     if (!server.stop) await store.erase();
@@ -89,4 +104,8 @@ export async function createTestLedger(options: TestLedgerOptions = {}): Promise
   };
   const close = (): Promise<void> => (closing ??= end());
   return { ledger, clock: new Clock(stage, time), close, [Symbol.asyncDispose]: close };
+}
+
+function serviceOf(stop: () => Promise<void>): Service {
+  return { id: 'test', healthy: true, alive: true, stop };
 }

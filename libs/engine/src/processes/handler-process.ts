@@ -4,36 +4,39 @@ import { messageOf } from '#core';
 import type { Report } from '#redis';
 import type { Execution } from '../executors/executor.js';
 import { endGroup, exitFailure, type Lifetime, lifetimeOf, outputRead } from './ending.js';
-import { callOf, type FromHost, type ToHost } from './messages.js';
+import { inheritedOptions } from './inheritance.js';
+import { callOf, type FromHost, type Loaded, type ToHost } from './messages.js';
 import { Output } from './output.js';
 import { programPath } from './program.js';
 
-// The worker's own --inspect port is taken, and its --eval would run in place of the host.
-const INHERITED = /^--(?!inspect|eval|print|input-type|watch)[\w-]+=|^--(enable|experimental|no)-/;
-
-// These take the next argument. An OpenTelemetry SDK is usually loaded by one.
-const PRELOAD = /^(-r|--require|--import|--loader|--experimental-loader)$/;
-
-function isInherited(flag: string, index: number, flags: string[]): boolean {
-  return INHERITED.test(flag) || PRELOAD.test(flag) || PRELOAD.test(flags[index - 1] ?? '');
+/** The user's module, and the program that gets handlers from it. */
+export interface HandlerSource {
+  program: 'handler-host' | 'nest-host';
+  path: string;
 }
 
-/** The worker's end of one programs/handler-host.ts. */
+const UNKEPT = { line: (): void => undefined, gap: (): void => undefined };
+
+/** The worker's end of one process that runs host-handlers.ts. */
 export class HandlerProcess {
   /** Resolves once it has loaded the handlers, or has died trying. */
   readonly settled: Promise<unknown>;
   readonly life: Lifetime;
   /** Whether it has run an attempt, and so may hold memory from it. */
   used = false;
+  loaded: Loaded | undefined;
+  loadError: string | undefined;
   readonly #child: ChildProcess;
-  #output: Output | undefined;
+  /** What it prints while it loads belongs to no run, and is kept only to explain a failure. */
+  readonly #loadOutput = new Output(UNKEPT);
+  #output: Output | undefined = this.#loadOutput;
   #onMessage: ((message: FromHost) => void) | undefined;
 
-  constructor(module: string) {
-    const child = fork(programPath('handler-host'), [module], {
+  constructor({ program, path }: HandlerSource) {
+    const child = fork(programPath(program), [path], {
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-      execArgv: process.execArgv.filter(isInherited),
+      ...inheritedOptions(),
     });
     child.on('error', (error) =>
       this.#output?.push('stderr', Buffer.from(`${messageOf(error)}\n`)),
@@ -41,11 +44,16 @@ export class HandlerProcess {
     for (const stream of ['stdout', 'stderr'] as const) {
       child[stream]?.on('data', (bytes: Buffer) => this.#output?.push(stream, bytes));
     }
-    const ready = new Promise<void>((resolve) => {
+    const ready = new Promise<Loaded>((resolve) => {
       child.on('message', (message: FromHost | null) => {
-        if (message?.cronledger === 'ready') resolve();
+        if (message?.cronledger === 'ready') resolve(message);
+        else if (message?.cronledger === 'failed') this.loadError = message.error;
         else if (message?.cronledger) this.#onMessage?.(message);
       });
+    }).then(async (loaded) => {
+      await nextTurn();
+      this.loaded = loaded;
+      this.#output = undefined;
     });
     this.#child = child;
     this.life = lifetimeOf(child);
@@ -60,16 +68,32 @@ export class HandlerProcess {
     return this.#child.connected;
   }
 
+  /** Why a process that has ended did not load. */
+  async loadFailure(): Promise<string> {
+    await outputRead(this.#child, this.life);
+    return (
+      this.loadError ??
+      exitFailure(this.#child, this.#loadOutput.end(), 'its process ended: ').error ??
+      ''
+    );
+  }
+
+  /** Asks it to run its shutdown hooks and exit. */
+  close(): void {
+    this.#send({ close: true });
+  }
+
   /** Afterwards the process is either still usable, or gone with its whole group. */
   async run(execution: Execution): Promise<Report> {
     const { grant, stop } = execution;
     const guard = this.pid === undefined ? undefined : execution.guard(this.pid);
-    const output = (this.#output = new Output(execution.output));
+    const output = new Output(execution.output);
     const reported = this.#listen(execution);
     this.used = true;
     stop.onOrder((cause) => this.#send({ stop: cause }));
 
     await this.settled;
+    if (this.loaded) this.#output = output;
     await guard?.ready;
     if (stop.cause) this.#dismiss();
     else this.#send({ run: grant });
@@ -86,6 +110,7 @@ export class HandlerProcess {
     }
     guard?.release();
     this.#output = this.#onMessage = undefined;
+    if (!this.loaded) output.push('stderr', Buffer.from(this.#loadOutput.end()));
     const tail = output.end();
     return report ?? exitFailure(this.#child, tail, "the handler's process ended: ");
   }

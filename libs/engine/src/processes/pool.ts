@@ -1,8 +1,9 @@
-import { MINUTE } from '#core';
+import { MINUTE, SECOND } from '#core';
 import type { Report } from '#redis';
 import type { Execution } from '../executors/executor.js';
+import { monotonic } from '../support/timer.js';
 import { memoryOfGroups, signalGroup } from './group.js';
-import { HandlerProcess } from './handler-process.js';
+import { HandlerProcess, type HandlerSource } from './handler-process.js';
 import type { Watchdog } from './watchdog.js';
 
 const IDLE_MS = 5 * MINUTE;
@@ -10,14 +11,18 @@ const IDLE_MS = 5 * MINUTE;
 // A module that is still loading by then is left to an attempt, whose deadline can end it.
 const WARMING_MS = MINUTE;
 
+// With the default drain of 25 s, this still fits the 30 s that a container usually gets to stop.
+const CLOSING_MS = 4 * SECOND;
+
 /** Warm processes for isolated handlers. It grows with demand, and shrinks to one when idle. */
 export class ProcessPool {
   readonly #all = new Set<HandlerProcess>();
   readonly #idle = new Map<HandlerProcess, NodeJS.Timeout>();
   readonly #warming = new Set<HandlerProcess>();
+  readonly #closing = new Set<HandlerProcess>();
 
   constructor(
-    private readonly module: string,
+    readonly source: HandlerSource,
     private readonly watchdog: Watchdog,
   ) {}
 
@@ -27,14 +32,13 @@ export class ProcessPool {
 
   /** Adds one idle process, and resolves to whether it has started. */
   async warm(): Promise<boolean> {
-    const host = this.#start();
-    const timer = setTimeout(() => this.#kill(host), WARMING_MS);
-    this.#warming.add(host);
-    await host.settled;
-    this.#warming.delete(host);
-    clearTimeout(timer);
-    this.#keep(host);
-    return this.#idle.has(host);
+    return this.#idle.has(await this.#warm());
+  }
+
+  /** Adds one idle process, and resolves to the jobs that it can handle, or to why it did not start. */
+  async probe(): Promise<{ jobs: string[] } | { error: string }> {
+    const host = await this.#warm();
+    return host.loaded ?? { error: await host.loadFailure() };
   }
 
   /** Takes a process at once. `around` may make the attempt in it later, or not at all. */
@@ -50,7 +54,8 @@ export class ProcessPool {
 
   /** Ends the processes that are not running an attempt. */
   shed(): void {
-    for (const host of [...this.#idle.keys(), ...this.#warming]) this.#kill(host);
+    for (const host of this.#idle.keys()) this.#retire(host);
+    for (const host of this.#warming) this.#kill(host);
   }
 
   async close(): Promise<void> {
@@ -58,13 +63,28 @@ export class ProcessPool {
     await Promise.all([...this.#all].map(({ life }) => life.exited));
   }
 
+  async #warm(): Promise<HandlerProcess> {
+    const host = this.#start();
+    const timer = setTimeout(() => {
+      host.loadError ??= `it was still loading after ${WARMING_MS / SECOND} s`;
+      this.#kill(host);
+    }, WARMING_MS);
+    this.#warming.add(host);
+    await host.settled;
+    this.#warming.delete(host);
+    clearTimeout(timer);
+    this.#keep(host);
+    return host;
+  }
+
   #start(): HandlerProcess {
-    const host = new HandlerProcess(this.module);
+    const host = new HandlerProcess(this.source);
     this.#all.add(host);
     this.#tether(host);
     void host.life.exited.then(() => {
       // After an attempt, that attempt sees to the rest of the group.
-      if (this.#idle.has(host) || this.#warming.has(host)) this.#kill(host);
+      if (this.#idle.has(host) || this.#warming.has(host) || this.#closing.delete(host))
+        this.#kill(host);
       this.#all.delete(host);
     });
     return host;
@@ -79,7 +99,7 @@ export class ProcessPool {
     // What earlier attempts left in its heap must not count against this one's limit.
     const held = memoryOfGroups(new Set([host.pid])).get(host.pid) ?? 0;
     if (held < memoryLimit / 2) return host;
-    this.#kill(host);
+    this.#retire(host);
     return this.#take(memoryLimit);
   }
 
@@ -87,7 +107,7 @@ export class ProcessPool {
     if (!host.usable || !this.#all.has(host)) return;
     this.#tether(host);
     const retire = (): void => {
-      if (this.#idle.size > 1) this.#kill(host);
+      if (this.#idle.size > 1) this.#retire(host);
     };
     this.#idle.set(host, setTimeout(retire, IDLE_MS));
   }
@@ -99,6 +119,20 @@ export class ProcessPool {
   #leaveIdle(host: HandlerProcess): void {
     clearTimeout(this.#idle.get(host));
     this.#idle.delete(host);
+  }
+
+  /** Ends a process that is between attempts. One with shutdown hooks gets a short time for them. */
+  #retire(host: HandlerProcess): void {
+    if (!host.loaded?.closes || host.pid === undefined) {
+      this.#kill(host);
+      return;
+    }
+    this.#leaveIdle(host);
+    this.#closing.add(host);
+    this.watchdog.watch({ group: host.pid, killAt: monotonic() + CLOSING_MS });
+    const timer = setTimeout(() => this.#kill(host), CLOSING_MS);
+    void host.life.exited.then(() => clearTimeout(timer));
+    host.close();
   }
 
   #kill(host: HandlerProcess): void {

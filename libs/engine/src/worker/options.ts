@@ -14,6 +14,7 @@ import {
 import type { WorkerProfile } from '#redis';
 import { type Middleware, middlewareList } from '../executors/middleware.js';
 import type { Handler, Handlers } from '../handler.js';
+import type { HandlerSource } from '../processes/handler-process.js';
 import { loadHandlers, modulePath } from './load-handlers.js';
 import { QueueNames } from './queue-names.js';
 
@@ -44,7 +45,8 @@ export interface WorkerOptions {
 
 export interface WorkerSettings {
   handlers: Map<string, Handler>;
-  module?: string;
+  /** Where a child process gets the handlers from. Without it they can only run inline. */
+  module?: HandlerSource;
   middleware: readonly Middleware[];
   allowed: WorkerProfile['allowed'];
   /** The worker also takes those that are added while it runs. */
@@ -55,7 +57,7 @@ export interface WorkerSettings {
   leaseMs: number;
 }
 
-const workerOptions = is.strict({
+export const workerOptions = is.strict({
   handlers: z.optional(z.unknown()),
   middleware: z.optional(middlewareList),
   allowCommands: z.optional(is.flag),
@@ -68,13 +70,18 @@ const workerOptions = is.strict({
 });
 
 /** Checks the options and loads the handlers, without touching Redis. */
-export async function workerSettings(options: WorkerOptions): Promise<WorkerSettings> {
+export async function workerSettings(
+  options: WorkerOptions,
+  hosted?: HandlerSource,
+): Promise<WorkerSettings> {
   const given = is.parse(workerOptions, options);
   const { concurrency = 10, shutdownTimeoutSeconds = 25, leaseSeconds = 10 } = given;
   const source = options.handlers ?? [];
   const handlers = await loadHandlers(source);
-  const module =
-    typeof source === 'string' || source instanceof URL ? modulePath(source) : undefined;
+  const module: HandlerSource | undefined =
+    typeof source === 'string' || source instanceof URL
+      ? { program: 'handler-host', path: modulePath(source) }
+      : hosted;
 
   const jobs = [...handlers.values()].map(({ job }) => job);
   const isolated = jobs.find((job) => job.options.isolation === 'process');

@@ -10,7 +10,7 @@ import { after } from '../support/timer.js';
 import { startUpgrader } from '../upgrader.js';
 import type { LiveAttempt } from './attempt.js';
 import type { WorkerContext } from './context.js';
-import { Executors } from './executors.js';
+import type { Executors } from './executors.js';
 import type { WorkerSettings } from './options.js';
 import { PartitionWorker } from './partition-worker.js';
 import { profileOf } from './profile.js';
@@ -31,11 +31,10 @@ export class Worker implements Service {
   readonly #stopListening: () => void;
   #stopping: Promise<void> | undefined;
 
-  constructor(store: Store, settings: WorkerSettings, tracing: Tracing) {
+  constructor(store: Store, settings: WorkerSettings, tracing: Tracing, executors: Executors) {
     const { allowed, concurrency, capacity } = settings;
     const profile = profileOf(this.id, settings);
     const { queues, jobs } = profile;
-    const executors = new Executors(store, settings);
     const resources = new Resources(capacity, executors.pool, () => {
       for (const part of this.#parts) part.wake();
     });

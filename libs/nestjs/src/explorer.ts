@@ -1,0 +1,80 @@
+import type { ApplicationConfig, DiscoveryService } from '@nestjs/core';
+import { invalid, quote, type ScheduleInput } from '#core';
+import { handle, type Handler, loadHandlers, withMiddleware } from '#engine';
+import { metadataOf } from './decorators.js';
+import { MethodHandler } from './method-handler.js';
+import { type CronledgerOptions, workerOf } from './options.js';
+import type { Registered } from './scope.js';
+
+export interface Discovered {
+  /** By job, each within the worker's middleware. */
+  handlers: Map<string, Handler>;
+  schedules: Record<string, ScheduleInput>;
+}
+
+/** Finds the decorated methods of every provider and controller. */
+export class Explorer {
+  constructor(
+    private readonly discovery: DiscoveryService,
+    private readonly config: ApplicationConfig,
+    private readonly options: CronledgerOptions,
+  ) {}
+
+  async explore(): Promise<Discovered> {
+    const { inheritAppConfig } = this.options;
+    const handlers: Handler[] = [];
+    const schedules = new Map<string, ScheduleInput>();
+    const fallbacks: Handler[] = [];
+
+    for (const [instance, provider] of this.#instances()) {
+      for (const [method, metadata] of metadataOf(instance)) {
+        const place = `${instance.constructor.name}.${String(method)}`;
+        const { run } = new MethodHandler(
+          provider,
+          method,
+          inheritAppConfig ? this.config : undefined,
+        );
+        for (const job of metadata.jobs) handlers.push(handle(job, run));
+        for (const [name, given] of metadata.schedules as [string, ScheduleInput][]) {
+          if (schedules.has(name))
+            throw invalid(
+              `${place} declares the schedule ${quote(name)} a second time; rename one`,
+            );
+          const own = (given.job ?? given.command ?? given.http) === undefined;
+          schedules.set(name, own ? { ...given, job: metadata.jobs[0] ?? name } : given);
+          if (own && metadata.jobs.length === 0) handlers.push(handle(name, run));
+          else if (given.job !== undefined && metadata.jobs.length === 0)
+            fallbacks.push(handle(given.job, run));
+        }
+      }
+    }
+    for (const fallback of fallbacks)
+      if (!handlers.some(({ job }) => job.name === fallback.job.name)) handlers.push(fallback);
+
+    // Applied here and not by the worker, so that it runs in whichever process the handler does.
+    const { middleware = [] } = workerOf(this.options);
+    return {
+      handlers: withMiddleware(await loadHandlers(handlers), middleware),
+      schedules: Object.fromEntries(schedules),
+    };
+  }
+
+  /** One of each class, as a class that two modules provide is one handler. */
+  *#instances(): Generator<[object, Registered]> {
+    const seen = new Set<unknown>();
+    const collections = [
+      ['providers', this.discovery.getProviders()],
+      ['controllers', this.discovery.getControllers()],
+    ] as const;
+    for (const [collection, wrappers] of collections) {
+      for (const wrapper of wrappers) {
+        const { host: module, isAlias } = wrapper;
+        const instance: unknown = wrapper.instance;
+        if (!module || isAlias || typeof instance !== 'object' || instance === null) continue;
+        if (seen.has(instance.constructor)) continue;
+        seen.add(instance.constructor);
+        yield [instance, { wrapper, module, collection }];
+      }
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { types } from 'node:util';
+import type { ArgumentsHost, ExceptionFilter, Type } from '@nestjs/common';
+import { FILTER_CATCH_EXCEPTIONS } from '@nestjs/common/constants.js';
+import { isObservable, lastValueFrom } from 'rxjs';
+
+/**
+ * Gives an error to the last filter that catches its class, as Nest does. The attempt succeeds
+ * only if that filter returns a value which is no error.
+ */
+export async function filterError(
+  filters: ExceptionFilter[],
+  host: ArgumentsHost,
+  error: unknown,
+): Promise<unknown> {
+  const returned: unknown = await filters
+    .findLast((one) => catches(one, error))
+    ?.catch(error, host);
+  const result = isObservable(returned)
+    ? await lastValueFrom(returned, { defaultValue: undefined })
+    : returned;
+  if (result === undefined || result === error) throw error;
+  // Under Jest, Node's own errors are not instances of the test's Error.
+  if (result instanceof Error || types.isNativeError(result)) throw result;
+  return result;
+}
+
+function catches(filter: ExceptionFilter, error: unknown): boolean {
+  const classes = (Reflect.getMetadata(FILTER_CATCH_EXCEPTIONS, filter.constructor) ??
+    []) as Type[];
+  return classes.length === 0 || classes.some((type) => error instanceof type);
+}

@@ -1,0 +1,47 @@
+import { invalid, quote } from '#core';
+import { modulePath, type ProcessPool, type WorkerSettings, workerSettings } from '#engine';
+import type { Discovered } from './explorer.js';
+import { type CronledgerOptions, workerOf } from './options.js';
+
+const ROOT_MODULE = ['worker', 'rootModule'];
+
+/** The settings of the application's worker, or nothing if it would have nothing to do. */
+export async function settingsOf(
+  options: CronledgerOptions,
+  { handlers, schedules }: Discovered,
+): Promise<WorkerSettings | undefined> {
+  if (options.worker === false) return undefined;
+  const { rootModule, ...worker } = workerOf(options);
+  const list = [...handlers.values()];
+  const isolated = list.find(({ job }) => job.options.isolation === 'process');
+  if (isolated && rootModule === undefined) {
+    const fix = "give the path of the file that exports the application's module";
+    const need = `${quote(isolated.job.name)} has "isolation: process", so a child process must boot its providers`;
+    throw invalid(`${need}; ${fix}`, ROOT_MODULE);
+  }
+
+  const settings = await workerSettings(
+    // The handlers are already within the middleware.
+    { ...worker, handlers: list, middleware: [] },
+    rootModule === undefined ? undefined : { program: 'nest-host', path: modulePath(rootModule) },
+  );
+  if (handlers.size + settings.allowed.length === 0) return undefined;
+  for (const { queue } of worker.queues ? [] : Object.values(schedules))
+    if (queue) settings.queues.add(queue);
+  return settings;
+}
+
+/** Boots the first child, so that a wrong `rootModule` stops the start and does not wait for a run. */
+export async function checkRootModule(pool: ProcessPool, { handlers }: Discovered): Promise<void> {
+  const { path } = pool.source;
+  const refuse = (why: string): Error =>
+    invalid(why.startsWith(path) ? why : `${path}: ${why}`, ROOT_MODULE);
+
+  const child = await pool.probe();
+  if ('error' in child) throw refuse(child.error);
+  const missing = [...handlers.keys()].filter((job) => !child.jobs.includes(job));
+  if (missing.length > 0)
+    throw refuse(
+      `its module has no handler for ${missing.map(quote).join(', ')}; it needs all that this application has`,
+    );
+}
