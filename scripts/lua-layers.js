@@ -1,4 +1,4 @@
-// The rules that keep the Lua in shape; docs/internals/architecture.md gives the reasons.
+// The rules that keep the Lua in shape; docs/internals/scripts.md gives the reasons.
 
 /** A file may require those of its own layer and of the layers before it. */
 const LAYERS = ['storage', 'bullmq', 'model', 'gates', 'lifecycle', 'commands'];

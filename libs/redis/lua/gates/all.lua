@@ -1,5 +1,5 @@
 -- A gate is one reason for a due run to wait. Every task passes them all, in this order, before an
--- attempt starts. To add one, write its file and list it here; docs/internals/architecture.md has an example.
+-- attempt starts. To add one, write its file and list it here; docs/internals/adding-a-gate.md has an example.
 
 local Capacity = require('gates.capacity')
 local Debounce = require('gates.debounce')
