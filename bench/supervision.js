@@ -1,6 +1,6 @@
 // How promptly runs are stopped, moved and started, and what isolation and output cost.
 // Everything is on one host, so the ledger's times and Date.now() are the same clock.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { startScratchRedis } from '#redis';
@@ -45,8 +45,7 @@ async function signalLateness(kind, work) {
   });
 }
 
-async function isolationCost(ledger, startWorker) {
-  startWorker();
+async function compareIsolation(what, ledger) {
   const eachMs = async (isolation) => {
     const { id } = await ledger.enqueue('noop', null, { isolation, completions: RUNS });
     const { startedAt, finishedAt } = await until(
@@ -61,9 +60,24 @@ async function isolationCost(ledger, startWorker) {
   const [inline, isolated] = Object.values(rounds).map((times) => percentile(times.slice(1), 0.5));
   const ratio = `${(isolated / inline).toFixed(2)}×`;
   report(
-    'A no-op attempt, inline and then isolated and warm',
+    `${what}, inline and then isolated and warm`,
     `${inline.toFixed(2)} ms, ${isolated.toFixed(2)} ms (${ratio})`,
   );
+}
+
+async function isolationCost(ledger, startWorker) {
+  startWorker();
+  await compareIsolation('A no-op attempt', ledger);
+}
+
+async function nestIsolationCost() {
+  const env = { ...process.env, REDIS_URL: redis, PREFIX: 'nest' };
+  const app = spawn(process.execPath, ['bench/nest-worker.js'], { env, stdio: 'ignore' });
+  try {
+    await withLedger(redis, env.PREFIX, (ledger) => compareIsolation('A NestJS attempt', ledger));
+  } finally {
+    app.kill('SIGKILL');
+  }
 }
 
 async function cancellation(ledger, startWorker) {
@@ -139,5 +153,7 @@ async function flood(ledger, startWorker) {
 await signalLateness('inline handler', { job: 'wait', isolation: 'inline' });
 await signalLateness('isolated handler', { job: 'wait', isolation: 'process' });
 await signalLateness('command', { command: [process.execPath, '-e', SIGNALLED] });
-for (const how of [isolationCost, cancellation, lateHandler, lostWorker, flood]) await measure(how);
+await measure(isolationCost);
+await nestIsolationCost();
+for (const how of [cancellation, lateHandler, lostWorker, flood]) await measure(how);
 await stop();

@@ -11,7 +11,8 @@ export interface MethodMetadata {
 
 type Methods = Map<string | symbol, MethodMetadata>;
 
-type MethodDecorator<Payload> = <Method extends (run: RunContext<Payload>) => unknown>(
+/** A decorator for a method that takes a run with this payload. */
+export type HandlerDecorator<Payload> = <Method extends (run: RunContext<Payload>) => unknown>(
   prototype: object,
   method: string | symbol,
   descriptor: TypedPropertyDescriptor<Method>,
@@ -40,7 +41,7 @@ export function metadataOf(instance: object): Methods {
 /** Makes a provider's method the handler of a job. */
 export function Handle<Payload = never>(
   job: Job<unknown, Payload> | string,
-): MethodDecorator<Payload> {
+): HandlerDecorator<Payload> {
   return (prototype, method) => {
     metadataOn(prototype, method).jobs.push(toJob(job));
   };
@@ -53,7 +54,7 @@ export function Handle<Payload = never>(
 export function Schedule<Given extends Job | string | undefined = undefined>(
   name: string,
   schedule: Typed<ScheduleInput, Given>,
-): MethodDecorator<never> {
+): HandlerDecorator<never> {
   return (prototype, method) => {
     metadataOn(prototype, method).schedules.push([name, schedule]);
   };

@@ -1,6 +1,6 @@
 // What `import … from 'cronledger/nestjs'` gives. Every name here is a promise to users.
 export { Ledger } from '#engine';
-export { Handle, InjectRun, Schedule } from './decorators.js';
+export { Handle, type HandlerDecorator, InjectRun, Schedule } from './decorators.js';
 export { isHandlerProcess } from './handler-process.js';
 export { CronledgerHealth, type CronledgerHealthOptions } from './health.js';
 export type { CronledgerContextType } from './method-handler.js';

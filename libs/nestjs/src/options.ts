@@ -1,3 +1,4 @@
+import type { Type } from '@nestjs/common';
 import { z } from 'zod';
 import { type CalendarInput, is, type WindowInput } from '#core';
 import {
@@ -58,12 +59,20 @@ export interface CronledgerOptionsFactory {
   createCronledgerOptions(): CronledgerOptions | Promise<CronledgerOptions>;
 }
 
-type FactoryClass = new (...dependencies: never[]) => CronledgerOptionsFactory;
-
-/** Options that a class makes: a new instance with `useClass`, or an imported one with `useExisting`. */
-export type CronledgerClassOptions = { imports?: unknown[] } & (
-  { useClass: FactoryClass } | { useExisting: FactoryClass }
-);
+/** Options that a class makes. */
+export type CronledgerClassOptions =
+  | {
+      /** The modules that export what the class injects. */
+      imports?: unknown[];
+      /** The class of which to make an instance. */
+      useClass: Type<CronledgerOptionsFactory>;
+    }
+  | {
+      /** The module that exports the provider. */
+      imports?: unknown[];
+      /** The class of a provider that exists already. */
+      useExisting: Type<CronledgerOptionsFactory>;
+    };
 
 const path = z.union([is.text, z.instanceof(URL)], is.expected('the path of a file, or its URL'));
 

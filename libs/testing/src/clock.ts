@@ -1,11 +1,13 @@
 import { invalid, is, loadZone, parseInstant, toIso } from '#core';
 import type { Stage } from './stage.js';
 
-/** Durations are text such as `1d`, or milliseconds. */
+/** A clock that moves only when it is told to. Durations are text such as `1d`, or milliseconds. */
 export interface TestClock {
+  /** The time on this clock. `Date.now()` is not faked. */
   now(): Date;
   /** Passes through every tick, retry and deadline on the way. With 0, it runs what is due now. */
   advance(duration: string | number): Promise<void>;
+  /** As `advance`, up to a time. Text without an offset is in UTC. */
   advanceTo(time: Date | string): Promise<void>;
   /** Moves on as if every process had been down, and then lets them catch up. */
   jump(duration: string | number): Promise<void>;

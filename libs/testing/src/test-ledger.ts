@@ -20,6 +20,7 @@ import { Clock, instantOf, type TestClock } from './clock.js';
 import { Stage } from './stage.js';
 import { StagedAttempt } from './staged-attempt.js';
 
+/** The options of `createTestLedger`. */
 export interface TestLedgerOptions {
   /** Where the clock starts. Text without an offset is in UTC. The present second by default. */
   now?: Date | string;
@@ -35,9 +36,14 @@ export interface TestLedgerOptions {
   logger?: Logger | NestLogger;
 }
 
+/** A ledger for a test, and the clock that drives it. */
 export interface TestLedger extends AsyncDisposable {
-  /** Apply, enqueue and read as in production. The clock does the producer's and the worker's part. */
+  /**
+   * Apply, enqueue and read as in production. The clock does the producer's and the worker's part.
+   * Under NestJS, override the `Ledger` provider with it.
+   */
   ledger: Ledger;
+  /** Moves the ledger's time. */
   clock: TestClock;
   /** Leaves nothing behind in Redis. */
   close(): Promise<void>;
