@@ -1,29 +1,58 @@
-import { type DynamicModule, Inject, Module, type OnApplicationBootstrap } from '@nestjs/common';
-import type { Logger, WorkKind } from '#core';
-import { Ledger } from '#engine';
-import { Health, HttpServer, LOGGER } from '#runtime/application';
-import { createApp } from './app.js';
+import {
+  type DynamicModule,
+  type MiddlewareConsumer,
+  Module,
+  type NestModule,
+} from '@nestjs/common';
+import { APP_FILTER, APP_PIPE } from '@nestjs/core';
+import type { WorkKind } from '#core';
+import { AccessModule } from './access/access.module.js';
+import { CallerLedgerModule } from './access/caller-ledger.module.js';
+import { ApiService } from './api.service.js';
+import { JsonBodyMiddleware } from './common/json-body.middleware.js';
+import { ProblemFilter } from './common/problem.filter.js';
+import { securityHeaders } from './common/security-headers.middleware.js';
+import { WildcardPipe } from './common/wildcard.pipe.js';
+import { DashboardModule } from './dashboard/dashboard.module.js';
+import { ExplanationsModule } from './explanations/explanations.module.js';
+import { OpenApiModule } from './openapi/openapi.module.js';
+import { OperationsModule } from './operations/operations.module.js';
+import { QueueBoardModule } from './queue-board/queue-board.module.js';
+import { QueuesModule } from './queues/queues.module.js';
+import { RunsModule } from './runs/runs.module.js';
+import { SchedulesModule } from './schedules/schedules.module.js';
+import { SessionModule } from './session/session.module.js';
+import { WindowsModule } from './windows/windows.module.js';
 
-const ALLOWED = Symbol('AllowedWork');
-
-@Module({})
-export class ApiModule implements OnApplicationBootstrap {
-  constructor(
-    @Inject(ALLOWED) private readonly allowed: WorkKind[],
-    @Inject(Ledger) private readonly ledger: Ledger,
-    @Inject(HttpServer) private readonly server: HttpServer,
-    @Inject(Health) private readonly health: Health,
-    @Inject(LOGGER) private readonly logger: Logger,
-  ) {}
-
+@Module({
+  imports: [
+    AccessModule,
+    SessionModule,
+    OpenApiModule,
+    OperationsModule,
+    // The first match wins, and `runs/*id` would match `runs/*id/explain` too.
+    ExplanationsModule,
+    RunsModule,
+    SchedulesModule,
+    WindowsModule,
+    QueuesModule,
+    QueueBoardModule,
+    DashboardModule,
+  ],
+  providers: [
+    ApiService,
+    { provide: APP_PIPE, useClass: WildcardPipe },
+    { provide: APP_FILTER, useClass: ProblemFilter },
+  ],
+})
+export class ApiModule implements NestModule {
   /** `allowed` is what callers may create and alter besides jobs. */
   static register(allowed: WorkKind[]): DynamicModule {
-    return { module: ApiModule, providers: [{ provide: ALLOWED, useValue: allowed }] };
+    return { module: ApiModule, imports: [CallerLedgerModule.register(allowed)] };
   }
 
-  onApplicationBootstrap(): void {
-    const { ledger, server, logger } = this;
-    server.mount(createApp(ledger.allowing(this.allowed), server.access, logger));
-    this.health.probe(() => ledger.ping());
+  configure(consumer: MiddlewareConsumer): void {
+    consumer.apply(securityHeaders).forRoutes('/');
+    consumer.apply(JsonBodyMiddleware).forRoutes('/v1');
   }
 }

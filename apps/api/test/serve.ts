@@ -2,9 +2,15 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
-import { Access, Health, HttpServer } from '#runtime/application';
+import {
+  Access,
+  Health,
+  HttpServer,
+  RuntimeModule,
+  startHttpApplication,
+} from '#runtime/application';
 import { createWorld } from '../../../test/support/world.js';
-import { createApp } from '../src/app.js';
+import { ApiModule } from '../src/api.module.js';
 
 /** Calls a server that the test started. Not `fetch`, which would not send any Host header. */
 export function client(url) {
@@ -29,10 +35,15 @@ export function client(url) {
 export async function serve({ env = {}, allowed = [], ...options } = {}) {
   const world = await createWorld(options);
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  const server = new HttpServer(new Access('127.0.0.1'), new Health(), true);
+  const health = new Health();
+  const server = new HttpServer(new Access('127.0.0.1'), health, true);
   vi.unstubAllEnvs();
-  server.mount(createApp(world.ledger.allowing(allowed), server.access, world.logger));
+  // It hears no signals, so it needs no Shutdown.
+  const runtime = { ledger: world.ledger, logger: world.logger, health, server, shutdown: null };
+  const application = await startHttpApplication(
+    RuntimeModule.register(runtime, [ApiModule.register(allowed)]),
+  );
   const url = await server.listen([0]);
-  onTestFinished(() => server.close());
+  onTestFinished(() => application.close());
   return { world, url, call: client(url) };
 }

@@ -1,39 +1,10 @@
-import {
-  type BeforeApplicationShutdown,
-  type DynamicModule,
-  Inject,
-  Module,
-  type OnApplicationBootstrap,
-} from '@nestjs/common';
-import { Ledger, type Worker, type WorkerSettings } from '#engine';
-import { Health, Shutdown } from '#runtime/application';
+import { type DynamicModule, Module } from '@nestjs/common';
+import type { WorkerSettings } from '#engine';
+import { WORKER_SETTINGS, WorkerService } from './worker.service.js';
 
-const SETTINGS = Symbol('WorkerSettings');
-
-@Module({})
-export class WorkerModule implements OnApplicationBootstrap, BeforeApplicationShutdown {
-  #worker: Worker | undefined;
-
-  constructor(
-    @Inject(SETTINGS) private readonly settings: WorkerSettings,
-    @Inject(Ledger) private readonly ledger: Ledger,
-    @Inject(Health) private readonly health: Health,
-    @Inject(Shutdown) private readonly shutdown: Shutdown,
-  ) {}
-
+@Module({ providers: [WorkerService] })
+export class WorkerModule {
   static register(settings: WorkerSettings): DynamicModule {
-    return { module: WorkerModule, providers: [{ provide: SETTINGS, useValue: settings }] };
-  }
-
-  async onApplicationBootstrap(): Promise<void> {
-    const worker = (this.#worker = await this.ledger.startCheckedWorker(this.settings));
-    this.health.watch(worker);
-    this.shutdown.hurried.addEventListener('abort', () => {
-      worker.handBack();
-    });
-  }
-
-  async beforeApplicationShutdown(): Promise<void> {
-    await this.#worker?.stop();
+    return { module: WorkerModule, providers: [{ provide: WORKER_SETTINGS, useValue: settings }] };
   }
 }

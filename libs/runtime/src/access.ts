@@ -1,14 +1,9 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { HOUR, invalid, quote } from '#core';
+import type { Problem } from './problem.js';
 
 export type Rights = 'write' | 'read';
-
-export interface Refusal {
-  status: 401 | 403;
-  code: string;
-  detail: string;
-}
 
 export const SESSION_COOKIE = 'cronledger_session';
 
@@ -62,23 +57,41 @@ export class Access {
     return token && sessionOf(token, Date.now() + SESSION_MS);
   }
 
-  refusal(request: IncomingMessage): Refusal | undefined {
-    const rights = this.rightsOf(request);
-    if (!rights)
-      return {
-        status: 401,
-        code: 'Unauthorized',
-        detail: 'send the token as "Authorization: Bearer TOKEN"',
-      };
-    if (rights === 'read' && !isRead(request)) return forbidden('this token can only read');
+  /** The first reason not to serve a request. The API has a guard for each, in the same order. */
+  refusal(request: IncomingMessage): Problem | undefined {
+    return (
+      this.tokenRefusal(request) ??
+      this.readOnlyRefusal(request) ??
+      this.hostRefusal(request) ??
+      this.crossOriginRefusal(request)
+    );
+  }
+
+  tokenRefusal(request: IncomingMessage): Problem | undefined {
+    if (this.rightsOf(request)) return undefined;
+    return {
+      status: 401,
+      code: 'Unauthorized',
+      detail: 'send the token as "Authorization: Bearer TOKEN"',
+    };
+  }
+
+  readOnlyRefusal(request: IncomingMessage): Problem | undefined {
+    if (isRead(request) || this.rightsOf(request) === 'write') return undefined;
+    return forbidden('this token can only read');
+  }
+
+  /** A page can point a name of its own at loopback, and is then of the same origin. */
+  hostRefusal({ headers: { host = '' } }: IncomingMessage): Problem | undefined {
+    if (this.needsToken || LOOPBACK.test(host.replace(/:\d*$/, ''))) return undefined;
+    return forbidden('without CRONLEDGER_TOKEN, only localhost is served');
+  }
+
+  crossOriginRefusal(request: IncomingMessage): Problem | undefined {
     // A page cannot make a browser send a token that the page does not know.
-    if (this.needsToken && /^Bearer /i.test(request.headers.authorization ?? '')) return undefined;
-    // A page can point a name of its own at loopback, and is then of the same origin.
-    if (!this.needsToken && !LOOPBACK.test(request.headers.host?.replace(/:\d*$/, '') ?? ''))
-      return forbidden('without CRONLEDGER_TOKEN, only localhost is served');
-    return isCrossOrigin(request)
-      ? forbidden('requests from other web pages are refused')
-      : undefined;
+    const sendsToken = this.needsToken && /^Bearer /i.test(request.headers.authorization ?? '');
+    if (sendsToken || !isCrossOrigin(request)) return undefined;
+    return forbidden('requests from other web pages are refused');
   }
 }
 
@@ -94,7 +107,7 @@ function isRead({ method }: IncomingMessage): boolean {
   return method === 'GET' || method === 'HEAD';
 }
 
-function forbidden(detail: string): Refusal {
+function forbidden(detail: string): Problem {
   return { status: 403, code: 'Forbidden', detail };
 }
 

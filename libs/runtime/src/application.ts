@@ -1,23 +1,23 @@
 import 'reflect-metadata';
 import { once } from 'node:events';
-import { type DynamicModule, type InjectionToken, Module, type Type } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import type { DynamicModule, Type } from '@nestjs/common';
 import { CronledgerError, is, type Logger, within } from '#core';
-import { alertOptions, Ledger, openLedger } from '#engine';
+import { alertOptions, type Ledger, openLedger } from '#engine';
 import { outlastFaults } from '#redis';
 import { Access } from './access.js';
+import { startContext, startHttpApplication } from './bootstrap.js';
 import { DEFAULT_PORT, type ServiceFlags } from './flags.js';
 import { Health } from './health.js';
 import { HttpServer } from './http-server.js';
 import { type Role, withRedis } from './locate.js';
 import { createLogger } from './logger.js';
+import { RuntimeModule } from './runtime.module.js';
 import { Shutdown } from './shutdown.js';
 
-export { isCrossOrigin, SESSION_COOKIE, SESSION_MS } from './access.js';
-export { Access, createLogger, Health, HttpServer, Shutdown };
-export { sendProblem } from './problem.js';
-
-export const LOGGER = Symbol('Logger');
+export { isCrossOrigin, type Rights, SESSION_COOKIE, SESSION_MS } from './access.js';
+export { type Problem, sendProblem } from './problem.js';
+export { LOGGER, OWN_LEDGER } from './runtime.module.js';
+export { Access, createLogger, Health, HttpServer, RuntimeModule, Shutdown, startHttpApplication };
 
 export interface Application {
   modules: (Type | DynamicModule)[];
@@ -32,11 +32,10 @@ export interface Application {
   onHangUp?: () => void;
 }
 
-/** Provides what the process has one of to an application's modules. */
-@Module({})
-class RuntimeModule {}
-
-/** Runs a Nest application on a ledger until SIGTERM or SIGINT, then lets it drain. */
+/**
+ * Runs a Nest application on a ledger until SIGTERM or SIGINT. Nest's hooks then stop it in order:
+ * the producer, the worker, which drains, and the HTTP port.
+ */
 export async function runApplication(flags: ServiceFlags, application: Application): Promise<void> {
   const logger = createLogger(flags.logLevel, flags.json);
   const shutdown = new Shutdown(logger, application.onHangUp);
@@ -92,23 +91,15 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
         true
       );
       if (!(await outlastFaults(prepare, signal).catch(unlessStopped))) return;
-      const context = await NestFactory.createApplicationContext(
-        rootModule(application, [
-          [Ledger, ledger],
-          [Health, health],
-          [HttpServer, server],
-          [Shutdown, shutdown],
-          [LOGGER, logger],
-        ]),
-        { logger: false, abortOnError: false },
-      );
+      const runtime = { ledger, logger, health, server, shutdown };
+      const root = RuntimeModule.register(runtime, application.modules);
+      const context = await (serves ? startHttpApplication(root) : startContext(root));
       const served = application.task?.(ledger, logger, signal) ?? stopRequested;
       try {
         await Promise.race([served, ownServer?.ended.then(reportEnd) ?? served]);
       } finally {
         logger.info({}, 'stopping');
         await context.close();
-        await server.close();
       }
     } finally {
       await ledger.close();
@@ -119,9 +110,4 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
 
 function reportEnd(lastWords: string): never {
   throw new CronledgerError('RedisUnavailable', `the private Redis has ended:\n${lastWords}`);
-}
-
-function rootModule({ modules }: Application, values: [InjectionToken, unknown][]): DynamicModule {
-  const providers = values.map(([provide, useValue]) => ({ provide, useValue }));
-  return { module: RuntimeModule, global: true, imports: modules, providers, exports: providers };
 }

@@ -6,6 +6,7 @@ import {
   type ServerResponse,
 } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import type { OnApplicationShutdown } from '@nestjs/common';
 import type { Metrics } from '#engine';
 import type { Access } from './access.js';
 import type { Health } from './health.js';
@@ -14,8 +15,16 @@ import { sendProblem } from './problem.js';
 // How long requests that are under way may take once the process is stopping.
 const CLOSING_MS = 5000;
 
+const NOT_YET = { status: 503, code: 'RedisUnavailable', detail: 'Redis has not answered yet' };
+
+const NO_API = {
+  status: 404,
+  code: 'NotFound',
+  detail: 'the API is served by "cronledger serve" and "cronledger run"',
+};
+
 /** A process's one HTTP port. It answers from before Redis does, and hands the rest to the API. */
-export class HttpServer {
+export class HttpServer implements OnApplicationShutdown {
   metrics: Metrics | undefined;
   #api: RequestListener | undefined;
   readonly #server = createServer((request, response) => void this.#answer(request, response));
@@ -45,7 +54,8 @@ export class HttpServer {
     );
   }
 
-  async close(): Promise<void> {
+  /** Last, so that health checks and the API answer while a worker drains. */
+  async onApplicationShutdown(): Promise<void> {
     if (!this.#server.listening) return;
     const started = performance.now();
     const timer = setInterval(() => {
@@ -69,17 +79,8 @@ export class HttpServer {
       response.writeHead(200, { 'content-type': this.metrics.contentType }).end(text);
     } else if (this.#api) this.#api(request, response);
     else {
-      const refusal = this.access.refusal(request);
-      if (refusal) sendProblem(response, refusal.status, refusal.code, refusal.detail);
-      else if (this.awaitsApi || path === '/metrics')
-        sendProblem(response, 503, 'RedisUnavailable', 'Redis has not answered yet');
-      else
-        sendProblem(
-          response,
-          404,
-          'NotFound',
-          'the API is served by "cronledger serve" and "cronledger run"',
-        );
+      const isComing = this.awaitsApi || path === '/metrics';
+      sendProblem(response, this.access.refusal(request) ?? (isComing ? NOT_YET : NO_API));
     }
   }
 }

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { VERSION } from '#engine';
-import type { Route } from './route.js';
-import { problem } from './shapes.js';
+import { problem } from '../common/schemas.js';
+import type { Description } from './description.js';
+
+export interface Route extends Description {
+  id: string;
+  method: string;
+  /** With `{name}` for each parameter. */
+  path: string;
+}
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
@@ -24,7 +31,7 @@ function operationOf({
   id,
   path,
   summary,
-  query,
+  query = z.object({}),
   headers = {},
   body,
   result,
@@ -68,7 +75,7 @@ function operationOf({
   };
 }
 
-export function openApi(routes: Route[]): object {
+export function documentOf(routes: Route[]): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes) (paths[route.path] ??= {})[route.method] = operationOf(route);
   return {

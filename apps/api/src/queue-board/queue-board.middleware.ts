@@ -1,25 +1,32 @@
+import { Injectable, type NestMiddleware } from '@nestjs/common';
 import type { RequestHandler } from 'express';
-import type { Ledger } from '#engine';
-import { sendProblem } from '#runtime/application';
+import { Ledger } from '#engine';
+import { Access } from '#runtime/application';
+import { whenAdmitted } from '../access/when-admitted.js';
+import { ProblemException } from '../common/problem.exception.js';
 
 export const BOARD_PATH = '/queues';
 
+const ONLY_READS = {
+  status: 405,
+  code: 'NotAllowed',
+  detail: 'this board only reads; act through the dashboard or the API',
+};
+
 /** bull-board, read-only, on whichever queues the ledger has at each request. Loaded on first use. */
-export function queueBoard(ledger: Ledger): RequestHandler {
-  let loading: Promise<RequestHandler> | undefined;
-  return async (request, response, next) => {
-    if (request.method === 'GET' || request.method === 'HEAD')
-      await (
-        await (loading ??= load(ledger))
-      )(request, response, next);
-    else
-      sendProblem(
-        response,
-        405,
-        'NotAllowed',
-        'this board only reads; act through the dashboard or the API',
-      );
-  };
+@Injectable()
+export class QueueBoardMiddleware implements NestMiddleware {
+  readonly use: RequestHandler;
+  #loading: Promise<RequestHandler> | undefined;
+
+  constructor(access: Access, ledger: Ledger) {
+    this.use = whenAdmitted(access, async (request, response, next) => {
+      if (request.method !== 'GET' && request.method !== 'HEAD')
+        throw new ProblemException(ONLY_READS);
+      const board = await (this.#loading ??= load(ledger));
+      await board(request, response, next);
+    });
+  }
 }
 
 async function load(ledger: Ledger): Promise<RequestHandler> {

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { is } from '#core';
+import { maybeText, text, time } from '../common/schemas.js';
+import { run } from '../runs/runs.schemas.js';
+
+export const explainQuery = is.strict({ time: z.optional(is.text) });
+export type ExplainQuery = z.output<typeof explainQuery>;
+
+export const explanation = z.object({
+  schedule: maybeText,
+  at: time,
+  local: text,
+  verdict: text,
+  standing: maybeText,
+  sentences: z.array(text),
+  run: z.nullable(run),
+  nearest: z.array(time),
+});
+
+export const edit = z.object({
+  at: time,
+  action: text,
+  by: maybeText,
+  summary: text,
+  run: maybeText,
+});

@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { DoctorController } from './doctor.controller.js';
+import { OverviewController } from './overview.controller.js';
+import { TimelineController } from './timeline.controller.js';
+
+@Module({ controllers: [OverviewController, DoctorController, TimelineController] })
+export class OperationsModule {}

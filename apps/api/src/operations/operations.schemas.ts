@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { is } from '#core';
+import { timelineQuery as ledgerQuery } from '#engine';
+import { pageQuery } from '../common/paging.js';
+import { maybeText, maybeTime, text, time } from '../common/schemas.js';
+import { run } from '../runs/runs.schemas.js';
+import { schedule } from '../schedules/schedules.schemas.js';
+
+const { search, behind, ahead, marks } = ledgerQuery.shape;
+
+export const timelineQuery = is.strict({
+  search,
+  behind,
+  ahead,
+  marks,
+  ...pageQuery,
+  limit: z.optional(is.wholeNumber(1, 200)),
+});
+export type TimelineQuery = z.output<typeof timelineQuery>;
+
+const runSummary = run.pick({
+  id: true,
+  scheduledAt: true,
+  state: true,
+  reason: true,
+  count: true,
+  until: true,
+});
+
+export const timelineRow = schedule.extend({ past: z.array(runSummary), coming: z.array(time) });
+
+export const finding = z.object({
+  check: text,
+  level: z.enum(['ok', 'warning', 'problem']),
+  message: text,
+  fix: maybeText,
+});
+
+const some = <Item>(item: z.ZodType<Item>): z.ZodType<{ count: number; first: Item[] }> =>
+  z.object({ count: z.int(), first: z.array(item) });
+
+export const overview = z.object({
+  now: time,
+  schedules: z.int(),
+  troubles: z.array(finding),
+  overdue: some(z.object({ schedule: text, tick: maybeTime })),
+  halted: some(z.object({ schedule: text, why: text })),
+  stalled: some(z.object({ schedule: text, until: time })),
+  failing: some(
+    z.object({
+      schedule: maybeText,
+      job: maybeText,
+      since: time,
+      count: z.int(),
+      run: text,
+      reason: text,
+    }),
+  ),
+  damage: some(z.object({ message: text, at: time })),
+  full: z.boolean(),
+  queues: z.array(
+    z.object({
+      name: text,
+      waiting: z.int(),
+      running: z.int(),
+      later: z.int(),
+      ageMs: z.int(),
+      workers: z.int(),
+      paused: z.boolean(),
+    }),
+  ),
+  processes: z.array(
+    z.object({
+      id: text,
+      role: z.enum(['producer', 'worker']),
+      version: text,
+      node: text,
+      zoneData: text,
+      skewMs: z.int(),
+      startedAt: time,
+    }),
+  ),
+});

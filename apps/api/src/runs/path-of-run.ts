@@ -1,0 +1,1 @@
+export const pathOfRun = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
