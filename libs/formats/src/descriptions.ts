@@ -10,6 +10,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   timeZone: 'An IANA name. UTC by default',
   dst: 'At a clock change: fire a fixed time once (default), or follow the wall clock',
   dayMatch: 'Whether any (default) or all of day of month and weekday must match',
+  anchorAt: 'The instant from which "every" is counted. By default, when the schedule is created',
   startAt: 'Nothing runs before this',
   endAt: 'No tick comes after this',
   only: 'Dates, times of day, calendars or windows outside which ticks are excluded',

@@ -15,6 +15,7 @@ const TEXT_FIELDS = new Set<unknown>([
   'queue',
   'labels',
   'at',
+  'anchorAt',
   'startAt',
   'endAt',
   'dates',

@@ -80,6 +80,8 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
     note('endAt', 'no tick comes before this, so it yields no more ticks');
   else if (at !== undefined) note('at', 'this is in the past, so it yields no more ticks');
 
+  if (schedule.anchorAt !== undefined && Object.keys(timetable.rule.anchors).length === 0)
+    note('anchorAt', 'this has no effect without "every"');
   if (onExcluded !== undefined && !only && !except)
     note('onExcluded', 'this has no effect without "only" or "except"');
   if (catchUpLimit !== undefined && catchUp !== 'all')

@@ -59,7 +59,16 @@ export interface ScheduleInput
   extends
     Omit<
       Timing,
-      'at' | 'cron' | 'startAt' | 'endAt' | 'only' | 'except' | 'edge' | 'references' | 'cutoverAt'
+      | 'at'
+      | 'anchorAt'
+      | 'cron'
+      | 'startAt'
+      | 'endAt'
+      | 'only'
+      | 'except'
+      | 'edge'
+      | 'references'
+      | 'cutoverAt'
     >,
     TickPolicy,
     OneOffInput {
@@ -69,6 +78,8 @@ export interface ScheduleInput
   at?: string | Date | readonly (string | Date)[];
   /** There are no ticks after this. A date alone includes that whole day. */
   endAt?: string | Date;
+  /** An instant from which `every` is counted, in place of the schedule's creation. */
+  anchorAt?: string | Date;
   /** A tick in none of these periods is excluded. */
   only?: readonly PeriodInput[];
   /** A tick in any of these periods is excluded. */
@@ -107,6 +118,7 @@ const SAMPLE_FROM = Date.UTC(2020, 0);
 export const scheduleFields = is.strict({
   cron: z.optional(is.oneOrMore(is.text, 'a cron expression in quotes, such as "0 9 * * *"', 100)),
   every: z.optional(z.string(is.expected('a duration with units, such as 90s or 1h30m'))),
+  anchorAt: z.optional(instant),
   at: z.optional(is.oneOrMore(instant, 'a date and time, such as 2027-03-01T09:00', 1000)),
   timeZone: z.optional(is.text.trim()),
   dst: z.optional(is.oneOf(['once', 'wall-clock'])),

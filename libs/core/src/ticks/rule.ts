@@ -15,6 +15,8 @@ export interface When {
   cron?: string | string[];
   /** An interval of whole seconds, such as `90s` or `1h30m`, counted from the schedule's creation. */
   every?: string;
+  /** An instant from which `every` is counted instead, both forwards and backwards. */
+  anchorAt?: string;
   /** The instant at which it is due, or a list of them. */
   at?: string | string[];
   /** @hidden Set in the schedule that a window's `onOpen` or `onClose` becomes. */
@@ -37,6 +39,7 @@ export interface When {
 export function whenOf({
   cron,
   every,
+  anchorAt,
   at,
   edge,
   timeZone,
@@ -46,7 +49,7 @@ export function whenOf({
   endAt,
   cutoverAt,
 }: When): When {
-  return { cron, every, at, edge, timeZone, dst, dayMatch, startAt, endAt, cutoverAt };
+  return { cron, every, anchorAt, at, edge, timeZone, dst, dayMatch, startAt, endAt, cutoverAt };
 }
 
 /** For each interval in milliseconds, the instant from which it is counted. */
@@ -89,6 +92,7 @@ export class Rule implements TickSource {
   readonly fired: ReadonlySet<number> = NO_TICKS;
   readonly #replaced: ReadonlySet<number> = NO_TICKS;
   readonly #sources: TickSource[] = [];
+  readonly #givenAnchor: number | undefined;
 
   constructor(
     private readonly when: When,
@@ -96,6 +100,9 @@ export class Rule implements TickSource {
   ) {
     const { cron, every, at, edge, timeZone = edge?.rule.timeZone ?? 'UTC' } = when;
     const zone = within(['timeZone'], () => loadZone(timeZone));
+    [this.#givenAnchor] = eachItem(['anchorAt'], when.anchorAt, (text) =>
+      ceilToSecond(parseInstant(text, zone).at),
+    );
     [this.zone = zone] = eachItem(['cron'], cron, (text) => this.#addExpression(text, zone));
     eachItem(['every'], every, (text) => this.#addInterval(parseInterval(text)));
     if (at !== undefined) this.#addInstants(at, zone);
@@ -194,7 +201,8 @@ export class Rule implements TickSource {
 
   /** The count runs backwards from its anchor too, for a backfill. */
   #addInterval(interval: number): void {
-    const anchor = this.origin.anchors?.[interval] ?? floorToSecond(this.origin.since);
+    const anchor =
+      this.#givenAnchor ?? this.origin.anchors?.[interval] ?? floorToSecond(this.origin.since);
     this.anchors[interval] = anchor;
     const next = (after: number): Tick => ({
       at: anchor + (Math.floor((after - anchor) / interval) + 1) * interval,
@@ -206,14 +214,18 @@ export class Rule implements TickSource {
     const ticks = eachItem(['at'], instants, (text): Tick => {
       const { at, wall } = parseInstant(text, zone);
       if (wall !== undefined) this.zones.add(zone);
-      // Ticks are whole seconds, and nothing starts early.
       return {
-        at: Math.ceil(at / SECOND) * SECOND,
+        at: ceilToSecond(at),
         local: wall === undefined ? undefined : { zone: zone.name, wall },
       };
     }).sort((a, b) => a.at - b.at);
     this.#sources.push({ next: (after) => ticks.find((tick) => tick.at > after) });
   }
+}
+
+/** Ticks are whole seconds, and nothing starts early. */
+export function ceilToSecond(instant: number): number {
+  return Math.ceil(instant / SECOND) * SECOND;
 }
 
 function eachItem<T>(

@@ -7,10 +7,11 @@ import { jitterBounds, type Timing } from './timetable.js';
 
 /** A schedule's rule as a sentence. */
 export function describeTiming(name: string, timing: Timing): string {
-  const { startAt, endAt, only, except, onExcluded = 'skip' } = timing;
+  const { anchorAt, startAt, endAt, only, except, onExcluded = 'skip' } = timing;
   const { min, max } = jitterBounds(timing);
   const clauses = [
     describeRule(name, timing),
+    anchorAt !== undefined && `counted from ${anchorAt}`,
     startAt !== undefined && `from ${startAt}`,
     endAt !== undefined && `until ${endAt}`,
     only && `only ${only.map(describePeriod).join(' or ') || 'never'}`,
