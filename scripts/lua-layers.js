@@ -6,8 +6,8 @@ const LAYERS = ['storage', 'bullmq', 'model', 'gates', 'lifecycle', 'commands'];
 /** What a script may ask of Redis while it is still deciding. */
 const READS = new Set(
   `EXISTS GET HEXISTS HGET HGETALL HKEYS HLEN HMGET HSCAN HSTRLEN HVALS LINDEX LLEN LPOS LRANGE PTTL SCAN SCARD SISMEMBER
-  SMEMBERS SSCAN TIME XRANGE ZCARD ZCOUNT ZMSCORE ZRANGE ZRANGEBYLEX ZREVRANGE ZREVRANGEBYSCORE
-  ZSCAN ZSCORE`.split(/\s+/),
+  SMEMBERS SSCAN TIME XRANGE ZCARD ZCOUNT ZMSCORE ZRANGE ZRANGEBYLEX ZRANK ZREVRANGE
+  ZREVRANGEBYSCORE ZSCAN ZSCORE`.split(/\s+/),
 );
 
 const layerOf = (path) => LAYERS.indexOf(path.split('/')[0]);

@@ -12,6 +12,7 @@ import { convertCommand } from './commands/convert.js';
 import { doctorCommand } from './commands/doctor.js';
 import { enqueueCommand } from './commands/enqueue.js';
 import { editsCommand, explainCommand } from './commands/explain.js';
+import { importBullMqCommand } from './commands/import-bullmq.js';
 import { logsCommand } from './commands/logs.js';
 import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
 import { nextCommand } from './commands/next.js';
@@ -42,6 +43,7 @@ for (const command of [
   planCommand,
   validateCommand,
   convertCommand,
+  importBullMqCommand,
   schemaCommand,
   nextCommand,
   previewCommand,

@@ -1,3 +1,4 @@
+export * from './bullmq.js';
 export type * from './calendars/calendar.js';
 export type { PeriodInput } from './calendars/periods.js';
 export type { DayMatch } from './cron/days.js';

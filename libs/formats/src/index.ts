@@ -1,3 +1,6 @@
+export * from './bullmq/job.js';
+export type { BullMqTarget } from './bullmq/options.js';
+export * from './bullmq/schedulers.js';
 export * from './convert.js';
 export * from './files.js';
 export { type FormatName, FORMATS } from './formats.js';

@@ -29,7 +29,10 @@ export function setZone({ document }: Reading, timeZone: string): void {
 }
 
 /** A notice at the first schedule whose ticks depend on a zone that it does not name. */
-export function zoneNotice({ document, placeOf }: Reading, localZone: string): Problem | undefined {
+export function zoneNotice(
+  { document, placeOf }: Pick<Reading, 'document' | 'placeOf'>,
+  localZone: string,
+): Problem | undefined {
   const hourly = /^\s*(\S+(\s+[*?]){4}|@hourly|@every.*)\s*$/i;
   const [name] =
     definitionsIn(document, 'schedules').find(

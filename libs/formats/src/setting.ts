@@ -130,7 +130,7 @@ export class Setting implements Place {
     const own = new Setting(this.value, this.path, this.lineOf);
     return orRefusal(source, () => {
       const drafts = read(own);
-      own.#noticeUnread();
+      own.noticeUnread();
       return [remarks(source, own.noticed), ...drafts.map((draft) => draft.toReading(source))];
     });
   }
@@ -145,7 +145,8 @@ export class Setting implements Place {
     return child;
   }
 
-  #noticeUnread(): void {
+  /** Makes a notice of each key inside that nobody has asked for. */
+  noticeUnread(): void {
     if (this.#settled || this.#children.size === 0) return;
     const asked = [...this.#children];
     const missing = asked.flatMap(([key, { given }]) => (given ? [] : String(key)));
@@ -158,7 +159,7 @@ export class Setting implements Place {
       if (isEmpty(unread.value)) continue;
       unread.notice(`this is not honoured${meant ? `; did you mean "${meant}"?` : ''}`);
     }
-    for (const [, child] of asked) child.#noticeUnread();
+    for (const [, child] of asked) child.noticeUnread();
   }
 
   #expected(what: string): InputError {

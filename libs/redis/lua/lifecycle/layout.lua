@@ -189,6 +189,7 @@ for kind, patterns in pairs({
   },
   hash = {
     'audit', 'cutovers', 'overrides', 'conditions', 'receipts:', 'referents:', 'roster:replicas:', 'roster:versions',
+    'imports',
   },
   string = { 'revision', 'fence', 'producer$', 'events:', 'receipt:' },
   set = { 'unplaced:', 'roster:graced:' },

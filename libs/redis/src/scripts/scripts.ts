@@ -2,6 +2,7 @@ import type { OperationScripts } from './operations.js';
 import type { RepairScripts } from './repair.js';
 import type { RunScripts } from './runs.js';
 import type { ScheduleScripts } from './schedules.js';
+import type { SourceScripts } from './source.js';
 import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
@@ -9,6 +10,7 @@ export type Scripts = OperationScripts &
   RepairScripts &
   RunScripts &
   ScheduleScripts &
+  SourceScripts &
   AttemptScripts;
 
 export type ScriptName = keyof Scripts;
