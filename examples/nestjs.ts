@@ -46,7 +46,7 @@ class Digests {
       imports: [ConfigModule.forRoot()],
       inject: [ConfigService],
       useFactory: (config: ConfigService) => ({
-        redis: config.getOrThrow('REDIS_URL'),
+        redis: config.get('REDIS_URL'),
         owner: 'mail',
       }),
     }),

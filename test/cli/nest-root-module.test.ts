@@ -10,12 +10,13 @@ import { createWorld } from '../support/world.js';
 
 const ISOLATED = { isolation: 'process', backoffLimit: 0 };
 
+const DECORATORS = { experimentalDecorators: true, emitDecoratorMetadata: true };
+
 const source = (name) => readFileSync(`test/fixtures/nest/${name}.ts`, 'utf8');
 
 function compile(name, type) {
   const module = type === 'module' ? 'esnext' : 'commonjs';
-  const decorators = { experimentalDecorators: true, emitDecoratorMetadata: true };
-  const compilerOptions = { module, target: 'es2022', ...decorators };
+  const compilerOptions = { module, target: 'es2022', ...DECORATORS };
   return ts.transpileModule(source(name), { compilerOptions }).outputText;
 }
 
@@ -51,6 +52,24 @@ async function start(options) {
 test.each([
   ['an only export', { type: 'module' }],
   ['an only export in CommonJS', { type: 'commonjs' }],
+  [
+    'the only key of module.exports',
+    {
+      type: 'commonjs',
+      root: 'root.js',
+      files: { 'root.js': `module.exports = { App: require('./app.module.js').AppModule };` },
+    },
+  ],
+  [
+    'TypeScript source',
+    {
+      root: 'source.ts',
+      files: {
+        'source.ts': source('app.module'),
+        'tsconfig.json': { compilerOptions: DECORATORS },
+      },
+    },
+  ],
   [
     'a default export among others, by URL',
     {

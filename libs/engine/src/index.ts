@@ -24,7 +24,7 @@ export { diagnose } from './operations/diagnostics.js';
 export { timelineQuery } from './schedules/timeline.js';
 export { describeThrown } from './executors/thrown.js';
 export { loadModule, modulePath } from './modules/load-module.js';
-export { middlewareList, withMiddleware } from './executors/middleware.js';
+export { compose, middlewareList, withMiddleware } from './executors/middleware.js';
 export { describeOverrunning } from './executors/overruns.js';
 export { loggerOption, toLogger } from './logger-option.js';
 export { type Hosted, hostHandlers } from './processes/host-handlers.js';

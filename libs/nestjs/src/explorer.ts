@@ -1,14 +1,14 @@
 import type { ApplicationConfig, DiscoveryService } from '@nestjs/core';
 import { invalid, quote, type ScheduleInput } from '#core';
-import { handle, type Handler, loadHandlers, withMiddleware } from '#engine';
+import { compose, handle, type Handler } from '#engine';
 import { metadataOf } from './decorators.js';
 import { MethodHandler } from './method-handler.js';
 import { type CronledgerOptions, workerOf } from './options.js';
 import type { Registered } from './scope.js';
 
 export interface Discovered {
-  /** By job, each within the worker's middleware. */
-  handlers: Map<string, Handler>;
+  /** Each is within the worker's middleware, so that it runs in whichever process the handler does. */
+  handlers: Handler[];
   schedules: Record<string, ScheduleInput>;
 }
 
@@ -20,8 +20,9 @@ export class Explorer {
     private readonly options: CronledgerOptions,
   ) {}
 
-  async explore(): Promise<Discovered> {
-    const { inheritAppConfig } = this.options;
+  explore(): Discovered {
+    const config = this.options.inheritAppConfig ? this.config : undefined;
+    const { middleware = [] } = workerOf(this.options);
     const handlers: Handler[] = [];
     const schedules = new Map<string, ScheduleInput>();
     const fallbacks: Handler[] = [];
@@ -29,11 +30,7 @@ export class Explorer {
     for (const [instance, provider] of this.#instances()) {
       for (const [method, metadata] of metadataOf(instance)) {
         const place = `${instance.constructor.name}.${String(method)}`;
-        const { run } = new MethodHandler(
-          provider,
-          method,
-          inheritAppConfig ? this.config : undefined,
-        );
+        const run = compose(middleware, new MethodHandler(provider, method, config).run);
         for (const job of metadata.jobs) handlers.push(handle(job, run));
         for (const [name, given] of metadata.schedules as [string, ScheduleInput][]) {
           if (schedules.has(name))
@@ -50,13 +47,7 @@ export class Explorer {
     }
     for (const fallback of fallbacks)
       if (!handlers.some(({ job }) => job.name === fallback.job.name)) handlers.push(fallback);
-
-    // Applied here and not by the worker, so that it runs in whichever process the handler does.
-    const { middleware = [] } = workerOf(this.options);
-    return {
-      handlers: withMiddleware(await loadHandlers(handlers), middleware),
-      schedules: Object.fromEntries(schedules),
-    };
+    return { handlers, schedules: Object.fromEntries(schedules) };
   }
 
   /** One of each class, as a class that two modules provide is one handler. */

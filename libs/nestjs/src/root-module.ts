@@ -2,7 +2,7 @@ import { ConsoleLogger, type DynamicModule, type Type } from '@nestjs/common';
 import { MODULE_METADATA } from '@nestjs/common/constants.js';
 import { NestFactory } from '@nestjs/core';
 import { invalid, messageOf, quote } from '#core';
-import { type Hosted, loadModule } from '#engine';
+import { type Hosted, loadHandlers, loadModule } from '#engine';
 import type { Explorer } from './explorer.js';
 import { markHandlerProcess } from './handler-process.js';
 import { EXPLORER } from './tokens.js';
@@ -41,7 +41,7 @@ async function boot(module: Type | DynamicModule): Promise<Hosted> {
   const explorer = await app.resolve<Explorer>(EXPLORER).catch(() => {
     throw invalid('its module does not import CronledgerModule');
   });
-  const { handlers } = await explorer.explore();
+  const handlers = await loadHandlers(explorer.explore().handlers);
   return { handlers, close: () => app.close() };
 }
 

@@ -1,6 +1,7 @@
 import {
   type Executors,
   type Ledger,
+  loadHandlers,
   type Service,
   type TestWorker,
   testWorkerOf,
@@ -45,10 +46,10 @@ export class Runner {
   async #start(): Promise<void> {
     const { ledger, services, options } = this;
     checkOptions(options);
-    const discovered = await this.explorer.explore();
+    const discovered = this.explorer.explore();
     // Checked first, so that a replica that cannot start changes no schedule.
     const settings = await settingsOf(options, discovered);
-    const executors = (this.#executors = settings && ledger.executorsFor(settings));
+    const executors = (this.#executors = settings?.module && ledger.executorsFor(settings));
     if (executors?.pool) await checkRootModule(executors.pool, discovered);
 
     await this.#declare(discovered);
@@ -61,9 +62,10 @@ export class Runner {
   /** The clock stands for every process of a deployment, whatever this one's part would be. */
   async #startOnTestClock(startWorker: TestWorker): Promise<void> {
     checkTestOptions(this.options);
-    const discovered = await this.explorer.explore();
+    const discovered = this.explorer.explore();
+    const handlers = await loadHandlers(discovered.handlers);
     await this.#declare(discovered);
-    this.services.push(startWorker(discovered.handlers));
+    this.services.push(startWorker(handlers));
   }
 
   async #declare({ schedules }: Discovered): Promise<void> {

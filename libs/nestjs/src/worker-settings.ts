@@ -12,8 +12,7 @@ export async function settingsOf(
 ): Promise<WorkerSettings | undefined> {
   if (options.worker === false) return undefined;
   const { rootModule, ...worker } = workerOf(options);
-  const list = [...handlers.values()];
-  const isolated = list.find(({ job }) => job.options.isolation === 'process');
+  const isolated = handlers.find(({ job }) => job.options.isolation === 'process');
   if (isolated && rootModule === undefined) {
     const fix = "give the path of the file that exports the application's module";
     const need = `${quote(isolated.job.name)} has "isolation: process", so a child process must boot its providers`;
@@ -22,10 +21,10 @@ export async function settingsOf(
 
   const settings = await workerSettings(
     // The handlers are already within the middleware.
-    { ...worker, handlers: list, middleware: [] },
+    { ...worker, handlers, middleware: [] },
     rootModule === undefined ? undefined : { program: 'nest-host', path: modulePath(rootModule) },
   );
-  if (handlers.size + settings.allowed.length === 0) return undefined;
+  if (handlers.length + settings.allowed.length === 0) return undefined;
   for (const { queue } of worker.queues ? [] : Object.values(schedules))
     if (queue) settings.queues.add(queue);
   return settings;
@@ -39,7 +38,7 @@ export async function checkRootModule(pool: ProcessPool, { handlers }: Discovere
 
   const child = await pool.probe();
   if ('error' in child) throw refuse(child.error);
-  const missing = [...handlers.keys()].filter((job) => !child.jobs.includes(job));
+  const missing = handlers.map(({ job }) => job.name).filter((job) => !child.jobs.includes(job));
   if (missing.length > 0)
     throw refuse(
       `its module has no handler for ${missing.map(quote).join(', ')}; it needs all that this application has`,
