@@ -1,3 +1,4 @@
+import { Logger } from '@nestjs/common';
 import { invalid, quote } from '#core';
 import { modulePath, type ProcessPool, type WorkerSettings, workerSettings } from '#engine';
 import type { Discovered } from './explorer.js';
@@ -12,12 +13,7 @@ export async function settingsOf(
 ): Promise<WorkerSettings | undefined> {
   if (options.worker === false) return undefined;
   const { rootModule, ...worker } = workerOf(options);
-  const isolated = handlers.find(({ job }) => job.options.isolation === 'process');
-  if (isolated && rootModule === undefined) {
-    const fix = "give the path of the file that exports the application's module";
-    const need = `${quote(isolated.job.name)} has "isolation: process", so a child process must boot its providers`;
-    throw invalid(`${need}; ${fix}`, ROOT_MODULE);
-  }
+  if (rootModule === undefined) checkInline({ handlers, schedules });
 
   const settings = await workerSettings(
     // The handlers are already within the middleware.
@@ -28,6 +24,20 @@ export async function settingsOf(
   for (const { queue } of worker.queues ? [] : Object.values(schedules))
     if (queue) settings.queues.add(queue);
   return settings;
+}
+
+function checkInline({ handlers, schedules }: Discovered): void {
+  const needOf = (name: string): string =>
+    `${quote(name)} has "isolation: process", so a child process must boot its providers; ` +
+    "give the path of the file that exports the application's module";
+  const isolated = handlers.find(({ job }) => job.options.isolation === 'process');
+  if (isolated) throw invalid(needOf(isolated.job.name), ROOT_MODULE);
+  // Only a warning, as another application's worker may take the schedule's runs.
+  for (const [name, { isolation, job }] of Object.entries(schedules)) {
+    const jobName = typeof job === 'string' ? job : job?.name;
+    if (isolation === 'process' && handlers.some((own) => own.job.name === jobName))
+      new Logger('cronledger').warn(`${ROOT_MODULE.join('.')}: the schedule ${needOf(name)}`);
+  }
 }
 
 /** Boots the first child, so that a wrong `rootModule` stops the start and does not wait for a run. */

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
-import { Inject, Module } from '@nestjs/common';
+import { Inject, Logger, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { defineJob } from '#core';
 import { gate } from '../../../test/support/handlers.js';
 import { createWorld } from '../../../test/support/world.js';
@@ -110,4 +110,13 @@ test('a method that another decorator wraps is found, and a class provided twice
   await startApp(world, [Jobs, { provide: 'again', useClass: Jobs }]);
   const resultOf = async (job) => world.ledger.runs.result((await world.ledger.enqueue(job)).id);
   expect([await resultOf('wrapped'), await resultOf('symbol')]).toEqual([42, 1]);
+});
+
+test('a schedule that needs a child is warned of, where there is no rootModule', async () => {
+  const warn = vi.spyOn(Logger.prototype, 'warn');
+  class Jobs {
+    @Schedule('render', { cron: '@yearly', isolation: 'process' }) work() {}
+  }
+  await startApp(await createWorld(), [Jobs]);
+  expect(warn.mock.calls).toEqual([[expect.stringMatching(/^worker.rootModule: .*"render"/)]]);
 });
