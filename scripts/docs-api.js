@@ -65,7 +65,10 @@ function itemsOn(page) {
 async function renderPage(page) {
   const items = itemsOn(page);
   const sections = await Promise.all(items.map((item) => render(sectionOf(item), '##')));
-  const from = `Import these names from \`${items[0].entries[0]}\`.`;
+  const [entry] = items[0].entries;
+  const shared = [...exported.values()].filter(({ entries }) => entries.indexOf(entry) > 0);
+  const also = shared.length > 0 ? `, which also exports ${shared.map(linkTo).join(', ')}` : '';
+  const from = `Import these names from \`${entry}\`${also}.`;
   const index = 'The [index](README.md) lists every page of the API reference.';
   return [NOTE, `# ${page.title}`, `${page.about} ${from} ${index}`, ...sections].join('\n\n');
 }
