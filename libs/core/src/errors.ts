@@ -1,3 +1,5 @@
+import { brand } from './brand.js';
+
 /** The `code` of a `CronledgerError`. */
 export type ErrorCode =
   | 'InvalidInput'
@@ -28,6 +30,7 @@ export class CronledgerError extends Error {
     super(message);
   }
 }
+brand(CronledgerError, 'CronledgerError');
 
 export type FieldPath = readonly (string | number)[];
 
@@ -54,6 +57,7 @@ export class InputError extends CronledgerError {
     super(code, lines.join('\n'));
   }
 }
+brand(InputError, 'InputError');
 
 export function invalid(message: string, path: FieldPath = []): InputError {
   return new InputError([{ path, message }]);
@@ -111,8 +115,13 @@ export function quote(value: unknown): string {
   return typeof value === 'object' ? 'a map' : `a ${typeof value}`;
 }
 
+/** Under Jest, an error that Node itself makes is no instance of the test's `Error`. */
+function isError(value: unknown): value is Error {
+  return value instanceof Error || Object.prototype.toString.call(value) === '[object Error]';
+}
+
 export function messageOf(error: unknown): string {
-  if (error instanceof Error) return error.message;
+  if (isError(error)) return error.message;
   return typeof error === 'string' ? error : quote(error);
 }
 

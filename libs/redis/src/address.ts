@@ -124,7 +124,8 @@ function urlIn(text: string): Parsed {
       shown: urls.map(({ hostname, port }) => `${hostname}:${port || PORTS[kind]}`).join(','),
     };
   } catch (error) {
-    if (!(error instanceof TypeError || error instanceof URIError)) throw error;
+    // By name, as under Jest `URL` throws the TypeError of another realm.
+    if (!['TypeError', 'URIError'].includes((error as Error).name)) throw error;
     const guess = HOST_AND_PORT.test(text) ? ` (did you mean redis://${text}?)` : '';
     throw invalid(
       `the Redis URL is not valid${guess}; ` +
