@@ -4,12 +4,12 @@ import { createRequire } from 'node:module';
 import type * as JitiPackage from 'jiti';
 import type { Jiti, JitiOptions, TransformOptions } from 'jiti';
 import { messageOf } from '#core';
+import { packageRequire } from '../package-require.js';
 import { nodeConditions } from '../processes/node-flags.js';
 import { CompileCache } from './compile-cache.js';
 import { importView } from './exports.js';
 import { isCommonJs, isTypeScript } from './module-format.js';
 import { originalLines } from './original-lines.js';
-import { ownRequire } from './own-require.js';
 import { TypeScriptProject } from './typescript-project.js';
 
 // They let a module import this package without having installed it.
@@ -21,7 +21,7 @@ const PRELUDE = `"use strict";jitiImport = require("cronledger:import")(jitiImpo
 const BABEL_FAILURE = 'exports.__JITI_ERROR__ = ';
 
 export async function compileAndLoad(path: string): Promise<unknown> {
-  const require = ownRequire();
+  const require = packageRequire('compiling a module');
   const { createJiti } = require('jiti') as typeof JitiPackage;
   const filename = createRequire(path).resolve(path);
   const cache = new CompileCache(filename);

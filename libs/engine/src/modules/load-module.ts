@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError, invalid, messageOf } from '#core';
+import { packageRequire } from '../package-require.js';
 import { type Exports, exportsOf } from './exports.js';
 import { loadNatively } from './load-natively.js';
 
@@ -16,6 +17,8 @@ export function modulePath(source: string | URL): string {
 
 /** The exports of a user's JavaScript or TypeScript module. A failure is an `InputError` that names the file. */
 export async function loadModule(source: string | URL): Promise<Exports> {
+  // Refused now, and not when one of its handlers first needs a process.
+  packageRequire(`loading the module ${String(source)}`);
   try {
     const path = modulePath(source);
     if (!existsSync(path)) throw invalid('no such file');

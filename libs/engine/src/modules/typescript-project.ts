@@ -1,5 +1,5 @@
 import type TypeScript from 'typescript';
-import { ownRequire } from './own-require.js';
+import { packageRequire } from '../package-require.js';
 import { type ProjectConfig, readConfig } from './typescript-options.js';
 
 // Only standard decorators are given a context.
@@ -10,7 +10,7 @@ const STANDARD_DECORATOR = /DecoratorContext\b/;
  * `const enum` need the types of the files that are imported.
  */
 export class TypeScriptProject {
-  readonly #ts = ownRequire()('typescript') as typeof TypeScript;
+  readonly #ts = packageRequire('compiling a module')('typescript') as typeof TypeScript;
   readonly #config: ProjectConfig;
   readonly #host: TypeScript.CompilerHost;
   #program: TypeScript.Program | undefined;

@@ -1,6 +1,12 @@
-import { createRequire } from 'node:module';
+import { packageRequire } from '../package-require.js';
+
+const PURPOSES = {
+  watchdog: 'running commands',
+  'handler-host': 'running a handler in a child process',
+  'nest-host': 'worker.rootModule',
+};
 
 /** The built file of one of the programs that a worker starts. */
-export function programPath(name: 'watchdog' | 'handler-host' | 'nest-host'): string {
-  return createRequire(import.meta.url).resolve(`#programs/${name}.js`);
+export function programPath(name: keyof typeof PURPOSES): string {
+  return packageRequire(PURPOSES[name]).resolve(`#programs/${name}.js`);
 }
