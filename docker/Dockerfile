@@ -4,6 +4,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json tsconfig.build.json ./
+COPY scripts/build-package.js scripts/
 COPY apps apps
 COPY libs libs
 RUN npm run build && npm prune --omit=dev --ignore-scripts
@@ -13,7 +14,6 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
-COPY libs/redis/lua libs/redis/lua
 COPY examples examples
 # By number, so that Kubernetes can tell that it is not root.
 USER 1000

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { type Amounts, RESOURCE_NAMES } from '#core';
 import type { Grant, Offer, TurnResult } from '#redis';
 import type { ProcessPool } from '../processes/pool.js';
@@ -7,7 +6,7 @@ import type { ProcessPool } from '../processes/pool.js';
 export class Resources {
   readonly #granted = new Set<Grant>();
   readonly #awaitingProcess = new Set<Grant>();
-  readonly #inTurn = pLimit(1);
+  #lastTurn: Promise<unknown> = Promise.resolve();
   #warming = 0;
   /** Each is offered as a process, so that an attempt finds out why it failed. */
   #failedStarts = 0;
@@ -43,12 +42,14 @@ export class Resources {
   /** Makes an offer, and sets aside what the grants need. Each must then be `use`d. */
   offerTo(turn: (offer: Offer) => Promise<TurnResult>): Promise<TurnResult> {
     if (!this.serial) return turn({});
-    return this.#inTurn(async () => {
+    const next = this.#lastTurn.then(async () => {
       const result = await turn(this.offer);
       for (const grant of result.grants) this.#reserve(grant);
       this.#warming += result.processes;
       return result;
     });
+    this.#lastTurn = next.catch(() => undefined);
+    return next;
   }
 
   /** Starts one of the processes that a turn has asked for. */

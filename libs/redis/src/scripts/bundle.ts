@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { DEFAULTS } from '#core';
 import { FORMAT_VERSION } from '../keys.js';
+import { LUA_FILES } from './lua-files.js';
 
 /** A script as Redis takes it: one chunk, with every file that it requires. */
 export interface Bundle {
@@ -54,7 +53,9 @@ function pathOf(name: string): string {
 
 function readModule(name: string): string {
   if (name === 'constants') return CONSTANTS;
-  return readFileSync(createRequire(import.meta.url).resolve(`#lua/${pathOf(name)}`), 'utf8');
+  const source = LUA_FILES[pathOf(name)];
+  if (source === undefined) throw new Error(`there is no ${pathOf(name)}`);
+  return source;
 }
 
 function toLua(value: unknown): string {
