@@ -9,7 +9,7 @@ function isEsModule(loaded: unknown): loaded is Exports {
 
 /** Node's `import` of compiled CommonJS gives the whole module as the default export. */
 function unwrap(loaded: Exports): Exports {
-  return isEsModule(loaded.default) ? unwrap(loaded.default) : loaded;
+  return isEsModule(loaded.default) ? loaded.default : loaded;
 }
 
 /** A module's exports as its source names them. Plain `module.exports` is the default export. */
