@@ -37,7 +37,8 @@ function SourceJob.read(id)
   end
   job.tooLarge = Writes.read('HSTRLEN', key, 'data') > MAX_DATA_BYTES or nil
   job.data = not job.tooLarge and Writes.read('HGET', key, 'data') or nil
-  local links = redis.call('EXISTS', key .. ':dependencies', key .. ':processed', key .. ':failed', key .. ':unsuccessful')
+  local links =
+    redis.call('EXISTS', key .. ':dependencies', key .. ':processed', key .. ':failed', key .. ':unsuccessful')
   job.hasChildren = links > 0 or nil
   job.hasFollowUp = job.deid and redis.call('EXISTS', Call.key('dn', job.deid)) == 1 or nil
   local all = table.concat({ table.concat(values, '\0'), links, tostring(job.hasFollowUp), job.data }, '\0')

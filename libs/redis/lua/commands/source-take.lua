@@ -41,10 +41,8 @@ local function takeBatch(heldKey, take)
   assert(not Writes.ofWrongType[heldKey] and not Writes.ofWrongType[Source.META], 'WRONGTYPE this is no BullMQ queue')
 
   Writes.needMemory()
-  -- stylua: ignore
-  Writes.add({
-    'HSET', heldKey, 'id', batch.id, 'source', source, 'ledger', batch.ledger, 'runs', batch.runs, 'count', tostring(#runs),
-  })
+  Writes.add({ 'HSET', heldKey, 'id', batch.id, 'source', source, 'ledger', batch.ledger, 'runs', batch.runs })
+  Hash.set(heldKey, 'count', tostring(#runs))
   Hash.set(Source.META, SOURCE_ID, source)
   Source.unlist(take.state, entries, heldKey .. take.id)
   local maxEvents = Hash.get(Source.META, 'opts.maxLenEvents')
