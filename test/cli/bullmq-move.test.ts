@@ -92,7 +92,8 @@ test.each(['5.81', '6'])('BullMQ %s: what cannot move stays as it was', async (r
   await old.flows().add(step('parent', [step('child')]));
   await old.queue.upsertJobScheduler('tick', { pattern: '0 0 29 2 *' });
   await old.queue.add('large', 'x'.repeat(3 * 2 ** 20));
-  await old.queue.add('long', { id: 2 ** 60 });
+  const long = await old.queue.add('long', {});
+  await old.raw.hset(`${old.prefix}:mail:${long.id}`, 'data', '{"id":9007199254740993}');
   const { id } = await old.queue.add('spoilt', {});
   await old.raw.hset(`${old.prefix}:mail:${id}`, 'data', '{secret');
   await old.queue.add('\u001b[2J', {}, { jobId: '\u001b[2J' });
@@ -122,6 +123,15 @@ test.each(['5.81', '6'])('BullMQ %s: what cannot move stays as it was', async (r
   expect(stderr).not.toContain('secret');
   expect(await old.dump()).toMatchObject(before);
   expect(await world.runs()).toHaveLength(700);
+});
+
+test('long numbers move if JavaScript reads them as they were written', async () => {
+  const [old, world] = [await oldQueue(), await createWorld()];
+  const data = { nanos: 2 ** 60, huge: 1e21, third: -1 / 3, text: 'a "9007199254740993' };
+  await old.queue.add('work', data);
+  expect((await cli(moveArgs(old, world))).stdout).toBe('1 job moved, 0 left in BullMQ\n');
+  const [{ id }] = await world.runs();
+  expect((await world.ledger.runs.get(id)).payload).toEqual(data);
 });
 
 test('a wrong source is refused by name, and no password is shown', async () => {

@@ -65,6 +65,9 @@ const RULES = [
   { pattern: '0 9 * * 1-5', tz: 'America/New_York' },
   { pattern: '*/20 15 3 * * *', tz: 'Asia/Kolkata' },
   { pattern: '30 4 * * *' },
+  { pattern: '0 9 * * *', tz: 'UTC+3' },
+  { pattern: '0 9 * * *', tz: 'utc-11' },
+  { pattern: '0 9 * * *', tz: 'UTC', endDate: 8e15 },
   { pattern: '0 0 L * ?', tz: 'UTC' },
   { pattern: '0 0 * * 5L', tz: 'UTC' },
   { pattern: '0 0 0 ? * 1#2', tz: 'UTC' },
@@ -187,7 +190,7 @@ test.each([
   [{ every: HOUR, offset: 500 }, {}, /up to a second later/, 1],
   [{ every: HOUR, offset: 1000, endDate: NOW + 9 * HOUR }, {}, /endDate: .*once more/, 1],
   [{ pattern: '0 * * * *', limit: 2 }, {}, /limit: .*ends by 2031-01-15T12:00:00Z/, 1],
-  [{ pattern: '0 9 * * *', tz: 'UTC+2' }, {}, /repeat.tz: .*left out/, 0],
+  [{ pattern: '0 9 * * *', tz: 'UTC+2:30' }, {}, /repeat.tz: .*left out/, 0],
   [{ pattern: '0 9 * * *' }, { name: 'a\nb' }, /name: .*see --job.*left out/, 0],
   [{ pattern: '0 9 * * *' }, { id: 'a\u001bb' }, /so it is named "mail:a_b:/, 1],
   [{ pattern: '0 9 * * *' }, { data: 'x'.repeat(2 ** 20) }, /data: .*1 MiB.*left out/, 0],
@@ -203,6 +206,35 @@ test.each([
   const { schedules, notices } = await read(old);
   expect(notices).toContainEqual(expect.stringMatching(notice));
   expect(Object.keys(schedules)).toHaveLength(count);
+});
+
+test('a next run that is no date leaves out only its own scheduler', async () => {
+  const old = await oldQueue('5.1');
+  // This release joins an interval that is text to the time, where it means to add it.
+  await old.queue.add('broken', {}, { repeat: { every: '60000' } });
+  await old.queue.add('sound', {}, { repeat: { every: HOUR } });
+  const { schedules, notices } = await read(old);
+  expect(Object.keys(schedules)).toEqual(['mail:sound']);
+  expect(notices).toEqual([expect.stringMatching(/out of range.*left out/)]);
+});
+
+test('a notice names a repeatable job as the file does, and is given once if many share it', async () => {
+  const old = await oldQueue('5.81');
+  const opts = { repeat: { pattern: '0 9 * * *', tz: 'UTC' }, removeOnComplete: true };
+  for (const name of 'abcd') await old.queue.add(name, {}, opts);
+  await old.queue.add('report', {}, { ...opts, keepLogs: 5 });
+  await old.queue.add('poll', {}, { repeat: { every: 1500 } });
+  const { stderr } = await cli(old.args);
+  expect(
+    stderr
+      .trim()
+      .split('\n')
+      .sort((a, b) => a.length - b.length),
+  ).toEqual([
+    'notice: report.keepLogs: this is not honoured',
+    expect.stringMatching(/^notice: poll.repeat.every: .*left out$/),
+    expect.stringMatching(/^notice: \w+.removeOnComplete: .*goes for 4 other schedulers$/),
+  ]);
 });
 
 test('H is fixed at what BullMQ drew for the next run', async () => {

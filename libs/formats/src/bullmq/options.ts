@@ -4,7 +4,6 @@ import {
   invalid,
   is,
   type Problem,
-  refuseLongNumbers,
   type RunOptions,
   SECOND,
   toStoredPayload,
@@ -65,16 +64,22 @@ export function payloadOf(data: string | undefined, tooLarge?: boolean): unknown
 }
 
 function parseData(json: string): unknown {
+  let data: unknown;
   try {
-    // A reviver is several times slower, and is seldom needed.
-    return JSON.parse(json, /\d{16}/.test(json) ? refuseLongNumbers : undefined);
-  } catch (error) {
-    if (error instanceof RangeError) throw invalid('a payload nests at most 100 deep');
+    data = JSON.parse(json);
+  } catch {
     // The parser's own message would show the data.
-    throw invalid(
-      error instanceof SyntaxError ? 'this is not JSON' : 'a number is too long to keep its digits',
-    );
+    throw invalid('this is not JSON');
   }
+  if (losesDigits(json)) throw invalid('a number is too long to keep its digits');
+  return data;
+}
+
+/** A client in another language can write an integer that JavaScript would round. */
+function losesDigits(json: string): boolean {
+  if (!/\d{16}/.test(json)) return false;
+  const tokens = json.match(/"[^"\\]*(?:\\.[^"\\]*)*"|\d[\d.e+-]*/gi) ?? [];
+  return tokens.some((token) => /^\d+$/.test(token) && String(Number(token)) !== token);
 }
 
 /** A job that has made attempts gets those that it has left, and the waits that would come next. */

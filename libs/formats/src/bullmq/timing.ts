@@ -3,6 +3,7 @@ import {
   type BullMqRepeat,
   ceilToSecond,
   DAY,
+  END_OF_TIME,
   HOUR,
   invalid,
   loadZone,
@@ -34,6 +35,7 @@ export function timingOf(repeat: BullMqRepeat, options: Setting, context: Timing
   for (const key of ['key', 'jobId', 'immediately', 'offset', 'count', 'tz', 'utc']) given.get(key);
   const every = given.get('every').number();
   const due = every ? intervalDue(repeat, options, every) : repeat.next;
+  if (!(due >= 0 && due < END_OF_TIME)) throw invalid('the time of its next run is out of range');
   const next = ceilToSecond(due);
   const when = every ? intervalOf(given, every, next) : patternOf(given, next, context);
   const rule = new Rule(when, { name: '', since: context.now });
@@ -64,8 +66,9 @@ export function timingOf(repeat: BullMqRepeat, options: Setting, context: Timing
   const endAt = endOf(given, rule, { due, next, every });
   if (endAt !== undefined && endAt < context.now)
     throw invalid(`its last run, of ${iso(due)}, is overdue`);
-  if (start > (rule.next(context.now)?.at ?? Infinity)) when.startAt = iso(start);
-  if (endAt !== undefined) when.endAt = iso(endAt);
+  if (start < END_OF_TIME && start > (rule.next(context.now)?.at ?? Infinity))
+    when.startAt = iso(start);
+  if (endAt !== undefined && endAt < END_OF_TIME) when.endAt = iso(endAt);
   return when;
 }
 
@@ -94,12 +97,18 @@ function patternOf(given: Setting, next: number, context: TimingContext): When {
   const utc = given.get('utc');
   if (utc.flag() && !context.isVersion5) utc.notice('BullMQ 6 ignores this, and so it is here');
   const own = utc.flag() && context.isVersion5 ? 'UTC' : given.get('tz').text();
-  const timeZone = own || context.timeZone;
+  const timeZone = own ? ianaNameOf(own) : context.timeZone;
   given.get('tz').check(() => loadZone(timeZone ?? 'UTC'));
   const pattern = given.get('pattern');
   const when = cronOf(pattern, { ...context, next, timeZone: timeZone ?? 'UTC' });
   pattern.check(() => new Rule(when, { name: '', since: 0 }));
   return { ...when, timeZone };
+}
+
+/** cron-parser also takes an offset, such as `UTC+3`. Whole hours have a name, with the other sign. */
+function ianaNameOf(tz: string): string {
+  const [, sign, hours] = /^UTC([+-])(\d\d?)(?::00)?$/i.exec(tz) ?? [];
+  return sign ? `Etc/GMT${sign === '+' ? '-' : '+'}${Number(hours)}` : tz;
 }
 
 /** The earlier of its end date, and the last run that its limit leaves. */
