@@ -1,10 +1,11 @@
+import { Logger } from '@nestjs/common';
 import type { ApplicationConfig, DiscoveryService } from '@nestjs/core';
 import { invalid, quote, type ScheduleInput } from '#core';
 import { compose, handle, type Handler } from '#engine';
 import { metadataOf } from './decorators.js';
 import { MethodHandler } from './method-handler.js';
 import { type CronledgerOptions, workerOf } from './options.js';
-import type { Registered } from './scope.js';
+import { type Registered, standInFor } from './scope.js';
 
 export interface Discovered {
   /** Each is within the worker's middleware, so that it runs in whichever process the handler does. */
@@ -47,7 +48,25 @@ export class Explorer {
     }
     for (const fallback of fallbacks)
       if (!handlers.some(({ job }) => job.name === fallback.job.name)) handlers.push(fallback);
+    if (handlers.length > 0) this.#warnOfGlobals();
     return { handlers, schedules: Object.fromEntries(schedules) };
+  }
+
+  /** Either answer would surprise some: they expect them to apply, or wrote them for HTTP alone. */
+  #warnOfGlobals(): void {
+    const { config, options } = this;
+    if (options.inheritAppConfig !== undefined || options.worker === false) return;
+    const globals = [
+      config.getGlobalInterceptors(),
+      config.getGlobalRequestInterceptors(),
+      config.getGlobalFilters(),
+      config.getGlobalRequestFilters(),
+    ];
+    if (globals.flat().length === 0) return;
+    new Logger('cronledger').warn(
+      'global interceptors and exception filters do not apply to handlers; ' +
+        'set "inheritAppConfig" to true to apply them, or to false to silence this warning',
+    );
   }
 
   /** One of each class, as a class that two modules provide is one handler. */
@@ -60,7 +79,7 @@ export class Explorer {
     for (const [collection, wrappers] of collections) {
       for (const wrapper of wrappers) {
         const { host: module, isAlias } = wrapper;
-        const instance: unknown = wrapper.instance;
+        const instance = standInFor(wrapper);
         if (!module || isAlias || typeof instance !== 'object' || instance === null) continue;
         if (seen.has(instance.constructor)) continue;
         seen.add(instance.constructor);

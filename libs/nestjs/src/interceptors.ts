@@ -2,10 +2,7 @@ import { AsyncResource } from 'node:async_hooks';
 import type { CallHandler, ExecutionContext, NestInterceptor } from '@nestjs/common';
 import { defer, lastValueFrom, mergeAll, type Observable } from 'rxjs';
 
-/**
- * Calls a handler within interceptors, outermost first. Nest's own chain would subscribe to an
- * Observable that the handler returns, and a handler's result is to mean the same with or without them.
- */
+/** Calls a handler within interceptors, outermost first. */
 export function intercept(
   interceptors: NestInterceptor[],
   context: ExecutionContext,

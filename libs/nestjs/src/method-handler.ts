@@ -6,7 +6,8 @@ import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js'
 import type { RunContext } from '#engine';
 import { filterError } from './filters.js';
 import { intercept } from './interceptors.js';
-import { AttemptScope, type Registered } from './scope.js';
+import { resultOf } from './result.js';
+import { AttemptScope, type Registered, standInFor } from './scope.js';
 
 /** What `getType()` returns in an interceptor or a filter that is called for a handler. */
 export type CronledgerContextType = 'cronledger';
@@ -28,8 +29,7 @@ export class MethodHandler {
     /** Given if the application's global interceptors and filters apply. */
     private readonly config: ApplicationConfig | undefined,
   ) {
-    // For a scoped provider this is Nest's placeholder, which has the class's prototype.
-    const instance = provider.wrapper.instance as Methods;
+    const instance = standInFor(provider.wrapper) as Methods;
     this.#moduleRef = provider.module.getProviderByKey<ModuleRef>(ModuleRef).instance;
     this.#type = instance.constructor as Type;
     this.#method = instance[name];
@@ -60,7 +60,9 @@ export class MethodHandler {
         ...(await this.#instances(scope, this.#interceptors)),
       ];
       // Looked up each time, as a test may have put a spy there.
-      return await intercept(interceptors, context, async () => await instance[this.name]?.(run));
+      return await intercept(interceptors, context, async () =>
+        resultOf(await instance[this.name]?.(run), run),
+      );
     } catch (error) {
       return filterError(filters, context, error);
     }

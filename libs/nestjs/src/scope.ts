@@ -30,6 +30,16 @@ export const runProvider: Provider = {
   useFactory: (request: unknown) => (isRun(request) ? request : null),
 };
 
+/**
+ * A provider's instance or, where each attempt makes its own, an object with its class's prototype.
+ * Nest keeps one for a scoped class. What a scoped factory will make is known only from its token.
+ */
+export function standInFor({ instance, token }: InstanceWrapper): unknown {
+  const prototype = (typeof token === 'function' ? token.prototype : undefined) as
+    object | undefined;
+  return instance ?? (prototype && Object.create(prototype));
+}
+
 /** Nest's request scope for one attempt. It is opened only if something in it is needed. */
 export class AttemptScope {
   #id: ContextId | undefined;

@@ -3,6 +3,7 @@ import {
   Catch,
   Inject,
   Injectable,
+  Logger,
   Scope,
   SetMetadata,
   UseFilters,
@@ -11,8 +12,8 @@ import {
   UsePipes,
 } from '@nestjs/common';
 import { APP_FILTER, APP_INTERCEPTOR, Reflector } from '@nestjs/core';
-import { defer, EMPTY, map, of, retry, throwError } from 'rxjs';
-import { expect, test, vi } from 'vitest';
+import { defer, EMPTY, finalize, map, of, retry, throwError } from 'rxjs';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { NonRetryableError } from '#core';
 import { Handle, InjectRun } from '../src/index.js';
 import { errorOf, moduleOf, startOnClock } from './app.js';
@@ -106,12 +107,46 @@ test('a NonRetryableError passes through interceptors and filters', async () => 
   expect(run).toMatchObject({ state: 'failed', reason: 'FailurePolicy' });
 });
 
-test('an Observable that a handler returns is a value, with or without interceptors', async () => {
-  const onSubscribe = vi.fn(() => of(1));
-  const passing = UseInterceptors({ intercept: (_context, next) => next.handle() });
-  for (const decorators of [[], [passing]])
-    expect((await runWith(decorators, () => defer(onSubscribe))).state).toBe('succeeded');
-  expect(onSubscribe).not.toHaveBeenCalled();
+test.each([
+  ['no interceptor', [], 'b'],
+  ['an interceptor', [UseInterceptors(wrap('a'))], 'a(b)'],
+])(
+  "with %s, the last value of a handler's Observable is its result",
+  async (_name, decorators, result) => {
+    expect(await runWith(decorators, async () => of('first', 'b'))).toMatchObject({ result });
+    expect(errorOf(await runWith(decorators, () => defer(fail)))).toContain('original');
+  },
+);
+
+test("a handler's Observable is unsubscribed when its attempt is stopped", async () => {
+  const onEnd = vi.fn();
+  class Jobs {
+    @Handle('work') work() {
+      return defer(() => clock.sleep('1h')).pipe(finalize(onEnd));
+    }
+  }
+  const { ledger, clock } = await startOnClock(moduleOf([Jobs]));
+  const { id } = await ledger.enqueue('work', null, { activeDeadlineSeconds: 1 });
+  await clock.advance('1m');
+  expect(await ledger.runs.get(id)).toMatchObject({ state: 'failed', reason: 'DeadlineExceeded' });
+  expect(onEnd).toHaveBeenCalledOnce();
+});
+
+test("a filter that was written for HTTP does not hide the handler's error", async () => {
+  class HttpFilter {
+    catch(_error, host) {
+      host.switchToHttp().getResponse().status(500);
+    }
+  }
+  let log;
+  const handler = (run) => {
+    log = vi.spyOn(run, 'log');
+    throw new NonRetryableError('never');
+  };
+  const run = await runWith([UseFilters(HttpFilter)], handler, {});
+  expect(run).toMatchObject({ state: 'failed', reason: 'FailurePolicy' });
+  expect(errorOf(run)).toContain('never');
+  expect(log).toHaveBeenCalledWith(expect.stringContaining('filter HttpFilter broke'));
 });
 
 test.each([
@@ -157,24 +192,33 @@ test("the nearest filter for the error's class gets it, in the attempt's scope",
 });
 
 test.each([
-  [false, 'own(1)', 'failed'],
-  [true, 'global(scoped 1(own(1)))', 'succeeded'],
-])('global enhancers, with inheritAppConfig %s', async (inheritAppConfig, result, state) => {
-  class Scoped {
-    constructor(@InjectRun() readonly run) {}
-    intercept = (context, next) => wrap(`scoped ${this.run.payload}`).intercept(context, next);
-  }
-  class Jobs {
-    @Handle('work') @UseInterceptors(wrap('own')) work({ payload }) {
-      return payload ?? fail();
+  [undefined, 'own(1)', 'failed', 1],
+  [false, 'own(1)', 'failed', 0],
+  [true, 'global(scoped 1(own(1)))', 'succeeded', 0],
+])(
+  'global enhancers, with inheritAppConfig %s',
+  async (inheritAppConfig, result, state, warnings) => {
+    const warn = vi.spyOn(Logger.prototype, 'warn').mockReturnValue();
+    onTestFinished(() => warn.mockRestore());
+    class Scoped {
+      constructor(@InjectRun() readonly run) {}
+      intercept = (context, next) => wrap(`scoped ${this.run.payload}`).intercept(context, next);
     }
-  }
-  const globals = [
-    { provide: APP_INTERCEPTOR, useValue: wrap('global') },
-    { provide: APP_INTERCEPTOR, useClass: Scoped, scope: Scope.REQUEST },
-    { provide: APP_FILTER, useValue: { catch: () => 'caught' } },
-  ];
-  const { run } = await startOnClock(moduleOf([Jobs, ...globals], { inheritAppConfig }));
-  expect((await run('work', 1)).result).toBe(result);
-  expect((await run('work')).state).toBe(state);
-});
+    class Jobs {
+      @Handle('work') @UseInterceptors(wrap('own')) work({ payload }) {
+        return payload ?? fail();
+      }
+    }
+    const globals = [
+      { provide: APP_INTERCEPTOR, useValue: wrap('global') },
+      { provide: APP_INTERCEPTOR, useClass: Scoped, scope: Scope.REQUEST },
+      { provide: APP_FILTER, useValue: { catch: () => 'caught' } },
+    ];
+    const { run } = await startOnClock(moduleOf([Jobs, ...globals], { inheritAppConfig }));
+    expect((await run('work', 1)).result).toBe(result);
+    expect((await run('work')).state).toBe(state);
+    expect(warn.mock.calls).toEqual(
+      Array(warnings).fill([expect.stringContaining('inheritAppConfig')]),
+    );
+  },
+);

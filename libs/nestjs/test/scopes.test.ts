@@ -86,6 +86,18 @@ test('a factory gets the run by its token, and its failure is that of the attemp
   expect(await run('work', 'acme')).toMatchObject({ result: 'acme' });
 });
 
+test('a handler is found in a class that a scoped factory makes', async () => {
+  class Jobs {
+    constructor(readonly audit) {}
+    @Handle('work') work() {
+      return this.audit.run.payload;
+    }
+  }
+  const jobs = { provide: Jobs, inject: [Audit], useFactory: (audit) => new Jobs(audit) };
+  const { run } = await startOnClock(moduleOf([Audit, jobs]));
+  for (const payload of 'ab') expect((await run('work', payload)).result).toBe(payload);
+});
+
 test('in the scope of another kind of request, there is no run', async () => {
   const { app } = await startOnClock(moduleOf([Audit]));
   const scope = ContextIdFactory.create();
