@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { invalid, is, type Logger, MAX_PARTITIONS } from '#core';
 import type { Ledger } from './ledger.js';
 import { loggerOption, type NestLogger, toLogger } from './logger-option.js';
+// It notes the current folder, before the program can leave it.
+import './processes/start-folder.js';
 
 const pem = z.union([z.string(), z.instanceof(Buffer)], is.expected('PEM text or a Buffer'));
 const pems = z.union([pem, z.array(pem)], is.expected('PEM text or a Buffer, or a list of them'));

@@ -32,7 +32,7 @@ import type { InputOf, WithPayload } from './typing.js';
 import { Windows } from './windows.js';
 import { Executors } from './worker/executors.js';
 import { type WorkerOptions, type WorkerSettings, workerSettings } from './worker/options.js';
-import { Worker } from './worker/worker.js';
+import type { Worker } from './worker/worker.js';
 
 /** A connection to one ledger, and whatever was started on it. Made by `connect`. */
 export class Ledger {
@@ -164,7 +164,9 @@ export class Ledger {
   }
 
   /** @internal */
-  startCheckedWorker(settings: WorkerSettings, executors?: Executors): Promise<Worker> {
+  async startCheckedWorker(settings: WorkerSettings, executors?: Executors): Promise<Worker> {
+    // Loaded late, so that a process that only enqueues or reads never pays for BullMQ.
+    const { Worker } = await import('./worker/worker.js');
     return this.#start(
       () =>
         new Worker(this.#store, settings, this.#tracing, executors ?? this.executorsFor(settings)),

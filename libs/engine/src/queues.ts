@@ -37,10 +37,10 @@ export class Queues {
     const all = partitions.map(async (partition) => {
       const names = await readQueueNames(partition, MAX_SHOWN);
       const prefix = partitions.length > 1 ? `${partition.index}/` : '';
-      return [...new Set([DEFAULT_QUEUE, ...names.sort()])].map((name) => ({
-        queue: partition.queues.get(name),
-        prefix,
-      }));
+      const queues = [...new Set([DEFAULT_QUEUE, ...names.sort()])].map((name) =>
+        partition.queues.get(name),
+      );
+      return (await Promise.all(queues)).map((queue) => ({ queue, prefix }));
     });
     return (await Promise.all(all)).flat();
   }

@@ -2,7 +2,6 @@ export type { Address } from './address.js';
 export * from './alerts.js';
 export * from './attempts.js';
 export { backoffMs, outlastFaults } from './backoff.js';
-export * from './bullmq/consumer.js';
 export type { BullMqQueue, QueueLimits } from './bullmq/queues.js';
 export * from './bullmq/source/move.js';
 export * from './bullmq/source/repeats.js';

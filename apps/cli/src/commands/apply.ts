@@ -1,10 +1,16 @@
 import type { Command } from 'commander';
 import { describeProblem, invalid, plural } from '#core';
 import type { Applied, Forecast } from '#engine';
-import { readScheduleFiles } from '#formats';
 import { storeCommand, type StoreFlags, tell } from '#runtime';
 import { applyFiles, CHANGES, countChanges } from '../applying.js';
-import { type FileFlags, readOptions, startAtOf, withFiles, withStartAt } from '../files.js';
+import {
+  type FileFlags,
+  readFiles,
+  readOptions,
+  startAtOf,
+  withFiles,
+  withStartAt,
+} from '../files.js';
 import { withLedger } from '../ledger.js';
 import { print, printJson } from '../output.js';
 import { showUtc } from '../times.js';
@@ -40,7 +46,7 @@ function withApplyFlags(name: string): Command {
 
 async function apply(paths: string[], flags: ApplyFlags): Promise<void> {
   const startAt = startAtOf(flags);
-  const read = await readScheduleFiles(paths, Date.now(), { ...readOptions(flags), partial: true });
+  const read = await readFiles(paths, Date.now(), { ...readOptions(flags), partial: true });
   const { DEFAULT_OWNER } = await import('#engine');
   const { owner = DEFAULT_OWNER, prune, adopt, dryRun } = flags;
   if (owner === '') throw invalid('expected a name, got ""', ['--owner']);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { CronledgerError, plural } from '#core';
-import { type BackfillTick, type Ledger, standingsToRun } from '#engine';
+import type { BackfillTick, Ledger } from '#engine';
 import { storeCommand, tell } from '#runtime';
 import { selectionOf, type SelectionFlags, withLedger, withSelection } from '../ledger.js';
 import { print, printJson, printTable } from '../output.js';
@@ -40,7 +40,7 @@ export function backfillCommand(): Command {
           force,
           dryRun,
         });
-        report(ticks, flags);
+        await report(ticks, flags);
         if (wait)
           await follow(
             ledger,
@@ -50,7 +50,10 @@ export function backfillCommand(): Command {
     });
 }
 
-function report(ticks: BackfillTick[], { json, dryRun, force }: BackfillFlags): void {
+async function report(
+  ticks: BackfillTick[],
+  { json, dryRun, force }: BackfillFlags,
+): Promise<void> {
   const count = (standing: BackfillTick['standing']): number =>
     ticks.filter((tick) => tick.standing === standing).length;
   if (count('unknown') > 0 && !force) {
@@ -78,6 +81,7 @@ function report(ticks: BackfillTick[], { json, dryRun, force }: BackfillFlags): 
     run ?? '',
   ]);
   if (rows.length > 0) printTable(['SCHEDULE', 'TICK', 'STANDING', 'RUN'], rows);
+  const { standingsToRun } = await import('#engine');
   const running = ticks.filter(({ standing }) => standingsToRun(force).includes(standing)).length;
   print(
     `${plural(ticks.length, 'tick')}: ${count('succeeded')} succeeded, ${count('unfinished')} unfinished, ` +

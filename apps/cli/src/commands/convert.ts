@@ -1,6 +1,12 @@
 import { Command } from 'commander';
-import { readScheduleFiles, toNativeFile, toYaml } from '#formats';
-import { type FileFlags, readOptions, startAtOf, withFiles, withStartAt } from '../files.js';
+import {
+  type FileFlags,
+  readFiles,
+  readOptions,
+  startAtOf,
+  withFiles,
+  withStartAt,
+} from '../files.js';
 import { printJson, printNotices } from '../output.js';
 
 export function convertCommand(): Command {
@@ -9,7 +15,8 @@ export function convertCommand(): Command {
     .option('--json', 'print JSON')
     .action(async (paths: string[], flags: FileFlags & { json?: boolean }) => {
       const options = { ...readOptions(flags), startAt: startAtOf(flags), partial: true };
-      const { documents, notices } = await readScheduleFiles(paths, Date.now(), options);
+      const { documents, notices } = await readFiles(paths, Date.now(), options);
+      const { toNativeFile, toYaml } = await import('#formats');
       printNotices(notices);
       if (flags.json) printJson(toNativeFile(documents));
       else process.stdout.write(toYaml(toNativeFile(documents)));

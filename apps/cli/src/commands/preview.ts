@@ -9,8 +9,7 @@ import {
   windowState,
   withReferences,
 } from '#core';
-import { readScheduleFiles } from '#formats';
-import { type FileFlags, readOptions, withFiles } from '../files.js';
+import { type FileFlags, readFiles, readOptions, withFiles } from '../files.js';
 import { print, printJson, printNotices, printTable } from '../output.js';
 import { previewOf, printPreview } from '../ticks.js';
 import { readFrom, showLocal, showUtc } from '../times.js';
@@ -30,7 +29,7 @@ export function previewCommand(): Command {
 
 async function preview(paths: string[], { count, ...flags }: PreviewFlags): Promise<void> {
   const from = readFrom(flags.from, flags.tz);
-  const { files, notices } = await readScheduleFiles(paths, from.getTime(), readOptions(flags));
+  const { files, notices } = await readFiles(paths, from.getTime(), readOptions(flags));
   const all = files.flatMap((file) => [...file.schedules]);
   const calendarsAndWindows = new Map(files.flatMap((file) => [...file.calendarsAndWindows]));
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_QUEUE, describeProblem, invalid, type Logger, type Schedule } from '#core';
 import type { Ledger } from '#engine';
-import { readScheduleFiles, type ScheduleFiles, STANDARD_INPUT } from '#formats';
+import type { ScheduleFiles } from '#formats';
 import { serviceCommand } from '#runtime';
 import { settingsFrom, withWorkerFlags, type WorkerFlags } from '../../../worker/src/command.js';
 import { applyFiles, countChanges } from '../applying.js';
-import { type FileFlags, readOptions, withFiles } from '../files.js';
+import { type FileFlags, readFiles, readOptions, withFiles } from '../files.js';
 import { awaitJobs } from '../run/once.js';
 import { Watcher } from '../run/watch.js';
 
@@ -34,10 +34,11 @@ const schedulesIn = ({ files }: ScheduleFiles): Map<string, Schedule> =>
   new Map(files.flatMap((file) => [...file.schedules]));
 
 async function run(paths: string[], flags: RunFlags): Promise<void> {
+  const { STANDARD_INPUT } = await import('#formats');
   if (flags.watch && (paths.length === 0 || paths.includes(STANDARD_INPUT)))
     throw invalid('name files or folders to watch', ['--watch']);
   const read = (): Promise<ScheduleFiles> =>
-    readScheduleFiles(paths, Date.now(), { ...readOptions(flags), partial: true });
+    readFiles(paths, Date.now(), { ...readOptions(flags), partial: true });
   const first = await read();
   const oneOffs = new Map([...schedulesIn(first)].filter(([, { oneOff }]) => oneOff));
   const settings = await settingsFrom(flags);

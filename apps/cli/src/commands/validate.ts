@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import { describeProblem, pathOf, pathOfCalendarOrWindow, plural, SECTIONS } from '#core';
-import { readScheduleFiles } from '#formats';
-import { type FileFlags, readOptions, withFiles } from '../files.js';
+import { type FileFlags, readFiles, readOptions, withFiles } from '../files.js';
 import { print, printJson, printNotices } from '../output.js';
 
 export function validateCommand(): Command {
@@ -9,11 +8,7 @@ export function validateCommand(): Command {
     .description('check schedule files; needs no Redis')
     .option('--json', 'print JSON')
     .action(async (paths: string[], flags: FileFlags & { json?: boolean }) => {
-      const { files, notices, seen } = await readScheduleFiles(
-        paths,
-        Date.now(),
-        readOptions(flags),
-      );
+      const { files, notices, seen } = await readFiles(paths, Date.now(), readOptions(flags));
       const all = files.flatMap((file) => [...file.schedules]).filter(([, { edge }]) => !edge);
       const places = [
         ...all.map(([name, schedule]) => pathOf(name, schedule)),

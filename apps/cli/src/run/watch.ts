@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError, type Logger, messageOf, SECOND } from '#core';
-import { findFiles, type ScheduleFiles } from '#formats';
+import type { ScheduleFiles } from '#formats';
 
 // Polled, as events miss a swapped symlink, a renamed folder and a network mount.
 const POLL_MS = 250;
@@ -88,6 +88,7 @@ export class Watcher {
   }
 
   async #stamp(): Promise<string> {
+    const { findFiles } = await import('#formats');
     const listed = await findFiles(this.paths).catch(() => ({ found: [] }));
     const paths = new Set([...listed.found.map(({ path }) => path), ...this.current.includes]);
     const stamps = [...paths].map(async (path) => {

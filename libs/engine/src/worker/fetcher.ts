@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SECOND } from '#core';
 import {
   backoffMs,
-  Consumer,
   type Grant,
   isRedisFault,
   type Lease,
@@ -12,6 +11,7 @@ import {
   type TurnResult,
   finishAndFetch,
 } from '#redis';
+import { Consumer } from '#redis/consumer';
 import { MAX_BATCH } from '../support/batcher.js';
 import { monotonic } from '../support/timer.js';
 import type { WorkerContext } from './context.js';

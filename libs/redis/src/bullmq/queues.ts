@@ -1,4 +1,4 @@
-import { Queue } from 'bullmq';
+import type { Queue } from 'bullmq';
 import type { Connection } from '../connection.js';
 
 /** BullMQ's limits on a queue, across all workers. Null is no limit. */
@@ -21,9 +21,12 @@ export class Queues {
   ) {}
 
   /** Sets the limits that are given, and returns all of them. */
-  limit(name: string, { concurrency, rateLimit }: Partial<QueueLimits>): Promise<QueueLimits> {
+  async limit(
+    name: string,
+    { concurrency, rateLimit }: Partial<QueueLimits>,
+  ): Promise<QueueLimits> {
+    const queue = await this.get(name);
     return this.connection.send(async () => {
-      const queue = this.get(name);
       if (concurrency) await queue.setGlobalConcurrency(concurrency);
       else if (concurrency === null) await queue.removeGlobalConcurrency();
       if (rateLimit) await queue.setGlobalRateLimit(rateLimit.max, rateLimit.duration);
@@ -33,7 +36,9 @@ export class Queues {
     });
   }
 
-  get(name: string): Queue {
+  async get(name: string): Promise<Queue> {
+    // Loaded late: enqueueing and reading do without BullMQ, which is slow to load.
+    const { Queue } = await import('bullmq');
     let queue = this.#queues.get(name);
     if (!queue) {
       queue = new Queue(name, {

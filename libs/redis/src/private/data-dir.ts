@@ -3,7 +3,6 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs
 import { connect } from 'node:net';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
 import { CronledgerError, SECOND } from '#core';
 import { trimUnfinishedWrite } from './append-only-file.js';
 import { ServerProcess } from './server.js';
@@ -106,6 +105,7 @@ export class DataDir {
   }
 
   async #lock(): Promise<() => Promise<void>> {
+    const { lock } = await import('proper-lockfile');
     try {
       const unlock = await lock(this.#folder, {
         stale: 5 * SECOND,
