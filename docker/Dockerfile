@@ -4,7 +4,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json tsconfig.build.json ./
-COPY scripts/build-package.js scripts/
+COPY scripts/build-package.js scripts/bundle-cli.js scripts/
 COPY apps apps
 COPY libs libs
 RUN npm run build && npm prune --omit=dev --ignore-scripts

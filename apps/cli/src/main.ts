@@ -1,72 +1,21 @@
 #!/usr/bin/env node
+// Node takes longer to load a short command's files than to run it, so it runs from a bundle.
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Command } from 'commander';
-import { runProgram } from '#runtime';
-import { serveCommand } from '../../api/src/command.js';
-import { producerCommand } from '../../producer/src/command.js';
-import { workerCommand } from '../../worker/src/command.js';
-import { applyCommand, planCommand } from './commands/apply.js';
-import { backfillCommand } from './commands/backfill.js';
-import { cancelCommand } from './commands/cancel.js';
-import { convertCommand } from './commands/convert.js';
-import { doctorCommand } from './commands/doctor.js';
-import { enqueueCommand } from './commands/enqueue.js';
-import { editsCommand, explainCommand } from './commands/explain.js';
-import { importBullMqCommand } from './commands/import-bullmq.js';
-import { logsCommand } from './commands/logs.js';
-import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
-import { nextCommand } from './commands/next.js';
-import { previewCommand } from './commands/preview.js';
-import { queueCommand } from './commands/queue.js';
-import { removeCommand } from './commands/remove.js';
-import { retryCommand } from './commands/retry.js';
-import { runCommand } from './commands/run.js';
-import { runsCommand } from './commands/runs.js';
-import { schedulesCommand } from './commands/schedules.js';
-import { schemaCommand } from './commands/schema.js';
-import { triggerCommand } from './commands/trigger.js';
-import { validateCommand } from './commands/validate.js';
-import { windowCommand } from './commands/window.js';
+import { fileURLToPath } from 'node:url';
+import type * as CommandLine from './command-line.js';
 
-const { version } = createRequire(import.meta.url)('#package.json') as { version: string };
+const BUNDLE = fileURLToPath(new URL('command-line.cjs', import.meta.url));
 
-const program = new Command('cronledger')
-  .description('A job queue with cron producers. Every tick gets exactly one recorded outcome.')
-  .version(version);
+const command = process.argv.slice(2).find((word) => !word.startsWith('-')) ?? '';
 
-for (const command of [
-  runCommand,
-  producerCommand,
-  workerCommand,
-  serveCommand,
-  applyCommand,
-  planCommand,
-  validateCommand,
-  convertCommand,
-  importBullMqCommand,
-  schemaCommand,
-  nextCommand,
-  previewCommand,
-  schedulesCommand,
-  runsCommand,
-  logsCommand,
-  explainCommand,
-  editsCommand,
-  doctorCommand,
-  enqueueCommand,
-  triggerCommand,
-  cancelCommand,
-  retryCommand,
-  pauseCommand,
-  resumeCommand,
-  skipCommand,
-  postponeCommand,
-  backfillCommand,
-  removeCommand,
-  windowCommand,
-  queueCommand,
-]) {
-  program.addCommand(command());
-}
+// A service must use the same copy of the library as the handlers that it loads.
+const isService = ['run', 'worker', 'producer', 'serve'].includes(command);
 
-await runProgram(program);
+// `nest build` makes no bundle, and Node 22 could not require an ES module before 22.12.
+const useBundle = !isService && existsSync(BUNDLE) && process.features.require_module;
+
+const { exited } = useBundle
+  ? (createRequire(import.meta.url)(BUNDLE) as typeof CommandLine)
+  : await import('./command-line.js');
+await exited;
