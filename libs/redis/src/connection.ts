@@ -23,6 +23,10 @@ const SLOT_IS_MOVING = /^(Too many Cluster redirections.*?ReplyError: )?(TRYAGAI
 
 const NETWORK_ERROR = /\bE[A-Z_]{4,}\b|timeout|timed out|closed|disconnected/;
 
+// How ioredis fails a command while it still counts itself as connected.
+const LOST_COMMAND =
+  /^(AbortError|MaxRetriesPerRequestError|ClusterAllFailedError):|: (Command timed out|Socket timeout|Connection (is )?closed|Stream isn't writeable|Cluster is|Too many Cluster redirections|None of startup nodes|Node is disconnected)/;
+
 export interface ReachOptions {
   logger: Logger;
   /** Keep trying until Redis answers, rather than reject. */
@@ -186,9 +190,11 @@ export class Connection {
     return refusalIn(this.address.shown, cause) ?? unreachable(this.address.shown, cause);
   }
 
-  #explain(error: Error): CronledgerError {
+  #explain(error: Error): Error {
     const message = messageOf(error);
     if (error.name !== 'ReplyError') {
+      // A failure of the caller's own code is no outage, and would never pass if it were waited out.
+      if (!this.#isAboutConnection(error)) return error;
       const fault = this.#disconnection(this.#cause ?? this.#nodeCause ?? message);
       // A cluster stays connected while any node answers, so no event has told of this.
       if (this.address.kind === 'cluster' && !this.#cause) this.#faults?.refused(fault);
@@ -197,6 +203,12 @@ export class Connection {
     const fault = refusalIn(this.address.shown, message);
     if (fault) this.#faults?.refused(fault);
     return fault ?? new CronledgerError('RedisRefused', `Redis refused a command: ${message}`);
+  }
+
+  #isAboutConnection(error: ClientError): boolean {
+    if (!this.isReady || this.#cause || error.message === this.#nodeCause) return true;
+    const onSocket = error.syscall !== undefined && error.path === undefined;
+    return onSocket || LOST_COMMAND.test(`${error.name}: ${error.message}`);
   }
 
   /** Redis has not run a command that it answers in these ways, so it is safe to send again. */

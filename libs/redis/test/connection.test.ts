@@ -1,9 +1,11 @@
+import { readFile } from 'node:fs/promises';
 import { inspect } from 'node:util';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '#engine';
 import { ownRedis } from '../../../test/support/own-redis.js';
 import { createWorld } from '../../../test/support/world.js';
 import { parseAddress } from '../src/address.js';
+import { Connection } from '../src/connection.js';
 
 async function worldOnOwnRedis(settings) {
   const server = await ownRedis(settings);
@@ -128,4 +130,16 @@ test.each([
   ['redis://:bin@127.0.0.1', '/usr/bin', false],
 ])('with %s, a variable holding %s is withheld: %s', (url, value, withheld) => {
   expect(parseAddress(url).isRevealedBy(value)).toBe(withheld);
+});
+
+test('a failure that has nothing to do with the connection is not reported as an outage', async () => {
+  const { redis, logger } = await createWorld();
+  const connection = new Connection(parseAddress(redis));
+  onTestFinished(() => connection.close());
+  await connection.reach(() => connection.send((client) => client.ping()), { logger });
+
+  await expect(connection.send(() => readFile('no-such.lua'))).rejects.toMatchObject({
+    code: 'ENOENT',
+  });
+  await expect(connection.send((client) => client.noSuchMethod())).rejects.toThrow(TypeError);
 });
