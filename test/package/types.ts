@@ -1,5 +1,5 @@
 // Compiled against the installed package, and never run. Each expected error must really be one.
-import { connect, defineJob, handle, type RunContext } from 'cronledger';
+import { connect, CronledgerError, defineJob, handle, type RunContext } from 'cronledger';
 import { Handle, Schedule } from 'cronledger/nestjs';
 import { z } from 'zod';
 
@@ -49,6 +49,11 @@ await ledger.schedules.upsert('a', { cron, job: report, payload: {} });
 handle(parsed, (run) => run.payload.getTime());
 // @ts-expect-error -- a field that the payload lacks
 handle(report, (run) => run.payload.nope);
+
+export function mistakesIn(error: unknown): string[] | undefined {
+  if (!(error instanceof CronledgerError)) throw error;
+  return error.problems?.map(({ path, message }) => `${path.join('.')}: ${message}`);
+}
 
 export class Jobs {
   @Handle(report)

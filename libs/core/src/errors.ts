@@ -21,6 +21,8 @@ export type ErrorCode =
 /** Every error that cronledger raises on purpose. Match on `code`; messages may be reworded. */
 export class CronledgerError extends Error {
   override readonly name: string = 'CronledgerError';
+  /** Each mistake in the input, for the codes `InvalidInput`, `InvalidPayload` and `OwnerConflict`. */
+  declare readonly problems?: readonly Problem[];
 
   constructor(
     /** What kind of error this is. */
@@ -32,13 +34,18 @@ export class CronledgerError extends Error {
 }
 brand(CronledgerError, 'CronledgerError');
 
+/** The keys and list indexes that lead to a field, outermost first. */
 export type FieldPath = readonly (string | number)[];
 
 /** One thing to say about one place in the input. */
 export interface Problem {
+  /** The field. It is empty when the problem is with the input as a whole. */
   path: FieldPath;
+  /** What is wrong there. */
   message: string;
+  /** The file that the input came from, if any. */
   file?: string;
+  /** The line in that file, counted from 1. */
   line?: number;
 }
 
@@ -49,7 +56,7 @@ export class InputError extends CronledgerError {
   override readonly name: string = 'InputError';
 
   constructor(
-    readonly problems: readonly Problem[],
+    override readonly problems: readonly Problem[],
     code: ErrorCode = 'InvalidInput',
   ) {
     const lines = problems.slice(0, PROBLEMS_IN_MESSAGE).map(describeProblem);
