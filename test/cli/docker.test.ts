@@ -14,7 +14,7 @@ test('the image copies only what exists, holds all that the package does, and is
   const last = dockerfile.slice(dockerfile.lastIndexOf('FROM '));
   const { files } = JSON.parse(readFileSync('package.json', 'utf8'));
   const needed = files
-    .filter((path) => !/^docs|schema/.test(path))
+    .filter((path) => !/^!|^docs|schema/.test(path))
     .map((path) => path.replace(/^dist.*/, 'dist'));
   for (const path of needed) expect(last).toContain(path);
   expect(last).toMatch(/^USER (?!root|0)/m);
