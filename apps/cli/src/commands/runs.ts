@@ -6,6 +6,11 @@ import { printList } from '../list.js';
 import { type Cell, clip } from '../output.js';
 import { showSpan, showUtc } from '../times.js';
 
+interface RunsFlags extends ListFlags {
+  state?: RunState;
+  job?: string;
+}
+
 const COLOURS: Record<RunState, Colour> = {
   scheduled: 'dim',
   waiting: 'yellow',
@@ -23,12 +28,13 @@ export function runsCommand(): Command {
     .description('list runs and skipped ticks, newest first')
     .argument('[schedule]', "only this schedule's")
     .addOption(new Option('--state <state>', 'only those in this state').choices(RUN_STATES))
-    .action((schedule: string | undefined, flags: ListFlags & { state?: RunState }) =>
+    .option('--job <name>', "only this job's")
+    .action((schedule: string | undefined, { state, job, ...flags }: RunsFlags) =>
       printList(flags, {
         name: 'runs',
         headings: HEADINGS,
         toRow,
-        read: (ledger, query) => ledger.runs.scan({ ...query, schedule, state: flags.state }),
+        read: (ledger, query) => ledger.runs.scan({ ...query, schedule, state, job }),
       }),
     );
 }
