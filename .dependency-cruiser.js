@@ -38,7 +38,8 @@ export default {
     forbid(
       'core-does-no-io',
       { path: '^libs/core/' },
-      { dependencyTypes: ['core'], pathNot: '^(node:)?crypto$' },
+      // For hashes, type checks and promise hooks.
+      { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|util|v8)$' },
     ),
     forbid(
       'the-dashboard-imports-only-types',

@@ -2,8 +2,8 @@ import { InputError, invalid, is, loadZone, type Logger, SILENT, within } from '
 import { type BullMqTarget, readBullMqSchedulers, toNativeFile, toYaml } from '#formats';
 import { readRepeats, SourceQueue, Store } from '#redis';
 import { tell, withRedis } from '#runtime';
-import type { ImportFlags } from '../commands/import-bullmq.js';
 import { printJson, printNotices } from '../output.js';
+import type { ImportFlags } from './flags.js';
 import { move, printMove } from './move.js';
 import { queueNotices } from './notices.js';
 

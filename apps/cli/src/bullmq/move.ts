@@ -1,9 +1,9 @@
 import { describeProblem, plural, type Problem } from '#core';
 import { type BullMqTarget, readBullMqJob } from '#formats';
 import { moveJobs, type SourceQueue, type Store } from '#redis';
-import type { ImportFlags } from '../commands/import-bullmq.js';
 import { print, printJson, printNotices } from '../output.js';
 import { withProgress } from '../progress.js';
+import type { ImportFlags } from './flags.js';
 import { JobNotices, queueNotices } from './notices.js';
 
 interface Move {

@@ -1,16 +1,6 @@
 import type { Command } from 'commander';
-import { storeCommand, type StoreFlags } from '#runtime';
-
-export interface ImportFlags extends StoreFlags {
-  from?: string;
-  fromPrefix: string;
-  queue?: string;
-  job: string;
-  tz?: string;
-  strict?: boolean;
-  move?: boolean;
-  dryRun?: boolean;
-}
+import { storeCommand } from '#runtime';
+import type { ImportFlags } from '../bullmq/flags.js';
 
 export function importBullMqCommand(): Command {
   return storeCommand('import-bullmq')
