@@ -81,7 +81,7 @@ function toFunctionBody(
     number
   > & { message: string };
   const { line, column } = lines?.find(failure) ?? failure;
-  throw new SyntaxError(`${file.filename}:${line}:${column + 1}: ${failure.message.trim()}`);
+  throw new SyntaxError(`${file.filename ?? ''}:${line}:${column + 1}: ${failure.message.trim()}`);
 }
 
 /** Imports the build of each package that Node would give this file, so that the program shares it. */

@@ -17,7 +17,8 @@ export async function loadHandlers(source: Handlers | string | URL): Promise<Map
 }
 
 async function handlersAmong(exports: Exports): Promise<unknown> {
-  const given = await (exports.default ?? exports);
+  // The default export may be a promise.
+  const given: unknown = await Promise.resolve(exports.default ?? exports);
   // CommonJS that does not say that it was compiled. A job named "default" is a function.
   const { default: inner } = Object(given) as Exports;
   return typeof inner === 'object' && inner !== null ? inner : given;
