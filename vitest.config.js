@@ -22,7 +22,12 @@ export default defineConfig({
         sequence: { groupOrder: 1 },
       }),
       suite('upgrade', ['test/upgrade/*.test.ts'], { globalSetup: 'test/upgrade/released.ts' }),
-      suite('package', ['test/package/*.test.ts']),
+      suite('package', ['test/package/*.test.ts'], {
+        globalSetup: ['test/package/support/tarball.ts', SHARED_REDIS.globalSetup],
+        // Any test may be the first to need an install.
+        testTimeout: 600_000,
+        hookTimeout: 600_000,
+      }),
     ],
     // Limits on a hang, not on speed: the tests wait for what they expect to see.
     testTimeout: 60_000,
