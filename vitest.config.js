@@ -29,6 +29,7 @@ export default defineConfig({
         hookTimeout: 600_000,
       }),
     ],
+    setupFiles: 'test/support/built-children.ts',
     // Limits on a hang, not on speed: the tests wait for what they expect to see.
     testTimeout: 60_000,
     hookTimeout: 120_000,
