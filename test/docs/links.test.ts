@@ -42,6 +42,13 @@ test('every relative link in the README and the manual reaches a file and its he
   expect(broken).toEqual([]);
 });
 
+test("the manual's contents list every page", () => {
+  const listed = ['docs/README.md', 'docs/reference/api/README.md'].flatMap((index) =>
+    pages.get(index).links.map((link) => join(dirname(index), link.split('#')[0])),
+  );
+  expect(PAGES.filter((page) => !listed.includes(page))).toEqual(['README.md', 'docs/README.md']);
+});
+
 test('a missing file, heading or image is found, also inside a table', () => {
   const { links } = read(`
 [good](README.md#cronledger), [outside](https://example.com/#none), \`[code](none.md)\`
