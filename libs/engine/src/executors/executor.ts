@@ -26,7 +26,8 @@ export interface Execution extends Call {
 export interface Guard {
   /** Resolves once the watchdog knows of the group, or on `stop`. No work may begin before. */
   ready: Promise<void>;
-  release: () => void;
+  /** With `livesOn`, the group is still killed if the worker ends. */
+  release: (livesOn?: boolean) => void;
 }
 
 export const MAX_RESULT_BYTES = 64 * 1024;

@@ -108,7 +108,7 @@ export class HandlerProcess {
       if (this.pid !== undefined) await endGroup(this.pid, execution);
       await outputRead(this.#child, this.life);
     }
-    guard?.release();
+    guard?.release(this.usable);
     this.#output = this.#onMessage = undefined;
     if (!this.loaded) output.push('stderr', Buffer.from(this.#loadOutput.end()));
     const tail = output.end();

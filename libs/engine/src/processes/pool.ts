@@ -80,7 +80,7 @@ export class ProcessPool {
   #start(): HandlerProcess {
     const host = new HandlerProcess(this.source);
     this.#all.add(host);
-    this.#tether(host);
+    if (host.pid !== undefined) this.watchdog.watch({ group: host.pid });
     void host.life.exited.then(() => {
       // After an attempt, that attempt sees to the rest of the group.
       if (this.#idle.has(host) || this.#warming.has(host) || this.#closing.delete(host))
@@ -105,15 +105,10 @@ export class ProcessPool {
 
   #keep(host: HandlerProcess): void {
     if (!host.usable || !this.#all.has(host)) return;
-    this.#tether(host);
     const retire = (): void => {
       if (this.#idle.size > 1) this.#retire(host);
     };
     this.#idle.set(host, setTimeout(retire, IDLE_MS));
-  }
-
-  #tether({ pid }: HandlerProcess): void {
-    if (pid !== undefined) this.watchdog.watch({ group: pid });
   }
 
   #leaveIdle(host: HandlerProcess): void {

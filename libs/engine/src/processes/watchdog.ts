@@ -32,6 +32,17 @@ export class Watchdog {
     this.#send(order);
   }
 
+  /** Sends what `give` orders in one write, as each write costs the watchdog a wake-up. */
+  together<T>(give: () => T): T {
+    const input = this.#input;
+    input?.cork();
+    try {
+      return give();
+    } finally {
+      input?.uncork();
+    }
+  }
+
   /** Resolves to true once the orders so far are in force, or to false if the watchdog cannot start. */
   confirm(): Promise<boolean> {
     this.#write('\n');

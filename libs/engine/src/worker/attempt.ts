@@ -174,13 +174,17 @@ export class LiveAttempt {
     const { watchdog, memory } = this.supervision;
     const { memoryLimit } = this.grant;
     this.#group = group;
-    this.#instructWatchdog();
+    const ready = watchdog.together(() => {
+      this.#instructWatchdog();
+      return this.#supervised();
+    });
     if (memoryLimit) memory.watch(group, memoryLimit, () => this.stop('OOMKilled'));
     return {
-      ready: this.#supervised(),
-      release: (): void => {
+      ready,
+      release: (livesOn): void => {
         this.#group = undefined;
-        watchdog.release(group);
+        if (livesOn) watchdog.watch({ group });
+        else watchdog.release(group);
         memory.release(group);
       },
     };
