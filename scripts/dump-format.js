@@ -53,6 +53,9 @@ const failed = await ledger.enqueue('work', 'fail', { backoffLimit: 1, backoff: 
 await ledger.enqueue('work', 'later', { key: 'welcome', delay: '10m' });
 await ledger.enqueue('work', 'debounced', { debounce: { key: 'search', delay: '10m' } });
 await ledger.enqueue('unknown', 'large '.repeat(100));
+await ledger.queues.limits('default', { perGroup: { rateLimit: { max: 1, duration: '10m' } } });
+await ledger.groups.limits('default', 'tenant:1', { ordered: true, weight: 2 });
+for (const turn of [1, 2]) await ledger.enqueue('work', turn, { group: 'tenant:1' });
 await until(async () => (await runs.get(failed.id)).finishedAt);
 await sleep(2000);
 for (const service of services) await service.stop();

@@ -15,7 +15,10 @@ export type RunState = (typeof RUN_STATES)[number];
 
 /** Why a run is `waiting`, when it is not simply in the queue. */
 export type WaitReason =
-  'HandlerNotFound' | 'NotAllowed' | 'Unschedulable' | 'AlreadyActive' | 'Backoff';
+  'HandlerNotFound' | 'NotAllowed' | 'Unschedulable' | 'AlreadyActive' | 'Backoff' | HeldReason;
+export const HELD_REASONS = ['GroupLimit', 'RateLimited', 'GroupPaused', 'QueuePaused'] as const;
+/** A limit or a pause of its group or its queue keeps a run from starting. */
+export type HeldReason = (typeof HELD_REASONS)[number];
 export type FailReason =
   'DeadlineExceeded' | 'BackoffLimitExceeded' | 'FailurePolicy' | 'InvalidPayload' | 'Damaged';
 export type SkipReason =
@@ -117,6 +120,8 @@ export interface Run {
   completions: { succeeded: number; needed: number } | null;
   /** The name of its queue. */
   queue: string;
+  /** The name of its group in that queue, if it has one. */
+  group: string | null;
   /** The labels of its schedule or its `enqueue`. */
   labels: Record<string, string>;
   /** The payload that it was given. */

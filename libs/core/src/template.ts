@@ -12,6 +12,7 @@ export interface Template {
   work: Work;
   queue: string;
   priority?: number;
+  group?: string;
   labels?: Record<string, string>;
   policy: StoredPolicy;
   concurrencyPolicy?: ConcurrencyPolicy;
@@ -23,8 +24,8 @@ export interface Template {
 }
 
 export function runTemplate(work: Work, options: RunOptions): Template {
-  const { queue = DEFAULT_QUEUE, priority, labels } = options;
-  return { work, queue, priority, labels, policy: policyOf(options) };
+  const { queue = DEFAULT_QUEUE, priority, group, labels } = options;
+  return { work, queue, priority, group, labels, policy: policyOf(options) };
 }
 
 export function scheduleTemplate(schedule: Schedule): Template {

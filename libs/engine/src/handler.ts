@@ -18,6 +18,8 @@ export interface RunContext<Payload = unknown> {
   payload: Payload;
   /** The name of the run's schedule. Null for an enqueued run. */
   schedule: string | null;
+  /** The name of the run's group, if it has one. */
+  group: string | null;
   /** The tick's nominal time, however late the run is. */
   scheduledAt: Date;
   /** The latest `scheduledAt` of this schedule's successful runs. */

@@ -8,6 +8,7 @@ import {
   type Store,
 } from '#redis';
 import { THIS_PROCESS, type Caller, overHttp } from './caller.js';
+import { Groups } from './groups.js';
 import { alertOptions, type AlertOptions, Alerts } from './operations/alerts.js';
 import { doctor, type DoctorOptions } from './operations/doctor.js';
 import type { Metrics } from './operations/metrics.js';
@@ -42,6 +43,8 @@ export class Ledger {
   readonly runs: Runs;
   /** Reads and sets the limits of queues. */
   readonly queues: Queues;
+  /** Reads, limits and pauses the groups of a queue. */
+  readonly groups: Groups;
   /** Reads and removes windows. */
   readonly windows: Windows;
   readonly #store: Store;
@@ -74,6 +77,7 @@ export class Ledger {
     this.schedules = new Schedules(store, appliedSchedules, caller);
     this.runs = new Runs(store, this.#results, this.#subscriptions, caller);
     this.queues = new Queues(store);
+    this.groups = new Groups(store);
     this.windows = new Windows(store, appliedSchedules, caller);
   }
 

@@ -11,6 +11,7 @@ export type {
   FailureAction,
   FailurePolicy,
   FieldPath,
+  HeldReason,
   HttpCall,
   Job,
   JobOptions,
@@ -36,7 +37,16 @@ export type {
   WindowInput,
   WorkKind,
 } from '#core';
-export type { EditAction, Enqueued, QueueLimits, RunSummary, Some, TickStanding } from '#redis';
+export type {
+  EditAction,
+  Enqueued,
+  GroupLimits,
+  GroupStatus,
+  QueueLimits,
+  RunSummary,
+  Some,
+  TickStanding,
+} from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
 export type { EnqueueOptions } from './runs/enqueue.js';
 export type { Middleware } from './executors/middleware.js';
@@ -44,6 +54,7 @@ export type { Overrun, Overrunning } from './executors/overruns.js';
 export type { Absence } from './explain/describe-tick.js';
 export type { Edit } from './explain/edits.js';
 export type { Explanation } from './explain/explain.js';
+export type { GroupLimitChanges, GroupQuery, Groups } from './groups.js';
 export {
   handle,
   type Handler,

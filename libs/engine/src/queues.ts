@@ -1,6 +1,19 @@
 import { z } from 'zod';
 import { DEFAULT_QUEUE, is, within } from '#core';
-import { type BullMqQueue, type QueueLimits, readQueueNames, type Store } from '#redis';
+import {
+  type BullMqQueue,
+  type GroupLimits,
+  limitGroups,
+  type QueueLimits,
+  readQueueNames,
+  type Store,
+} from '#redis';
+import {
+  type GroupLimitChanges,
+  groupLimitChanges,
+  limitFields,
+  warnOfPartitions,
+} from './groups.js';
 
 /** Changes to a queue's limits. What is left out stays as it is, and null removes a limit. */
 export interface QueueLimitChanges {
@@ -8,16 +21,13 @@ export interface QueueLimitChanges {
   concurrency?: number | null;
   /** At most `max` attempts start in each `duration`, such as `1s` or a number of milliseconds. */
   rateLimit?: { max: number; duration: string | number } | null;
+  /** The limits of each of its groups, where a group has none of its own. Null removes them all. */
+  perGroup?: GroupLimitChanges | null;
 }
 
 const MAX_SHOWN = 1000;
 
-const count = is.wholeNumber(1, 2 ** 31 - 1);
-
-export const limitChanges = is.strict({
-  concurrency: z.nullish(count),
-  rateLimit: z.nullish(is.strict({ max: count, duration: is.positiveDuration })),
-});
+export const limitChanges = is.strict({ ...limitFields, perGroup: z.nullish(groupLimitChanges) });
 
 /** The type of `ledger.queues`. */
 export class Queues {
@@ -45,13 +55,13 @@ export class Queues {
     return (await Promise.all(all)).flat();
   }
 
-  /** Changes BullMQ's global limits on a queue, and resolves to those now in force. They hold in each partition. */
+  /** Changes a queue's limits, and resolves to those now in force. Its own hold in each partition. */
   async limits(
     name: string,
     changes: QueueLimitChanges = {},
-  ): Promise<QueueLimits & { partitions: number }> {
+  ): Promise<QueueLimits & { perGroup?: GroupLimits; partitions: number }> {
     within(['queue'], () => is.parse(is.queueName, name));
-    const checked = is.parse(limitChanges, changes);
+    const { perGroup: forGroups, ...checked } = is.parse(limitChanges, changes);
     const { home, partitions, logger } = this.#store;
     for (const { queues } of partitions.slice(1)) await queues.limit(name, checked);
     if (partitions.length > 1 && (checked.concurrency ?? checked.rateLimit))
@@ -59,6 +69,9 @@ export class Queues {
         { queue: name },
         `these limits hold in each of the ${partitions.length} partitions`,
       );
-    return { ...(await home.queues.limit(name, checked)), partitions: partitions.length };
+    const own = await home.queues.limit(name, checked);
+    const perGroup = await limitGroups(this.#store, name, forGroups);
+    warnOfPartitions(this.#store, { queue: name }, forGroups);
+    return { ...own, ...(perGroup && { perGroup }), partitions: partitions.length };
   }
 }

@@ -242,6 +242,24 @@ test('a run whose work was lost', async () => {
   await expect.poll(() => said(world.ledger)).toMatch(/what the ledger held for it was lost/);
 });
 
+const inQueue = (limits) => (ledger) => ledger.queues.limits('default', limits);
+
+test.each([
+  [inQueue({ perGroup: { concurrency: 1 } }), /its group "g" has reached its concurrency of 1/],
+  [inQueue({ perGroup: { rateLimit: { max: 1, duration: '2h' } } }), /allowed at .* 10:30:00/],
+  [(ledger) => ledger.groups.pause('default', 'g'), /its group "g" is paused/],
+  [
+    async (ledger) => (await ledger.queues.inBullMq())[0].queue.pause(),
+    /queue "default" is paused/,
+  ],
+])('a tick that is held says by what: %#', async (hold, want) => {
+  const { ledger, clock } = await hourly({ group: 'g' });
+  await hold(ledger);
+  await ledger.enqueue('work', '1d', { group: 'g' });
+  await clock.advanceTo('2027-01-04T09:10');
+  expect(await said(ledger, '09:00')).toMatch(want);
+});
+
 test('the tests above have met every state and reason', () => {
   const [types] = readFileSync('libs/core/src/run.ts', 'utf8').split('export type RunReason');
   const [absences] = /type Absence =[^;]*/.exec(

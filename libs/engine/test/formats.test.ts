@@ -47,6 +47,6 @@ test.each(VERSIONS)(
     await world.startWorker({ on: ledger });
     await expect
       .poll(() => world.calls.map(({ schedule, payload }) => schedule ?? payload).sort())
-      .toEqual(['later', 'newer', 'tenant:1/hourly']);
+      .toEqual([...(version > 1 ? [2] : []), 'later', 'newer', 'tenant:1/hourly']);
   },
 );

@@ -48,6 +48,8 @@ export const DESCRIPTIONS: Record<string, string> = {
   ttlSecondsAfterFinished: 'How long a finished run is kept. 30 days by default',
   queue: 'The queue. "default" by default',
   priority: 'Runs without one go first, then 1, then 2',
+  group:
+    'For runs, those with which they share a turn and limits. For a window, those that are asked together',
   labels: 'Names and values to find it by',
   dates: 'Dates, and ranges such as 2027-12-24..2027-12-31',
   weekdays: 'Such as sat, or mon-fri',
@@ -55,7 +57,6 @@ export const DESCRIPTIONS: Record<string, string> = {
   start: 'A cron expression for when the window opens',
   end: 'A cron expression for when it closes',
   desiredReplicas: 'The count while it is open. 1 by default',
-  group: 'A name by which several windows are asked together',
   queueConcurrency: "Queues' global concurrency while it is open",
   onOpen: 'What to run when it opens',
   onClose: 'What to run when it closes',

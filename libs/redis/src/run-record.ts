@@ -19,6 +19,7 @@ interface RunRecord {
   job?: string;
   kind?: WorkKind;
   queue: string;
+  group?: string;
   labels?: Record<string, string>;
   scheduledAt: number;
   dueAt?: number;
@@ -71,7 +72,7 @@ export function toRun(stored: RunView): Run {
     scheduledAt: toIso(scheduledAt),
     dueAt: toIso(dueAt),
     state: stored.state,
-    reason: record.reason ?? null,
+    reason: stored.held?.reason ?? record.reason ?? null,
     attempts,
     startedAt: timeOrNull(record.startedAt),
     finishedAt: timeOrNull(record.finishedAt),
@@ -81,6 +82,7 @@ export function toRun(stored: RunView): Run {
     retryOf: record.retryOf ?? null,
     completions: record.completions ?? null,
     queue: record.queue,
+    group: record.group ?? null,
     labels: record.labels ?? {},
     payload: payloadOf(record.work ?? stored.work),
     result:

@@ -3,7 +3,7 @@ import type { Partition } from './partition.js';
 import { toRun } from './run-record.js';
 import { scatter } from './scatter.js';
 import { listOf } from './scripts/lua-list.js';
-import type { Ending, Timing } from './scripts/runs.js';
+import type { Ending, Held, Timing } from './scripts/runs.js';
 import type { Store } from './store.js';
 import { decodeJson } from './stored-json.js';
 import { encodeTemplate } from './template.js';
@@ -23,10 +23,11 @@ export interface RunRequest {
   timing: Timing;
 }
 
-/** One step for each partition. Those without a key all go to the same one. */
+/** One step for each partition. Those without a group or a key all go to the same one. */
 export function enqueueRuns(store: Store, requests: RunRequest[]): Promise<Enqueued[]> {
   const any = store.nextPartition();
   const partitionOf = ({ template, timing }: RunRequest): Partition => {
+    if (template.group !== undefined) return store.partitionOfGroup(template.group);
     const key = timing.key ?? timing.debounce?.key;
     return key === undefined ? any : store.partitionOf(`${(template.work as JobWork).job}:${key}`);
   };
@@ -56,6 +57,10 @@ export function awaitRuns(store: Store, ids: string[]): Promise<Ending[]> {
 export async function readRun(store: Store, id: string): Promise<Run | undefined> {
   const { result } = await store.partitionOfRun(id).call('read-run', { id });
   return result && toRun(result);
+}
+
+export async function readHeld(store: Store, id: string): Promise<Held | undefined> {
+  return (await store.partitionOfRun(id).call('read-run', { id })).result?.held;
 }
 
 /** The runs that a gate makes this one wait for. */

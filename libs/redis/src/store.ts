@@ -82,6 +82,11 @@ export class Store extends EventEmitter<StoreEvents> {
     return this.#at(createHash('sha1').update(name).digest().readUInt32BE());
   }
 
+  /** Where a group's enqueued runs live, in whatever queue. */
+  partitionOfGroup(name: string): Partition {
+    return this.partitionOf(name);
+  }
+
   partitionOfRun(id: string): Partition {
     const index = /^run_([0-9a-f]{2})[0-9a-f]+$/.exec(id)?.[1];
     return index ? this.#at(Number.parseInt(index, 16)) : this.partitionOf(id.replace(/-\d+$/, ''));

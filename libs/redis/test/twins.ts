@@ -19,6 +19,9 @@ local Queue = require('bullmq.queue')
 local Call = require('storage.call')
 local Script = require('storage.script')
 
+-- BullMQ's limiter goes by Redis's clock, so that is the one to compare.
+require('storage.call').hasOwnClock = false
+
 return Script.run(function(input)
   local queue, fetched, starts, steps = Queue.get('q'), {}, {}, {}
 

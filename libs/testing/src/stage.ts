@@ -143,7 +143,7 @@ export class Stage {
   async #takeTurn(queue: string, turn: Pick<Turn, 'reports' | 'slots'>): Promise<void> {
     const { home, logger } = this.store;
     this.#queues.add(queue);
-    const offer = { token: home.newRunId(), processes: UNLIMITED, ignoreLimits: true };
+    const offer = { token: home.newRunId(), processes: UNLIMITED };
     const { grants } = await finishAndFetch(home, this.#worker, { queue, ...turn, ...offer });
     for (const grant of grants)
       this.#attempts.add(new StagedAttempt(grant, this.#handlers, logger, this.time.now));

@@ -59,6 +59,7 @@ export const run = z.object({
   retryOf: maybeText,
   completions: z.nullable(z.object({ succeeded: z.int(), needed: z.int() })),
   queue: text,
+  group: maybeText,
   labels: z.record(text, text),
   payload: z.unknown(),
   result: z.unknown(),

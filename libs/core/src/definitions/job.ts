@@ -12,12 +12,16 @@ export interface Job<Input = unknown, Payload = Input> {
   readonly schema?: StandardSchemaV1<Input, Payload>;
   /** The default options of its runs. */
   readonly options: RunOptions;
+  /** Names a run's group from its payload, if `group` was given as a function. */
+  groupOf?(payload: Payload): string | null | undefined;
 }
 
 /** The options of `defineJob`. */
-export interface JobOptions<Input, Payload> extends RunOptions {
+export interface JobOptions<Input, Payload> extends Omit<RunOptions, 'group'> {
   /** Any Standard Schema, such as one from zod, valibot or arktype. */
   payload?: StandardSchemaV1<Input, Payload>;
+  /** The group of its runs, or a function that names it from the parsed payload. */
+  group?: string | ((payload: Payload) => string | null | undefined);
 }
 
 const jobOptions = strict({
@@ -36,8 +40,17 @@ export function defineJob<Input = unknown, Payload = Input>(
   given: JobOptions<Input, Payload> = {},
 ): Job<Input, Payload> {
   within(['job'], () => parse(jobName, name));
-  const { payload: _schema, ...options } = within([name], () => parse(jobOptions, given));
-  return { name, schema: given.payload, options };
+  const { group } = Object(given) as typeof given;
+  const fixed = typeof group === 'function' ? { ...given, group: undefined } : given;
+  const { payload: _schema, ...options } = within([name], () => parse(jobOptions, fixed));
+  const job = { name, schema: given.payload, options };
+  return typeof group === 'function' ? { ...job, groupOf: group } : job;
+}
+
+/** The group that a job's function names for a payload which its schema has parsed. */
+export function groupFor(job: Job, payload: unknown): string | undefined {
+  const named = job.groupOf?.(payload) ?? undefined;
+  return named === undefined ? named : within(['group'], () => parse(jobName, named));
 }
 
 /** Told by shape, so that a job defined with another copy of this package counts too. */

@@ -58,6 +58,8 @@ export interface Placement {
   queue?: string;
   /** As in BullMQ: runs without one go first, then 1, then 2. */
   priority?: number;
+  /** The group, such as a tenant, with whose other runs it shares a turn and limits. */
+  group?: string;
   /** Names and values by which to find runs and schedules. */
   labels?: Record<string, string>;
 }
@@ -114,6 +116,7 @@ export const optionFields = {
   ...policyFields,
   queue: z.optional(queueName),
   priority: z.optional(wholeNumber(0, MAX_PRIORITY)),
+  group: z.optional(name),
   labels: z.optional(labels),
 };
 
@@ -139,6 +142,7 @@ export function placementOf(given: Placement, job: Placement = {}): Placement {
   return defined({
     queue: given.queue ?? job.queue,
     priority: given.priority ?? job.priority,
+    group: given.group ?? job.group,
     labels: (given.labels ?? job.labels) && { ...job.labels, ...given.labels },
   });
 }

@@ -48,6 +48,7 @@ function contextOf(call: Call, job: string, payload: unknown): RunContext {
     idempotencyKey,
     payload,
     schedule: schedule ?? null,
+    group: call.grant.group ?? null,
     scheduledAt: new Date(scheduledAt),
     lastSuccessfulScheduledAt: lastSuccess === undefined ? null : new Date(lastSuccess),
     attempt,

@@ -4,15 +4,17 @@ import {
   capital,
   describeSpan,
   type FailReason,
+  HELD_REASONS,
   plural,
   quote,
   type Run,
   type SkipReason,
 } from '#core';
-import type { StoredEdit } from '#redis';
+import type { Held, StoredEdit } from '#redis';
 import { firstLinesOf } from '../executors/thrown.js';
 import type { QueueStatus } from '../operations/overview.js';
 import { describeMissingCapability, remedyFor } from '../operations/diagnostics.js';
+import { describeHeld } from './describe-held.js';
 import type { Formatter } from './formatter.js';
 
 /** What is known around a run. */
@@ -23,6 +25,7 @@ export interface ExplainContext {
   edits: StoredEdit[];
   /** The runs that it waits for. */
   blockers: string[];
+  held: Held | undefined;
   queue: QueueStatus | undefined;
   /** The most by which its schedule delays a tick. */
   jitterMs: number;
@@ -174,8 +177,14 @@ function skipOf(edits: StoredEdit[], tick: number): StoredEdit | undefined {
   return last?.action === 'skipped' ? last : undefined;
 }
 
-function describeWait(run: Run, { now, blockers, queue }: ExplainContext): string[] {
-  const { reason, job, kind } = run;
+function describeWait(
+  run: Run,
+  { now, blockers, held, queue, formatter }: ExplainContext,
+): string[] {
+  if (held) return describeHeld(run, held, formatter);
+  const { job, kind, group } = run;
+  // What held it has ended since the run was read.
+  const reason = HELD_REASONS.some((one) => one === run.reason) ? null : run.reason;
   const waiting = (what: string): string => `It is waiting ${what}${reason ? ` (${reason})` : ''}.`;
   if (reason === 'Backoff') return [waiting('out its back-off before the next attempt')];
   if (reason === 'AlreadyActive') {
@@ -193,12 +202,11 @@ function describeWait(run: Run, { now, blockers, queue }: ExplainContext): strin
 
   const name = `the queue ${quote(run.queue)}`;
   const since = `It has been due for ${between(run.dueAt, now)}.`;
-  if (queue?.paused) return [waiting(`because ${name} is paused in BullMQ`), since];
   if (!queue?.workers) return [waiting(`because no live worker takes ${name}`), since];
   const load = `${queue.waiting} waiting and ${queue.running} running on ${plural(queue.workers, 'worker')}`;
   return [
     waiting(
-      `its turn in ${name}, which has ${load}${queue.limited ? ', and a concurrency or rate limit' : ''}`,
+      `${group === null ? 'its turn' : `the turn of its group ${quote(group)}`} in ${name}, which has ${load}${queue.limited ? ', and a concurrency or rate limit' : ''}`,
     ),
     since,
   ];

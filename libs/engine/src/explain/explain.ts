@@ -12,6 +12,7 @@ import {
 import {
   findRuns,
   readBlockers,
+  readHeld,
   readSchedules,
   readStanding,
   readTick,
@@ -160,6 +161,7 @@ async function sentencesFor(
     formatter,
     edits,
     blockers,
+    held: run.state === 'waiting' ? await readHeld(store, run.id) : undefined,
     tick,
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   DAY,
+  groupFor,
   InputError,
   invalid,
   is,
@@ -69,7 +70,8 @@ export async function toRequest(
     throw invalid(`"${first}" and "${second}" are both set; keep one of them`, [second]);
   const { payload, bytes } = within(['payload'], () => storePayload(input));
   // What is stored is the schema's input; the worker's own check yields its output.
-  await validatePayload(job.schema, payload);
+  const parsed = await validatePayload(job.schema, payload);
+  if (job.groupOf) run.group ??= groupFor(job, parsed);
 
   return {
     template: runTemplate({ job: job.name, payload }, { ...run, ...placementOf(run, job.options) }),

@@ -1,8 +1,10 @@
 -- Reads what a queue holds, for the overview and the audit.
 
 local Queue = require('bullmq.queue')
+local Call = require('storage.call')
 local List = require('storage.list')
 local SortedSet = require('storage.sorted-set')
+local Values = require('storage.values')
 local Writes = require('storage.writes')
 
 -- About 10 ms of Redis's time.
@@ -25,11 +27,19 @@ function Inspect.readKeyName(name)
   return kind and queue, rest, kind
 end
 
+-- The range of the delayed jobs whose grouped tasks are due.
+---@return string, string
+local function groupedDueScores()
+  local lowest = Queue.GROUPED_DELAY_MS * Queue.SCORES_A_MILLISECOND
+  return Values.digits(lowest), Values.digits(lowest + Call.now * Queue.SCORES_A_MILLISECOND)
+end
+
 ---@param queue Queue
 ---@return { ready: integer, delayed: integer, active: integer }
 function Inspect.counts(queue)
   -- With no worker to promote them, due jobs stay among the delayed.
   local due = SortedSet.count(queue.delayed, Queue.dueScore())
+    + Writes.read('ZCOUNT', queue.delayed, groupedDueScores())
   local listed = List.length(queue.wait) + (queue.otherWait and List.length(queue.otherWait) or 0)
   return {
     ready = listed + SortedSet.count(queue.prioritized) + due,
@@ -38,12 +48,14 @@ function Inspect.counts(queue)
   }
 end
 
--- The next job without a priority, and the next with one.
+-- The next job without a priority, the next with one, and the grouped one that has waited longest.
 ---@param queue Queue
 ---@return string[]
 function Inspect.heads(queue)
   local ids = List.peek(queue.wait, 1)
   ids[#ids + 1] = SortedSet.first(queue.prioritized)
+  local lowest, highest = groupedDueScores()
+  ids[#ids + 1] = Writes.read('ZRANGE', queue.delayed, lowest, highest, 'BYSCORE', 'LIMIT', '0', '1')[1]
   return ids
 end
 

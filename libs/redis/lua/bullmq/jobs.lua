@@ -48,6 +48,15 @@ function Jobs.stateOf(queue, id)
   return state
 end
 
+-- Saves `stateOf` its commands for those of the jobs that are delayed.
+---@param queue Queue
+---@param ids string[]
+function Jobs.findDelayed(queue, ids)
+  for id in pairs(SortedSet.scores(queue.delayed, ids)) do
+    queue.states[id] = 'delayed'
+  end
+end
+
 -- Takes a job out of the list or set of its present state, for the caller to put in its next.
 ---@param queue Queue
 ---@param id string
@@ -111,12 +120,16 @@ end
 ---@param id string
 ---@param at number
 local function pushDelayed(queue, id, at)
-  local lowest, slot = at * Queue.SCORES_A_MILLISECOND, queue.delayed .. digits(at)
-  local highest = lowest + Queue.SCORES_A_MILLISECOND - 1
-  local last = lastScores[slot] or lastStoredScore(queue, lowest, highest)
-  lastScores[slot] = last and math.min(last + 1, highest) or lowest
-  queue.states[id], queue.markDelayed = 'delayed', true
-  SortedSet.add(queue.delayed, id, lastScores[slot])
+  local score = at * Queue.SCORES_A_MILLISECOND
+  -- A score as high as a grouped job's has no room for the counter, and no worker need hear of it.
+  if at < Queue.GROUPED_DELAY_MS then
+    local slot, highest = queue.delayed .. digits(at), score + Queue.SCORES_A_MILLISECOND - 1
+    local last = lastScores[slot] or lastStoredScore(queue, score, highest)
+    score = last and math.min(last + 1, highest) or score
+    lastScores[slot], queue.markDelayed = score, true
+  end
+  queue.states[id] = 'delayed'
+  SortedSet.add(queue.delayed, id, score)
   emit(queue, 'delayed', id, 'delay', digits(at))
 end
 
@@ -189,11 +202,27 @@ function Jobs.promoteDue(queue)
   end
 end
 
+-- The priority of the job that `peek` would give first.
+---@param queue Queue
+---@return integer?
+function Jobs.nextPriority(queue)
+  if queue.ungroupedHeldUntil then
+    return nil
+  elseif List.peek(queue.wait, 1)[1] then
+    return 0
+  end
+  local _, score = SortedSet.head(queue.prioritized)
+  return score and math.floor(score / SCORES_A_PRIORITY)
+end
+
 -- Up to `count` of the jobs that are next. Those with no priority go first.
 ---@param queue Queue
 ---@param count integer
 ---@return string[]
 function Jobs.peek(queue, count)
+  if queue.ungroupedHeldUntil then
+    return Values.NONE
+  end
   local ids = List.peek(queue.wait, count)
   for index = 1, #ids do
     queue.states[ids[index]] = 'wait'
@@ -214,12 +243,12 @@ end
 ---@param starts? integer How often the job has now been started, if the caller knows.
 function Jobs.activate(queue, id, starts)
   local key = queue.prefix .. id
-  Jobs.transfer(queue, id, 'active')
+  local wasDelayed = Jobs.transfer(queue, id, 'active') == 'delayed' or nil
   List.push(queue.active, id)
   queue.started, queue.markReady = queue.started + 1, true
   emit(queue, 'active', id, 'prev', 'waiting')
   starts = starts or (tonumber(Writes.read('HGET', key, 'ats')) or 0) + 1
-  Writes.add({ 'HSET', key, 'processedOn', NOW, 'ats', digits(starts) })
+  Writes.add({ 'HSET', key, 'processedOn', NOW, 'ats', digits(starts), wasDelayed and 'delay', wasDelayed and '0' })
 end
 
 return Jobs

@@ -10,10 +10,22 @@ local Writes = require('storage.writes')
 
 local DEFAULT_MAX_EVENTS = '10000'
 
+-- Our own settings are fields of BullMQ's `meta`, beside its limits.
+local PER_GROUP, HELD_UNTIL, UNGROUPED_HELD_UNTIL =
+  'cronledger.perGroup', 'cronledger.heldUntil', 'cronledger.ungroupedHeldUntil'
+local WINDOW = 'cronledger.window'
+
 local JOB_COLLECTIONS =
   { 'completed', 'failed', 'wait', 'active', 'delayed', 'prioritized', 'paused', 'waiting-children' }
 
 ---@alias JobState 'wait'|'prioritized'|'delayed'|'active'|'completed'|'failed'|'waiting-children'
+
+---@class GroupLimits
+---@field concurrency? integer
+---@field max? integer How many attempts may start in any `duration`.
+---@field duration? number
+---@field ordered? 0|1
+---@field weight? integer
 
 ---@class Queue
 ---@field name string
@@ -27,6 +39,9 @@ local JOB_COLLECTIONS =
 ---@field paused boolean
 ---@field concurrency? number
 ---@field rateLimit? { max: number, duration: number }
+---@field perGroup? GroupLimits
+---@field heldUntil? number Nothing starts before then. Absent once that is past.
+---@field ungroupedHeldUntil? number The same for the runs that have no group.
 ---@field maxEvents? string
 ---@field states table<string, JobState|false> Where jobs are, as far as this call has had to know.
 ---@field priorities table<string, number>
@@ -35,14 +50,39 @@ local JOB_COLLECTIONS =
 ---@field emitted? boolean
 ---@field markReady? boolean Whether to wake a worker now.
 ---@field markDelayed? boolean Whether to tell a worker when the next delayed job is due.
+---@field markAt? number Another time to tell a worker of.
 
 local Queue = {}
 
 -- BullMQ keeps a counter in the low 12 bits of a delayed job's score.
 Queue.SCORES_A_MILLISECOND = 4096
 
+-- The job of a grouped task is delayed by 400 years from when it is due, which keeps the date and
+-- the time of day. So no worker is ever given it, and its score still says whether it is waiting.
+Queue.GROUPED_DELAY_MS = 146097 * 24 * 3600 * 1000
+
+Queue.GROUP_LIMITS = { 'concurrency', 'max', 'duration', 'ordered', 'weight' }
+
 ---@type table<string, Queue>
 local queues = {}
+
+---@param text string As in `concurrency=2 ordered=1`.
+---@return GroupLimits
+local function decodeGroupLimits(text)
+  local limits = {}
+  for name, value in text:gmatch('(%a+)=(%d+)') do
+    limits[name] = tonumber(value)
+  end
+  limits.max = limits.duration and limits.max
+  return limits
+end
+
+---@param stored string|false
+---@return number?
+local function timeAhead(stored)
+  local at = stored and tonumber(stored)
+  return at and at > Call.now and at or nil
+end
 
 ---@param name string
 ---@return Queue
@@ -51,7 +91,10 @@ function Queue.get(name)
     return queues[name]
   end
   local prefix = Call.key('queue', name, '')
-  local meta = Writes.read('HMGET', prefix .. 'meta', 'paused', 'concurrency', 'max', 'duration', 'opts.maxLenEvents')
+  -- stylua: ignore
+  local meta = Writes.read('HMGET', prefix .. 'meta',
+    'paused', 'concurrency', 'max', 'duration', 'opts.maxLenEvents', PER_GROUP, HELD_UNTIL, UNGROUPED_HELD_UNTIL
+  )
   -- BullMQ 5 pauses by renaming `wait` to `paused`, and resumes by renaming that over `wait`.
   local renamed = meta[1] and redis.call('EXISTS', prefix .. 'paused') == 1
   local max, duration = tonumber(meta[3]), tonumber(meta[4])
@@ -68,6 +111,9 @@ function Queue.get(name)
     concurrency = tonumber(meta[2]),
     rateLimit = max and duration and { max = max, duration = math.floor(math.abs(duration)) },
     maxEvents = meta[5] and meta[5]:match('^%d+$') or nil,
+    perGroup = meta[6] and decodeGroupLimits(meta[6]) or nil,
+    heldUntil = timeAhead(meta[7]),
+    ungroupedHeldUntil = timeAhead(meta[8]),
     states = {},
     priorities = {},
     added = 0,
@@ -99,7 +145,8 @@ end
 ---@return integer?
 function Queue.nextDelayedAt(queue)
   local score = SortedSet.lowestScore(queue.delayed)
-  return score and math.floor(score / Queue.SCORES_A_MILLISECOND)
+  local at = score and math.floor(score / Queue.SCORES_A_MILLISECOND)
+  return at and at < Queue.GROUPED_DELAY_MS and at or nil
 end
 
 -- The highest score of a delayed job that is due.
@@ -119,6 +166,12 @@ end
 ---@param queue Queue
 ---@return integer? leftMs, number? starts
 local function windowOf(queue)
+  if Call.hasOwnClock then
+    local endsAt, starts = (Hash.get(queue.prefix .. 'meta', WINDOW) or ''):match('^(%d+) (%d+)$')
+    local leftMs = (tonumber(endsAt) or 0) - Call.now - 1
+    local isOpen = leftMs >= 0 and leftMs < queue.rateLimit.duration
+    return isOpen and leftMs or nil, isOpen and tonumber(starts) or nil
+  end
   local limiter = queue.prefix .. 'limiter'
   local leftMs = redis.call('PTTL', limiter)
   local starts = leftMs >= 0 and tonumber((Text.get(limiter) or ''):match('^%d+$'))
@@ -128,11 +181,13 @@ local function windowOf(queue)
   end
 end
 
--- How many more jobs may start now, and if the rate limit allows none, in how many milliseconds.
+-- How many more jobs may start now, and if a hold or the rate limit allows none, in how many milliseconds.
 ---@param queue Queue
 ---@return number, integer?
 function Queue.room(queue)
-  if not queue.rateLimit then
+  if queue.heldUntil then
+    return 0, queue.heldUntil - Call.now
+  elseif not queue.rateLimit then
     return math.max(freeSlots(queue), 0)
   end
   local leftMs, starts = windowOf(queue)
@@ -148,6 +203,31 @@ end
 function Queue.setConcurrency(queue, concurrency)
   queue.concurrency, queue.markReady = concurrency, true
   Hash.set(queue.prefix .. 'meta', 'concurrency', concurrency and Values.digits(concurrency))
+end
+
+---@param queue Queue
+---@param changes table<string, number|false> False removes a limit.
+function Queue.setGroupLimits(queue, changes)
+  local settings, before = {}, queue.perGroup or Values.NONE
+  for _, name in ipairs(Queue.GROUP_LIMITS) do
+    local value = changes[name] or changes[name] == nil and before[name]
+    settings[#settings + 1] = value and name .. '=' .. Values.digits(value) or nil
+  end
+  local text = settings[1] and table.concat(settings, ' ')
+  queue.perGroup = text and decodeGroupLimits(text)
+  Hash.set(queue.prefix .. 'meta', PER_GROUP, text)
+end
+
+-- Lets nothing start until a time, or nothing that has no group. It never shortens a hold.
+---@param queue Queue
+---@param at number
+---@param onlyUngrouped? boolean
+function Queue.hold(queue, at, onlyUngrouped)
+  local name = onlyUngrouped and 'ungroupedHeldUntil' or 'heldUntil'
+  if at > (queue[name] or Call.now) then
+    queue[name], queue.markAt = at, at
+    Hash.set(queue.prefix .. 'meta', onlyUngrouped and UNGROUPED_HELD_UNTIL or HELD_UNTIL, Values.digits(at))
+  end
 end
 
 -- Deletes the keys of a queue that holds no job, but for what someone has set on it.
@@ -168,6 +248,9 @@ function Queue.deleteIfEmpty(queue)
   if meta['opts.maxLenEvents'] == DEFAULT_MAX_EVENTS then
     meta['opts.maxLenEvents'] = nil
   end
+  meta[HELD_UNTIL] = queue.heldUntil and meta[HELD_UNTIL]
+  meta[UNGROUPED_HELD_UNTIL] = queue.ungroupedHeldUntil and meta[UNGROUPED_HELD_UNTIL]
+  meta[WINDOW] = queue.rateLimit and meta[WINDOW]
   if not next(meta) then
     command[#command + 1] = prefix .. 'meta'
   end
@@ -177,8 +260,11 @@ end
 
 ---@param queue Queue
 local function countAgainstRateLimit(queue)
-  local limiter = queue.prefix .. 'limiter'
-  if windowOf(queue) then
+  local limiter, leftMs, starts = queue.prefix .. 'limiter', windowOf(queue)
+  if Call.hasOwnClock then
+    local endsAt = Call.now + (leftMs and leftMs + 1 or queue.rateLimit.duration)
+    Hash.set(queue.prefix .. 'meta', WINDOW, string.format('%d %d', endsAt, (starts or 0) + queue.started))
+  elseif leftMs then
     Writes.add({ 'INCRBY', limiter, Values.digits(queue.started) })
   elseif queue.rateLimit.duration > 0 then
     Text.set(limiter, Values.digits(queue.started), queue.rateLimit.duration)
@@ -196,7 +282,7 @@ local function flush(queue)
   if queue.markReady and (queue.started > 0 or freeSlots(queue) > 0) then
     SortedSet.add(queue.prefix .. 'marker', '0', 0)
   end
-  local delayedAt = queue.markDelayed and Queue.nextDelayedAt(queue)
+  local delayedAt = queue.markDelayed and Queue.nextDelayedAt(queue) or queue.markAt
   if delayedAt then
     SortedSet.add(queue.prefix .. 'marker', '1', delayedAt)
   end

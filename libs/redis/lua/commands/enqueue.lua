@@ -5,6 +5,7 @@
 local Runs = require('lifecycle.runs')
 local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
+local Group = require('model.group')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Call = require('storage.call')
@@ -74,7 +75,11 @@ end
 ---@param input { runs: RunRequest[] }
 return Script.run(function(input)
   Script.addsWork()
-  local answers = {}
+  local answers, groups = {}, {}
+  for _, request in ipairs(input.runs) do
+    groups[#groups + 1] = request.group and request.queue .. ':' .. request.group
+  end
+  Group.prefetch(groups)
   for index = 1, #input.runs do
     answers[index] = enqueue(input.runs[index]) or true
   end

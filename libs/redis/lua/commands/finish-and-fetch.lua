@@ -8,10 +8,12 @@
 
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
+local Admission = require('lifecycle.admission')
 local Attempts = require('lifecycle.attempts')
 local Dispatch = require('lifecycle.dispatch')
 local Offer = require('model.offer')
 local Task = require('model.task')
+local Call = require('storage.call')
 local Script = require('storage.script')
 
 ---@class TaskReport: Report
@@ -28,7 +30,6 @@ local Script = require('storage.script')
 ---@field processes? integer
 ---@field warming? integer
 ---@field recovering? true The reply to this turn was lost: give its grants again, and no others.
----@field ignoreLimits? true For the test clock, as BullMQ's limits go by real time.
 
 ---@param dispatch Dispatch
 ---@param task Task
@@ -36,7 +37,7 @@ local Script = require('storage.script')
 local function finish(dispatch, task, report)
   Attempts.finish(task, report)
   if task.deleted and Task.isForeign(task) and Jobs.stateOf(dispatch.queue, task.jobId) == 'active' then
-    Dispatch.handOver(dispatch, task.jobId, task.run)
+    Admission.handOver(dispatch, task.jobId, task.run)
   end
 end
 
@@ -47,7 +48,7 @@ local function grantAgain(dispatch)
       local stopped, run = Attempts.check(task)
       if run and not stopped then
         Attempts.renew(task)
-        Dispatch.grant(dispatch, run, task)
+        Admission.grant(dispatch, run, task)
       else
         finish(dispatch, task, {})
       end
@@ -65,7 +66,7 @@ return Script.run(function(input)
   for index = 1, #reports do
     ids[index] = reports[index].task
   end
-  Dispatch.prefetch(ids)
+  Admission.prefetch(ids)
   for index = 1, #reports do
     local task = Attempts.held(ids[index], reports[index].token)
     if task then
@@ -76,12 +77,12 @@ return Script.run(function(input)
   if input.recovering then
     grantAgain(dispatch)
   elseif input.slots > 0 then
-    Dispatch.fetch(dispatch, input.slots, input.ignoreLimits)
+    Dispatch.fetch(dispatch, input.slots)
   end
 
   local readyIn = Dispatch.readyIn(queue, offer)
   -- This worker may have been woken for jobs that it has no room for.
-  queue.markReady = queue.markReady or readyIn == 0 and Queue.hasReadyJobs(queue)
+  queue.markReady = queue.markReady or readyIn == 0 and Dispatch.readyAt(queue) == Call.now
   return {
     grants = dispatch.grants,
     handovers = dispatch.handovers,

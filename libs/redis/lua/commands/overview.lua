@@ -51,7 +51,7 @@ local function describeQueue(name)
   for _, jobId in ipairs(Inspect.heads(queue)) do
     waitsSince((Task.get(name .. ':' .. jobId) or {}).readyAt)
   end
-  for waitKey, run in pairs(Placement.groups(name)) do
+  for waitKey, run in pairs(Placement.waitKeys(name)) do
     local count, reason = SortedSet.count(Transitions.parkedKey(waitKey)), Workers.refusalOfAll(run)
     load.waiting, load.later = load.waiting + count, math.max(load.later - count, 0)
     waitsSince(run.scheduledAt)

@@ -4,6 +4,7 @@
 --   out  { queues (those with a job that is ready), produceAt?, sweepAt?, readyAt? }
 
 local Queue = require('bullmq.queue')
+local Dispatch = require('lifecycle.dispatch')
 local DueWork = require('lifecycle.due-work')
 local Indexes = require('model.indexes')
 local Queues = require('model.queues')
@@ -26,8 +27,11 @@ return Script.run(function()
   end
   for _, name in ipairs(SortedSet.upTo(Queues.NAMES, math.huge, SortedSet.ALL)) do
     local queue = Queue.get(name)
-    if Queue.hasReadyJobs(queue) or (Queue.nextDelayedAt(queue) or math.huge) <= Call.now then
+    local at, hasRoom = Dispatch.readyAt(queue)
+    if hasRoom and math.min(at or math.huge, Queue.nextDelayedAt(queue) or math.huge) <= Call.now then
       queues[#queues + 1] = name
+    elseif at then
+      readyAt = math.min(readyAt or at, at)
     end
   end
   return {

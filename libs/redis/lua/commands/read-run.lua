@@ -4,7 +4,7 @@
 --   out  a RunView, or nothing
 
 local Run = require('model.run')
-local viewOf = require('model.run-view')
+local viewOf = require('lifecycle.run-view')
 local Script = require('storage.script')
 
 ---@param input { id: string }

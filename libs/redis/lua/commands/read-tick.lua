@@ -6,7 +6,7 @@
 
 local Indexes = require('model.indexes')
 local Run = require('model.run')
-local viewOf = require('model.run-view')
+local viewOf = require('lifecycle.run-view')
 local Script = require('storage.script')
 local SortedSet = require('storage.sorted-set')
 

@@ -4,7 +4,7 @@
 --   out  { runs: [RunView], last? (the position last looked at, unless there are no more) }
 
 local Search = require('lifecycle.search')
-local viewOf = require('model.run-view')
+local viewOf = require('lifecycle.run-view')
 local Script = require('storage.script')
 
 local MAX_LOOKED_AT = 1000

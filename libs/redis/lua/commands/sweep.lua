@@ -16,6 +16,7 @@ local Runs = require('lifecycle.runs')
 local Upgrade = require('lifecycle.upgrade')
 local History = require('model.history')
 local Queues = require('model.queues')
+local Rotation = require('model.rotation')
 local Run = require('model.run')
 local Stalls = require('model.stalls')
 local Transitions = require('model.transitions')
@@ -50,7 +51,7 @@ return Script.run(function(input)
   end
   for _, name in ipairs(Queues.dropEmpty(BATCH)) do
     -- Reading them forgets the wait keys that have no task left.
-    Placement.groups(name)
+    Placement.waitKeys(name)
   end
   for _, task in ipairs(Transitions.leased(now, BATCH)) do
     Attempts.expire(task)
@@ -64,6 +65,7 @@ return Script.run(function(input)
     Workers.unregister(id)
   end
   Removal.continue()
+  Rotation.expire(5 * BATCH)
   History.expire(2 * BATCH)
   Upgrade.drainOutbox(BATCH)
   return { more = Audit.step() or DueWork.exists(), stalled = Stalls.longest(3) }

@@ -3,19 +3,23 @@
 
 local Capacity = require('gates.capacity')
 local Debounce = require('gates.debounce')
+local GroupGate = require('gates.group')
 local Placement = require('gates.placement')
+local QueueGate = require('gates.queue')
 local RetryChain = require('gates.retry-chain')
 local ScheduleLock = require('gates.schedule-lock')
 local Events = require('model.events')
 local Run = require('model.run')
+local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Call = require('storage.call')
 
 ---@class Gate
 ---@field name? string What its wait keys begin with, before a colon. Absent if it uses another's.
 ---
---- Nothing if the task may pass. Otherwise the key to wait under, and the reason to show.
----@field check fun(run: Run, task: Task, offer: Offer): string?, string?
+--- Nothing if the task may pass. Otherwise the key to wait under, and the reason to show, and a
+--- rank among those that wait there, if that is not to be the run's `scheduledAt`.
+---@field check? fun(run: Run, task: Task, offer: Offer): string?, string?, number?
 ---
 --- Takes what a task holds while it works. It may be called again for the same task.
 ---@field hold? fun(run: Run, task: Task)
@@ -30,16 +34,28 @@ local Call = require('storage.call')
 ---
 --- The ids of the runs that a run is waiting for, for `explain`.
 ---@field blockers? fun(run: Run): string[]
+---
+--- For a gate that keeps runs from being offered, and so parks none: why it holds this one, if it does.
+---@field whyHeld? fun(run: Run): Held?
+
+---@class Held See Held in scripts/runs.ts.
+---@field reason string
+---@field scope 'queue'|'group'
+---@field limit 'paused'|'hold'|'concurrency'|'rateLimit'|'ordered'
+---@field max? number
+---@field duration? number
+---@field endsAt? number
+---@field behind? string[]
 
 ---@type Gate[]
-local GATES = { Placement, ScheduleLock, Debounce, RetryChain, Capacity }
+local GATES = { QueueGate, GroupGate, Placement, ScheduleLock, Debounce, RetryChain, Capacity }
 
 local Gates = {}
 
 -- Every run passes here, so each of these is looked up once.
 local checks, holds = {}, {}
-for index, gate in ipairs(GATES) do
-  checks[index], holds[#holds + 1] = gate.check, gate.hold
+for _, gate in ipairs(GATES) do
+  checks[#checks + 1], holds[#holds + 1] = gate.check, gate.hold
 end
 
 ---@param task Task
@@ -90,9 +106,9 @@ end
 ---@return boolean
 function Gates.pass(run, task, offer)
   for index = 1, #checks do
-    local waitKey, reason = checks[index](run, task, offer)
+    local waitKey, reason, rank = checks[index](run, task, offer)
     if waitKey then
-      Transitions.park(task, waitKey, run.scheduledAt)
+      Transitions.park(task, waitKey, rank or run.scheduledAt)
       showReason(run, reason)
       Gates.release(task)
       return false
@@ -126,6 +142,22 @@ function Gates.blockers(run)
     end
   end
   return ids
+end
+
+-- This is worked out when it is asked for, as one pause can hold any number of runs.
+---@param run Run
+---@return Held?
+function Gates.whyHeld(run)
+  local task = Run.shownState(run) == 'waiting' and Task.firstOf(run)
+  if not task or run.reason and (task.readyAt or math.huge) > Call.now then
+    return nil
+  end
+  for _, gate in ipairs(GATES) do
+    local held = gate.whyHeld and gate.whyHeld(run)
+    if held then
+      return held
+    end
+  end
 end
 
 return Gates

@@ -12,6 +12,8 @@ return {
       offer.cold[task.id] = true
       Offer.spend(offer, run)
     end
-    return shortage and Placement.enlist(run)
+    if shortage then
+      return Placement.enlist(run)
+    end
   end,
 }

@@ -2,6 +2,7 @@
 -- It waits with the runs that suit exactly the same workers, so that one look tells for them all.
 -- No release wakes them: a worker that asks for work first wakes those that it can take.
 
+local Group = require('model.group')
 local Offer = require('model.offer')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
@@ -17,10 +18,22 @@ local NEED_IN_KEY = '^[^:]*:[^:]*:[^:]*:(.*)'
 ---@class Placement: Gate
 local Placement = { name = 'worker' }
 
--- The key under which a run waits for a worker, which its queue then lists.
+-- A group's tasks are ranked from the present front on, so that groups take turns here too.
 ---@param run Run
----@return string
-function Placement.enlist(run)
+---@param waitKey string
+---@return number
+local function rankInGroup(run, waitKey)
+  local group, _, front = Group.edit(run.queue, run.group), SortedSet.head(Transitions.parkedKey(waitKey))
+  local isBehindOwn = group.parts['new-parked'] or group.parts['started-parked']
+  group.parkedRank = math.max(front or run.scheduledAt, isBehindOwn and group.parkedRank or -math.huge) + 1
+  return group.parkedRank
+end
+
+-- What `check` answers for a run that is to wait for a worker. Its queue then lists the wait key.
+---@param run Run
+---@param reason? string
+---@return string waitKey, string? reason, number? rank
+function Placement.enlist(run, reason)
   local resources = run.policy.resources or { requests = {}, limits = {} }
   local shape = { run.attempts > 0 and 'fixed' or 'open', run.policy.isolation or '', run.priority or 0 }
   for _, name in ipairs(Workers.RESOURCES) do
@@ -28,13 +41,13 @@ function Placement.enlist(run)
   end
   local waitKey = table.concat({ Placement.name, table.concat(shape, ','), run.queue, Workers.needOf(run) }, ':')
   Set.add(key('unplaced', run.queue), waitKey)
-  return waitKey
+  return waitKey, reason, run.group and rankInGroup(run, waitKey)
 end
 
 function Placement.check(run, _, offer)
   local refusal = Workers.refusal(run, offer.worker)
   if refusal then
-    return Placement.enlist(run), Workers.refusalOfAll(run, refusal)
+    return Placement.enlist(run, Workers.refusalOfAll(run, refusal))
   end
 end
 
@@ -48,29 +61,29 @@ end
 ---@param queue string
 ---@param worker? Worker Leaves out, unread, those that need what it cannot do.
 ---@return table<string, Run>
-function Placement.groups(queue, worker)
-  local groups = {}
+function Placement.waitKeys(queue, worker)
+  local firstRuns = {}
   for _, waitKey in ipairs(Set.members(key('unplaced', queue))) do
     if not worker or worker.can[waitKey:match(NEED_IN_KEY)] then
       local task = Transitions.parkedUnder(waitKey, 1)[1]
       if task then
-        groups[waitKey] = Transitions.runOf(task)
+        firstRuns[waitKey] = Transitions.runOf(task)
       elseif SortedSet.count(Transitions.parkedKey(waitKey)) == 0 then
         Set.remove(key('unplaced', queue), waitKey)
       end
     end
   end
-  return groups
+  return firstRuns
 end
 
--- The first few parked tasks of each group that fits the worker now, most urgent first.
+-- The first few parked tasks of each wait key that fits the worker now, most urgent first.
 ---@param queue string
 ---@param offer Offer
 ---@param limit integer
 ---@return { task: Task, run: Run, priority: number, rank: integer }[]
 local function candidates(queue, offer, limit)
   local found = {}
-  for waitKey, run in pairs(Placement.groups(queue, offer.worker)) do
+  for waitKey, run in pairs(Placement.waitKeys(queue, offer.worker)) do
     if
       not Workers.refusal(run, offer.worker) and not Workers.shortage(Workers.policyFor(run, offer.worker), offer.free)
     then

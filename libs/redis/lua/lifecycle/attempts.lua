@@ -70,9 +70,6 @@ local function beginRun(run, task, worker)
   if needed > 1 then
     run.width = math.min(Run.option(run, 'parallelism'), needed)
     run.completions = { needed = needed, succeeded = 0 }
-    for index = 1, run.width - 1 do
-      Gates.hold(run, Transitions.add(run, index))
-    end
   end
 end
 
@@ -87,6 +84,9 @@ function Attempts.start(run, task, worker, token)
   run.state, run.attempts, run.running = 'running', run.attempts + 1, run.running + 1
   if run.reason then
     run.reason = nil
+  end
+  for index = 1, run.attempts == 1 and run.width and run.width - 1 or 0 do
+    Gates.hold(run, Transitions.add(run, index))
   end
   AttemptLog.begin(run, worker.id, Attempts.indexOf(run, task))
   Runs.setTimer(run)

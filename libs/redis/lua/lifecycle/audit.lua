@@ -1,6 +1,6 @@
 -- Undoes what has been done from outside: to the queues by hand, by another version of BullMQ or by a
 -- process that died with a job under BullMQ's own lock, and any damage that would stop work silently.
--- It goes round all tasks and schedules, a batch a second.
+-- It goes round all tasks, groups and schedules, a batch a second.
 
 local Finished = require('bullmq.finished')
 local Foreign = require('bullmq.foreign')
@@ -9,8 +9,10 @@ local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Gates = require('gates.all')
+local GroupIntegrity = require('lifecycle.group-integrity')
 local RunIntegrity = require('lifecycle.run-integrity')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
+local Group = require('model.group')
 local Indexes = require('model.indexes')
 local Queues = require('model.queues')
 local Receipts = require('model.receipts')
@@ -32,6 +34,7 @@ local now = Call.now
 local EVERY_MS = 1000
 local TASKS_A_STEP = 500
 local SCHEDULES_A_STEP = 50
+local GROUPS_A_STEP = 50
 local QUEUES_SHED_A_STEP = 5
 
 local PROGRESS = Call.key('audit')
@@ -58,7 +61,11 @@ function Audit.mend(id)
     or state == 'wait' and Inspect.isLost(queue, jobId, task.readyAt or now)
   then
     Transitions.restoreJob(task)
-  elseif state == 'delayed' and task.readyAt and Jobs.delayedUntil(queue, jobId) > math.max(task.readyAt, now) then
+  elseif
+    state == 'delayed'
+    and task.readyAt
+    and Jobs.delayedUntil(queue, jobId) > math.max(Transitions.jobTime(task), now)
+  then
     Transitions.placeJob(task)
   end
 end
@@ -137,6 +144,14 @@ local function checkRuns()
   end
 end
 
+local function checkGroups()
+  local ids = nextPage('HSCAN', Group.key, 'groupCursor', GROUPS_A_STEP)
+  Group.prefetch(ids)
+  for _, id in ipairs(ids) do
+    GroupIntegrity.checkRecord(id)
+  end
+end
+
 -- Or a backlog could drain, and leave Redis as full as before.
 local function makeRoom()
   Receipts.shed()
@@ -181,6 +196,7 @@ function Audit.step()
     return Hash.has(PROGRESS, 'hurrying') and checkSchedules()
   end
   checkRuns()
+  checkGroups()
   checkQueues()
   if Writes.isFull() then
     makeRoom()

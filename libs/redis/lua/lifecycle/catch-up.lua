@@ -2,6 +2,8 @@
 
 local Runs = require('lifecycle.runs')
 local Backlog = require('model.backlog')
+local Group = require('model.group')
+local GroupLimits = require('model.group-limits')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
 local Task = require('model.task')
@@ -11,6 +13,17 @@ local Values = require('storage.values')
 
 local CatchUp = {}
 
+-- A group lists its tasks by priority, and an ordered one goes strictly by when each run fell due.
+---@param run Run
+---@param other Run
+---@return boolean
+local function maySwap(run, other)
+  local group = run.group and Group.find(run.queue, run.group)
+  return run.queue == other.queue
+    and run.group == other.group
+    and not (group and (run.priority ~= other.priority or GroupLimits.areOrdered(GroupLimits.of(group))))
+end
+
 -- Closes an unstarted run, and gives its place in the queue to a later one by swapping their tasks.
 -- Without this, a queue that lags by more than the interval would only ever deliver dropped ticks.
 ---@param dropped Run
@@ -19,7 +32,7 @@ local CatchUp = {}
 ---@param reason string
 function CatchUp.dropFor(dropped, successor, state, reason)
   local task, other = Task.firstOf(dropped), Task.firstOf(successor)
-  if task and other and not task.parked and successor.queue == dropped.queue then
+  if task and other and not task.parked and maySwap(dropped, successor) then
     dropped.task, successor.task = successor.task, dropped.task
     task.run, other.run, successor.reason = successor.id, dropped.id, nil
     Task.save(task)

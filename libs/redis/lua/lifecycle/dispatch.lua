@@ -1,177 +1,75 @@
--- Takes the next jobs of a queue for a worker, and decides for each whether an attempt starts.
+-- Chooses the runs of a queue to offer a worker: the most urgent priority first, and within one, the
+-- groups in turn. A queue with no groups keeps BullMQ's order.
 
-local Foreign = require('bullmq.foreign')
-local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
-local Gates = require('gates.all')
 local Placement = require('gates.placement')
-local Adoption = require('lifecycle.adoption')
-local Attempts = require('lifecycle.attempts')
-local CatchUp = require('lifecycle.catch-up')
-local grantOf = require('lifecycle.grant')
-local Overlap = require('lifecycle.overlap')
-local RunIntegrity = require('lifecycle.run-integrity')
-local Runs = require('lifecycle.runs')
-local Indexes = require('model.indexes')
+local Admission = require('lifecycle.admission')
+local Turns = require('lifecycle.turns')
 local Offer = require('model.offer')
-local Receipts = require('model.receipts')
-local Run = require('model.run')
-local Task = require('model.task')
-local TaskId = require('model.task-id')
-local Transitions = require('model.transitions')
-local Watermarks = require('model.watermarks')
+local Rotation = require('model.rotation')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
 
 local now = Call.now
 
--- How many jobs that start nothing one call may deal with.
+-- How many runs that start nothing one call may deal with.
 local MAX_PASSED_OVER = 100
-
----@class Dispatch One call's work for one worker on one queue.
----@field queue Queue
----@field offer Offer
----@field token string For its leases and locks. It has the form of a new run id.
----@field grants table[]
----@field handovers table[] The foreign jobs that the worker is to finish through BullMQ.
 
 local Dispatch = {}
 
+-- Offers up to `wanted` runs.
 ---@param dispatch Dispatch
----@param run Run
----@param task Task
-function Dispatch.grant(dispatch, run, task)
-  local grants, offer = dispatch.grants, dispatch.offer
-  grants[#grants + 1] = grantOf(run, task, offer.worker)
-  Offer.spend(offer, run)
-end
-
----@param dispatch Dispatch
----@param jobId string An active job's.
----@param runId? string
-function Dispatch.handOver(dispatch, jobId, runId)
-  local ending = runId and (Run.get(runId) or Receipts.get(runId))
-  JobLock.take(dispatch.queue, jobId, dispatch.token, dispatch.offer.worker.leaseMs)
-  table.insert(dispatch.handovers, {
-    jobId = jobId,
-    fields = Foreign.fields(dispatch.queue, jobId),
-    run = ending and { id = runId, state = ending.state, reason = ending.reason },
-  })
-end
-
--- A job without a task is a new foreign job, or one whose run is over.
----@param dispatch Dispatch
----@param jobId string
----@return Task?
-local function adoptOrFinish(dispatch, jobId)
+---@param wanted integer
+---@return integer # How many, or 0 if there is none left.
+local function offerNext(dispatch, wanted)
   local queue = dispatch.queue
-  local job = Foreign.read(queue, jobId)
-  local task = job and Adoption.adopt(queue, jobId, job, dispatch.token)
-  if task then
-    return task
+  local grouped, ungrouped = Rotation.firstPriority(queue.name), Jobs.nextPriority(queue)
+  if grouped and grouped <= (ungrouped or grouped) then
+    return Turns.take(dispatch, grouped, wanted)
   end
-  Jobs.activate(queue, jobId)
-  if job then
-    Dispatch.handOver(dispatch, jobId, job.run)
-    return
-  end
-  local id = TaskId.runIdOf(jobId)
-  -- A run that is still listed as open has lost its record or its task.
-  local open = SortedSet.score(Indexes.all.open, id) and Run.listedIn(Indexes.all.open, id, Run.isOpen)
-  Transitions.finishJob(queue, jobId, Run.get(id))
-  if open then
-    RunIntegrity.checkProgress(open)
-  end
-end
-
--- Whatever it decides, the job leaves the front of the queue, or is looked at again with another run.
----@param dispatch Dispatch
----@param task Task
-local function admit(dispatch, task)
-  if task.lease then
-    -- Someone has moved the job of a running attempt.
-    return Jobs.activate(dispatch.queue, task.jobId, task.lease.attempt)
-  end
-  -- A tick with an implied task is its schedule's only open run.
-  local amongOthers = task.schedule and not task.implied
-  if amongOthers then
-    CatchUp.apply(task.schedule)
-  end
-  local run = not task.deleted and Transitions.runOf(task)
-  if not run or not Runs.enforce(run) then
-    return
-  end
-  -- The job may have been promoted by hand, or woken after the clock was set back.
-  local readyAt = math.max(task.readyAt or now, run.attempts == 0 and Run.due(run) or now)
-  if readyAt > now then
-    return Transitions.makeReady(task, readyAt)
-  end
-  if amongOthers and not Overlap.resolve(run) or task.deleted or not Gates.pass(run, task, dispatch.offer) then
-    return
-  end
-  if run.work or RunIntegrity.checkWork(run) then
-    Attempts.start(run, task, dispatch.offer.worker, dispatch.token)
-    Dispatch.grant(dispatch, run, task)
-  end
-end
-
--- Reads the tasks, and what admitting or finishing them needs, with one command for each kind.
----@param ids string[]
----@return (Task|false)[]
-function Dispatch.prefetch(ids)
-  local tasks, schedules = Task.getMany(ids), {}
-  for index = 1, #tasks do
-    local schedule = tasks[index] and tasks[index].schedule
-    if schedule then
-      schedules[#schedules + 1] = schedule
-    end
-  end
-  Watermarks.prefetch(schedules)
-  return tasks
-end
-
----@param dispatch Dispatch
----@param jobIds string[]
-local function admitAll(dispatch, jobIds)
-  local queue, ids = dispatch.queue, {}
-  for index = 1, #jobIds do
-    ids[index] = queue.name .. ':' .. jobIds[index]
-  end
-  local tasks = Dispatch.prefetch(ids)
-  for index = 1, #jobIds do
-    -- Deciding one run can drop another.
-    local state = queue.states[jobIds[index]]
-    local task = (state == 'wait' or state == 'prioritized')
-      and (tasks[index] or adoptOrFinish(dispatch, jobIds[index]))
-    if task then
-      admit(dispatch, task)
-    end
-  end
+  -- The job after the next may be less urgent than a group's.
+  local jobIds = Jobs.peek(queue, grouped and 1 or wanted)
+  Admission.admitJobs(dispatch, jobIds)
+  return #jobIds
 end
 
 -- Starts up to `slots` attempts. A run for which the worker must first start a process uses one too.
 ---@param dispatch Dispatch
 ---@param slots integer
----@param ignoreLimits? boolean
-function Dispatch.fetch(dispatch, slots, ignoreLimits)
+function Dispatch.fetch(dispatch, slots)
   local queue, offer = dispatch.queue, dispatch.offer
 
   ---@return integer
   local function room()
-    local free = slots - #dispatch.grants - Offer.processesWanted(offer)
-    return ignoreLimits and free or math.min(free, (Queue.room(queue)))
+    return math.min(slots - #dispatch.grants - Offer.processesWanted(offer), (Queue.room(queue)))
   end
 
   Jobs.promoteDue(queue)
+  Rotation.wakeDue(queue.name)
   Placement.wakeFor(queue.name, offer, room())
   local budget = slots + MAX_PASSED_OVER
   repeat
     local wanted = math.min(room(), budget)
-    local jobIds = wanted > 0 and Jobs.peek(queue, wanted) or {}
-    admitAll(dispatch, jobIds)
-    budget = budget - #jobIds
-  until not jobIds[1]
+    local offered = wanted > 0 and offerNext(dispatch, wanted) or 0
+    budget = budget - offered
+  until offered == 0
+end
+
+-- When a worker will next be offered something, if nothing changes but the time. This leaves out
+-- delayed jobs, and tasks that wait for a suitable worker.
+---@param queue Queue
+---@return number?, boolean # With whether the queue's own limits allow a start now.
+function Dispatch.readyAt(queue)
+  local room, limitedMs = Queue.room(queue)
+  if room == 0 then
+    return not queue.paused and limitedMs and now + limitedMs or nil, false
+  elseif Jobs.nextPriority(queue) or Rotation.firstPriority(queue.name) then
+    return now, true
+  end
+  local _, timer = SortedSet.head(Rotation.timersOf(queue.name))
+  local at = math.min(timer or math.huge, queue.ungroupedHeldUntil or math.huge)
+  return at < math.huge and at or nil, true
 end
 
 -- In how many milliseconds the worker should next ask for work, unless it is woken first.
@@ -179,13 +77,11 @@ end
 ---@param offer Offer
 ---@return number?
 function Dispatch.readyIn(queue, offer)
-  local room, limitedMs = Queue.room(queue)
-  if room == 0 then
-    return not queue.paused and limitedMs or nil
-  elseif Queue.hasReadyJobs(queue) or Placement.hasWorkFor(queue.name, offer) then
-    return 0
+  local at, hasRoom = Dispatch.readyAt(queue)
+  if hasRoom and at ~= now then
+    local delayedAt = Placement.hasWorkFor(queue.name, offer) and now or Queue.nextDelayedAt(queue)
+    at = delayedAt and math.min(delayedAt, at or delayedAt) or at
   end
-  local at = Queue.nextDelayedAt(queue)
   return at and math.max(at - now, 0)
 end
 

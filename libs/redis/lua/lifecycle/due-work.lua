@@ -3,6 +3,7 @@
 local Expiry = require('model.expiry')
 local Queues = require('model.queues')
 local Removals = require('model.removals')
+local Rotation = require('model.rotation')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -17,8 +18,9 @@ local SETS = {
   Workers.EXPIRY,
   Removals.KEY,
   Expiry.RUNS,
-  Expiry.GROUPS,
+  Expiry.INDEXES,
   Queues.EMPTYING,
+  Rotation.EXPIRY,
   Call.key('tombstones', 'expiry'),
   Call.key('outbox'),
 }

@@ -6,6 +6,7 @@ local Inspect = require('bullmq.inspect')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
 local Audit = require('lifecycle.audit')
+local GroupIntegrity = require('lifecycle.group-integrity')
 local RunIntegrity = require('lifecycle.run-integrity')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local AttemptLog = require('model.attempt-log')
@@ -13,10 +14,12 @@ local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
+local Group = require('model.group')
 local Incidents = require('model.incidents')
 local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
 local Queues = require('model.queues')
+local Rotation = require('model.rotation')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
@@ -77,6 +80,17 @@ local function runsFor(holds)
   end
 end
 
+-- For a sorted set of a queue's groups, which lists those that have a certain field.
+---@param field string
+---@return fun(key: string, name: string, queue: string)
+local function groupsWith(field)
+  return function(key, name, queue)
+    if not (Group.find(queue, name) or {})[field] then
+      Entries.drop(key, name)
+    end
+  end
+end
+
 -- The first that matches counts.
 ---@type KeyRule[]
 -- stylua: ignore
@@ -130,6 +144,30 @@ local RULES = {
   { '^key:(.*)', 'string', whole = function(_, name)
     EnqueueKey.ensureExpiry(name)
   end },
+
+  { '^groups$', 'hash', entry = byId(GroupIntegrity.checkRecord) },
+  { '^backlog:([^:]+:[^:]+:.+)', 'zset', entry = function(_, member, rest)
+    local part, id = rest:match('^([^:]+):(.*)')
+    GroupIntegrity.listed(Group.edit(Group.split(id)), part, member)
+  end },
+  { '^rotation:([^:]+:%d+)$', 'zset', entry = function(key, name, rest)
+    local queue, digits = Group.split(rest)
+    local priority = tonumber(digits) --[[@as integer]]
+    local isUngrouped = name == Rotation.UNGROUPED
+    if not isUngrouped and (Group.find(queue, name) or {}).turn ~= priority then
+      Entries.drop(key, name)
+    end
+    Rotation.dropIfEmpty(queue, priority)
+  end },
+  { '^rotations:(.*)', 'zset', entry = function(key, member, queue)
+    if member:find('^%d+$') then
+      Rotation.dropIfEmpty(queue, tonumber(member) --[[@as integer]])
+    else
+      Entries.drop(key, member)
+    end
+  end },
+  { '^group%-timers:(.*)', 'zset', entry = groupsWith('wakeAt') },
+  { '^group%-sizes:(.*)', 'zset', entry = groupsWith('size') },
 
   { '^schedules$', 'hash', entry = checkSchedule },
   { '^definitions$', 'hash', entry = checkSchedule, again = function(_, name)
@@ -185,7 +223,7 @@ local RULES = {
 for kind, patterns in pairs({
   zset = {
     'queues', 'stalled', 'removals', 'outbox', 'producers', 'expiry:', 'tombstones:', 'workers:', 'processes:',
-    'successes:', 'roster:leases:',
+    'successes:', 'roster:leases:', 'group%-expiry',
   },
   hash = {
     'audit', 'cutovers', 'overrides', 'conditions', 'receipts:', 'referents:', 'roster:replicas:', 'roster:versions',
@@ -227,7 +265,7 @@ local function ruleInQueue(name, rest, kind)
     rule.whole = function()
       checkJob(name, rest)
     end
-  elseif rest == 'completed' or rest == 'failed' then
+  elseif rest == 'completed' or rest == 'failed' or rest == 'delayed' then
     rule.entry = function(key, jobId)
       if Jobs.stateOf(Queue.get(name), jobId) ~= rest then
         Entries.drop(key, jobId)

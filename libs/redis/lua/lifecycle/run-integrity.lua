@@ -1,6 +1,7 @@
 -- Makes what follows from a run's record agree with it: its tasks, and its entries in the indexes.
 
 local Gates = require('gates.all')
+local GroupIntegrity = require('lifecycle.group-integrity')
 local Runs = require('lifecycle.runs')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
@@ -46,13 +47,16 @@ function RunIntegrity.checkTask(task)
       task.lease.stop = 'WorkerLost'
       Task.save(task)
     end
-    if run and not task.implied then
+    if run and (task.group or not task.implied) then
       Gates.hold(run, task)
     end
   else
     local run = Transitions.runOf(task)
     if run and task.parked then
       Entries.ensure(Transitions.parkedKey(task.parked), task.id, run.scheduledAt, true)
+    end
+    if run and task.group then
+      GroupIntegrity.checkTask(task, run)
     end
   end
 end
@@ -88,6 +92,7 @@ local function recountAttempts(run, tasks)
     if task.lease and (task.lease.attempt > run.attempts or task.lease.stop) then
       Damage.note('inconsistent', Task.key, task.id)
       Transitions.makeReady(task, now + windDownMs(run))
+      Gates.release(task)
     elseif task.lease then
       leased[task.lease.attempt], count = true, count + 1
     end

@@ -45,20 +45,11 @@ local BUCKETS = {
 
 local Search = {}
 
--- Redis orders equal scores by bytes, where Lua's own comparison follows the server's locale.
 ---@param a Position
 ---@param b Position
 ---@return boolean
 local function isOlder(a, b)
-  if a.at ~= b.at then
-    return a.at < b.at
-  end
-  for index = 1, math.min(#a.id, #b.id) do
-    if a.id:byte(index) ~= b.id:byte(index) then
-      return a.id:byte(index) < b.id:byte(index)
-    end
-  end
-  return #a.id < #b.id
+  return a.at < b.at or a.at == b.at and Values.isBefore(a.id, b.id)
 end
 
 ---@param key string

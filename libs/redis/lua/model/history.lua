@@ -31,7 +31,7 @@ local LIMIT_OPTIONS = { succeeded = 'successfulJobsHistoryLimit', failed = 'fail
 
 local History = {}
 
--- The limit of each group that has grown in this call.
+-- The limit of each index that has grown in this call.
 ---@type table<string, integer>
 local limits = {}
 
@@ -58,12 +58,12 @@ local function forget(run)
   History.erase(run)
 end
 
----@param group string
-local function trim(group)
-  local ids = SortedSet.surplus(group, limits[group], #outcomes + EXTRA_TRIMMED)
+---@param byEnd string
+local function trim(byEnd)
+  local ids = SortedSet.surplus(byEnd, limits[byEnd], #outcomes + EXTRA_TRIMMED)
   Run.prefetch(ids)
   for index = 1, #ids do
-    local run = Run.listedIn(group, ids[index], Run.isFinished)
+    local run = Run.listedIn(byEnd, ids[index], Run.isFinished)
     if run then
       forget(run)
     end
@@ -150,9 +150,9 @@ function History.record(run, state, reason)
   local limit = run.policy[LIMIT_OPTIONS[bucket]]
     or constants.DEFAULTS.history[run.schedule and 'schedule' or 'job'][bucket]
   local ttlMs = Values.millis(Run.option(run, 'ttlSecondsAfterFinished'))
-  local group = Indexes.byEnd(bucket, run)
-  if limits[group] and limits[group] ~= limit then
-    trim(group)
+  local byEnd = Indexes.byEnd(bucket, run)
+  if limits[byEnd] and limits[byEnd] ~= limit then
+    trim(byEnd)
   end
 
   if state == 'skipped' and Run.isTick(run) and not run.through then
@@ -173,14 +173,14 @@ function History.record(run, state, reason)
   end
   Run.save(run)
   Indexes.add(run, bucket)
-  SortedSet.add(group, run.id, now)
-  Expiry.set(run, group, ttlMs)
-  limits[group] = limit
+  SortedSet.add(byEnd, run.id, now)
+  Expiry.set(run, byEnd, ttlMs)
+  limits[byEnd] = limit
 end
 
 Writes.beforeCommit(function()
-  for group in pairs(limits) do
-    trim(group)
+  for byEnd in pairs(limits) do
+    trim(byEnd)
   end
 end)
 

@@ -10,8 +10,13 @@ local NONE, pack = Values.NONE, cmsgpack.pack
 -- stylua: ignore
 local OPEN_FIELDS = {
   'task', 'width', 'catchUpLimit', 'startBy', 'deadlineAt', 'running', 'failures', 'streak', 'lastAttempt',
-  'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy',
+  'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy', 'sequence',
 }
+
+local IS_OPEN_FIELD = {}
+for _, name in ipairs(OPEN_FIELDS) do
+  IS_OPEN_FIELD[name] = true
+end
 
 -- By state.
 local IS_FINISHED =
@@ -19,8 +24,10 @@ local IS_FINISHED =
 
 ---@param run table
 local function dropOpenFields(run)
-  for _, name in ipairs(OPEN_FIELDS) do
-    run[name] = nil
+  for name in pairs(run) do
+    if IS_OPEN_FIELD[name] then
+      run[name] = nil
+    end
   end
 end
 

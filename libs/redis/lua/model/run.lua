@@ -43,6 +43,7 @@ local WORK = Call.key('work')
 ---@field work? string JSON. Scripts never decode it, as that would round its numbers.
 ---@field summary? string A line that describes a command or an HTTP call.
 ---@field priority? integer
+---@field group? string
 ---@field labels? table<string, string>
 ---@field concurrencyPolicy? 'Allow'|'Forbid'|'Skip'|'Replace'
 ---@field catchUpLimit? integer A tick is superseded once this many newer ones are due.
@@ -63,6 +64,7 @@ local WORK = Call.key('work')
 ---@field finishedAt? number
 ---@field task? string The id of its task; of the first, if it has several. Absent while that is implied.
 ---@field lease? Lease That of its implied task.
+---@field sequence? integer Its number within its group.
 ---@field width? integer How many tasks it has, if it needs several completions.
 ---@field completions? { needed: integer, succeeded: integer }
 ---@field attempts integer
@@ -170,6 +172,9 @@ function Run.new(id, scheduledAt, template, schedule)
   end
   if template.priority or template.labels or template.trace then
     run.priority, run.labels, run.trace = template.priority, template.labels, template.trace
+  end
+  if template.group then
+    run.group = template.group
   end
   return run
 end

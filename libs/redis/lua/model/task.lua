@@ -6,6 +6,7 @@
 -- when it is parked, or must outlive its run until its process is gone.
 
 local Backlog = require('model.backlog')
+local GroupBacklog = require('model.group-backlog')
 local Run = require('model.run')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
@@ -31,6 +32,9 @@ local Records = require('storage.records')
 ---@field lease? Lease A worker is making an attempt. Its job is active.
 ---@field index? integer The completion that it is working on.
 ---@field schedule? string Its run's, for the gate of that name.
+---@field group? string Its run's.
+---@field sequence? integer Its run's.
+---@field part? string The part of its group's backlog that lists it.
 ---@field debounce? string The key that it holds.
 ---@field retryChain? string The chain that it holds.
 ---@field implied? true It has no record.
@@ -45,7 +49,7 @@ local stored = Records.open(Call.key('tickets'), {
   decode = function(packed, id)
     local task = cmsgpack.unpack(packed)
     task.id, task.queue, task.jobId = id, TaskId.split(id)
-    return (task.readyAt or task.parked or task.lease.ms) and task
+    return (task.readyAt or task.parked or task.lease.ms) and (not task.group or task.sequence + 0) and task
   end,
   shape = { run = 'string' },
 })
@@ -62,7 +66,14 @@ local Task = { key = stored.key }
 ---@return Task
 local function new(run, jobId, readyAt)
   local id = run.queue .. ':' .. jobId
-  return { id = id, queue = run.queue, jobId = jobId, run = run.id, schedule = run.schedule, readyAt = readyAt }
+  if not run.group then
+    return { id = id, queue = run.queue, jobId = jobId, run = run.id, schedule = run.schedule, readyAt = readyAt }
+  end
+  -- stylua: ignore
+  return {
+    id = id, queue = run.queue, jobId = jobId, run = run.id, schedule = run.schedule, readyAt = readyAt,
+    group = run.group, sequence = run.sequence or 0, part = nil,
+  }
 end
 
 ---@param run? Run
@@ -77,6 +88,8 @@ function Task.impliedBy(run)
     task.implied = true
     if run.lease then
       task.lease, task.index = run.lease, 0
+    elseif run.group then
+      task.part = GroupBacklog.partFor(task, run)
     end
     implied[run], implied[task.id] = task, task
   end

@@ -6,7 +6,11 @@ local Foreign = require('bullmq.foreign')
 local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
+local Group = require('model.group')
+local GroupBacklog = require('model.group-backlog')
 local Queues = require('model.queues')
+-- It places the groups that these transitions edit, when the call ends.
+local _ = require('model.rotation')
 local Run = require('model.run')
 local Task = require('model.task')
 local TaskId = require('model.task-id')
@@ -63,6 +67,9 @@ end
 -- Takes the task out of its present state.
 ---@param task Task
 local function clear(task)
+  if task.part then
+    GroupBacklog.remove(task)
+  end
   if task.parked then
     SortedSet.remove(PARKED .. task.parked, task.id)
     task.parked = nil
@@ -74,6 +81,24 @@ local function clear(task)
     task.lease = nil
   else
     task.readyAt = nil
+  end
+end
+
+-- Until when the job of a task that is ready or parked is to be delayed.
+---@param task Task
+---@return number
+function Transitions.jobTime(task)
+  if task.group and task.readyAt then
+    return math.max(task.readyAt, 0) + Queue.GROUPED_DELAY_MS
+  end
+  return task.readyAt or now + PARKED_MS
+end
+
+---@param task Task Ready or parked.
+local function returnToGroup(task)
+  local run = task.group and Run.get(task.run)
+  if run then
+    GroupBacklog.add(task, run)
   end
 end
 
@@ -92,7 +117,7 @@ function Transitions.restoreJob(task)
     Run.save(run)
   end
   Finished.remove(queue, task.jobId)
-  addJob(queue, task.jobId, run, task.readyAt or now + PARKED_MS)
+  addJob(queue, task.jobId, run, Transitions.jobTime(task))
 end
 
 -- Puts the job of a task that is ready or parked where it belongs.
@@ -100,7 +125,7 @@ end
 ---@param atFront? boolean
 function Transitions.placeJob(task, atFront)
   local queue, jobId = Queue.get(task.queue), task.jobId
-  local state, at = Jobs.stateOf(queue, jobId), task.readyAt or now + PARKED_MS
+  local state, at = Jobs.stateOf(queue, jobId), Transitions.jobTime(task)
   if not state or state == 'completed' or state == 'failed' then
     Transitions.restoreJob(task)
   elseif at > now then
@@ -128,11 +153,20 @@ end
 ---@param adopted? string The id of a job that someone else put in the queue.
 function Transitions.open(run, mayImply, adopted)
   local jobId, due = adopted or TaskId.jobIdFor(run), Run.due(run)
+  if run.group then
+    local group = Group.edit(run.queue, run.group)
+    group.opened = group.opened + 1
+    run.sequence = group.opened
+  end
   -- Format 1 has a record for every task.
   if adopted or not mayImply or Format.version == 1 then
     run.task = Task.create(run, jobId, due).id
   end
-  if not adopted then
+  if run.group then
+    local task = assert(Task.firstOf(run))
+    GroupBacklog.add(task, run)
+    addFirstJob(run, jobId, Transitions.jobTime(task))
+  elseif not adopted then
     addFirstJob(run, jobId, due)
   end
 end
@@ -144,7 +178,8 @@ end
 function Transitions.add(run, index)
   local task = Task.create(run, TaskId.jobIdFor(run, index), now)
   task.index = index
-  addFirstJob(run, task.jobId, now)
+  returnToGroup(task)
+  addFirstJob(run, task.jobId, Transitions.jobTime(task))
   return task
 end
 
@@ -155,6 +190,7 @@ function Transitions.makeReady(task, at, atFront)
   clear(task)
   task.readyAt = at
   Task.save(task)
+  returnToGroup(task)
   Transitions.placeJob(task, atFront)
 end
 
@@ -166,6 +202,7 @@ function Transitions.park(task, waitKey, rank)
   task.parked = waitKey
   Task.save(task)
   SortedSet.add(PARKED .. waitKey, task.id, rank)
+  returnToGroup(task)
   Transitions.placeJob(task)
 end
 

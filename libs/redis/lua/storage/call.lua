@@ -21,6 +21,8 @@ local Call = {
   prefix = prefix,
   ---@type number
   now = tonumber(ARGV[2]) or readClock(),
+  -- If so, a key's time to live says nothing about `now`.
+  hasOwnClock = ARGV[2] ~= '',
 }
 
 -- Users' text only ever comes last in a key, so it cannot reach another key.

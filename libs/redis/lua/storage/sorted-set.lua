@@ -212,6 +212,36 @@ function SortedSet.first(key)
   return range(key, -math.huge, math.huge, 1, 1)[1]
 end
 
+-- What `head` has read of each key: members and scores, with the place of the first that is unchanged.
+---@type table<string, { flat: string[], asked: integer, place: integer }>
+local fronts = {}
+
+-- Like `first`, with the score. It reads ahead, for a caller who takes one member after another.
+---@param key string
+---@return string?, number?
+function SortedSet.head(key)
+  local changed = changes[key] or NONE
+  local front = fronts[key] or { flat = read('ZRANGE', key, '0', '1', 'WITHSCORES'), asked = 2, place = 1 }
+  fronts[key] = front
+  local first = front.flat[front.place]
+  while changed[first] ~= nil or not first and #front.flat == 2 * front.asked do
+    if first then
+      front.place = front.place + 2
+    else
+      front.asked = front.asked * 4
+      front.flat = read('ZRANGE', key, '0', digits(front.asked - 1), 'WITHSCORES')
+    end
+    first = front.flat[front.place]
+  end
+  local lowest = first and tonumber(front.flat[front.place + 1])
+  for member, score in pairs(changed) do
+    if score and (not first or score < lowest or score == lowest and member < first) then
+      first, lowest = member, score
+    end
+  end
+  return first, lowest
+end
+
 ---@param key string
 ---@return number?
 function SortedSet.lowestScore(key)

@@ -45,6 +45,19 @@ function Values.fits(record, shape)
   return true
 end
 
+-- Redis orders equal scores by bytes, where Lua's own comparison follows the server's locale.
+---@param a string
+---@param b string
+---@return boolean
+function Values.isBefore(a, b)
+  for index = 1, math.min(#a, #b) do
+    if a:byte(index) ~= b:byte(index) then
+      return a:byte(index) < b:byte(index)
+    end
+  end
+  return #a < #b
+end
+
 ---@param seconds number
 ---@return integer
 function Values.millis(seconds)

@@ -77,6 +77,7 @@ export interface GrantDetails {
   /** What its lateness counts from, unless that is `scheduledAt`. */
   dueAt?: number;
   schedule?: string;
+  group?: string;
   lastSuccess?: number;
   idempotencyKey?: string;
   labels?: Record<string, string>;
@@ -122,7 +123,6 @@ export interface Turn extends Offer {
   reports: (Lease & Report)[];
   slots: number;
   recovering?: boolean;
-  ignoreLimits?: boolean;
 }
 
 export interface AttemptScripts {

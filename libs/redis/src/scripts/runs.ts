@@ -1,12 +1,26 @@
-import type { RunReason, RunState } from '#core';
+import type { HeldReason, RunReason, RunState } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { LuaList } from './lua-list.js';
 import type { PastTick, TickStanding } from './schedules.js';
 
-/** See model/run-view.lua. All but the state is still JSON. */
+/** What keeps a due run from being offered to a worker; see gates/all.lua. */
+export interface Held {
+  reason: HeldReason;
+  scope: 'queue' | 'group';
+  limit: 'paused' | 'hold' | 'concurrency' | 'rateLimit' | 'ordered';
+  max?: number;
+  duration?: number;
+  /** When time alone will end it. */
+  endsAt?: number;
+  /** The first few of the runs that it waits for. */
+  behind?: LuaList<string>;
+}
+
+/** See lifecycle/run-view.lua. All but the state is still JSON. */
 export interface RunView {
   record: string;
   state: RunState;
+  held?: Held;
   work?: string;
   attempts: LuaList<string>;
 }

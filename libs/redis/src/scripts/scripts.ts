@@ -1,3 +1,4 @@
+import type { GroupScripts } from './groups.js';
 import type { OperationScripts } from './operations.js';
 import type { RepairScripts } from './repair.js';
 import type { RunScripts } from './runs.js';
@@ -6,7 +7,8 @@ import type { SourceScripts } from './source.js';
 import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
-export type Scripts = OperationScripts &
+export type Scripts = GroupScripts &
+  OperationScripts &
   RepairScripts &
   RunScripts &
   ScheduleScripts &

@@ -1,5 +1,6 @@
 // What must be true of a ledger between any two scripts. Each check yields what it finds wrong.
 import { DEFAULTS, SECOND } from '#core';
+import { GROUPED_DELAY_MS, groupEntries } from './groups.js';
 import { dueAt, isOpen, tasksOf } from './snapshot.js';
 
 const JOB_STATES = ['wait', 'prioritized', 'delayed', 'active', 'completed', 'failed'];
@@ -59,7 +60,7 @@ function* runEntries({ key }, run) {
 
 function* taskEntries({ runs }, task) {
   const run = runs.get(task.run);
-  if (task.parked) yield [`parked:${task.parked}`, task.id, run?.scheduledAt];
+  if (task.parked) yield [`parked:${task.parked}`, task.id, run?.group ? ANY : run?.scheduledAt];
   if (task.lease) yield ['leases', task.id];
   const debounce = run?.attempts > 0 && isOpen(run) ? run.debounce : task.debounce;
   if (debounce) yield [`holders:debounce:${debounce}`, task.id];
@@ -87,6 +88,7 @@ function* expectedEntries(ledger) {
   }
   for (const task of ledger.tasks.values()) yield* taskEntries(ledger, task);
   yield* chainEntries(ledger);
+  yield* groupEntries(ledger);
   for (const name of ledger.members('names'))
     for (const key of ['schedules', 'definitions', 'trails', 'owned:default']) yield [key, name];
   for (const id of ledger.members('workers')) yield ['workers:expiry', id];
@@ -229,6 +231,7 @@ function fits({ states: [state], at }, task, now) {
   if (task.lease) return state === 'active';
   // A parked task's job comes round once an hour, and is then parked again.
   if (task.parked) return state === 'delayed';
+  if (task.group) return at === task.readyAt + GROUPED_DELAY_MS;
   if (task.readyAt > now) return at === task.readyAt;
   return state === 'wait' || state === 'prioritized' || at <= now;
 }

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { DAY, SECOND } from '#core';
-import { CAPABLE, QUEUES, SCHEDULES, WORKERS } from './inputs.js';
+import { CAPABLE, GROUPS, QUEUES, SCHEDULES, WORKERS } from './inputs.js';
 
 /** Enough for the audit to look at a parked task again, and far from the hour after which its job does. */
 const MAX_IDLE_ROUNDS = 3;
@@ -11,6 +11,7 @@ export async function drain(simulation) {
   // After damage it may take the audit, which needs time to pass.
   const least = simulation.repaired ? SECOND : 0;
   for (const { id } of WORKERS) if (id !== CAPABLE.id) await simulation.do('crash', id);
+  for (const name of GROUPS) await simulation.do('groups', 'resume', 'default', name);
   for (let round = 0, idle = 0; simulation.state.tasks.size > 0; round++) {
     await simulation.do('heartbeat', CAPABLE.id, [], QUEUES);
     await simulation.do('sweep');
@@ -18,10 +19,15 @@ export async function drain(simulation) {
       const reports = simulation.attemptsOf(CAPABLE.id, queue);
       await simulation.do('turn', CAPABLE.id, { queue, reports, slots: 50 });
     }
-    const { tasks, key, now } = simulation.state;
-    const times = [...tasks.values()].flatMap(
-      ({ id, readyAt }) => readyAt ?? key('leases').get(id) ?? [],
-    );
+    const { tasks, groups, key, now } = simulation.state;
+    const times = [
+      ...[...tasks.values()].flatMap(
+        ({ id, group, readyAt }) => (group ? undefined : readyAt) ?? key('leases').get(id) ?? [],
+      ),
+      ...[...groups.values()].flatMap(({ turn, wakeAt }) =>
+        turn === undefined ? (wakeAt ?? []) : now,
+      ),
+    ];
     idle = times.length > 0 ? 0 : idle + 1;
     if (idle > MAX_IDLE_ROUNDS || round > MAX_ROUNDS)
       throw new Error(`these wait for ever: ${JSON.stringify([...tasks.values()])}`);
@@ -32,6 +38,8 @@ export async function drain(simulation) {
 
 export async function expireHistory(simulation) {
   for (const name of SCHEDULES) await simulation.do('schedules', 'remove', name);
+  for (const name of GROUPS) await simulation.do('groups', 'limits', 'default', name, null);
+  for (const queue of QUEUES) await simulation.do('limitGroups', queue, null);
   await simulation.do('advance', 31 * DAY);
   await simulation.do('sweep');
   await simulation.do('sweep');
@@ -43,5 +51,9 @@ export async function expireHistory(simulation) {
   await simulation.do('advance', 3 * SECOND);
   await simulation.do('sweep');
   // The locks of format 1 expire by the real clock.
-  expect(simulation.state.keyNames.filter((name) => /^queue:.*(?<!:lock)$/.test(name))).toEqual([]);
+  expect(
+    simulation.state.keyNames.filter((name) =>
+      /^(queue:.*(?<!:lock)$|group|backlog|rotation)/.test(name),
+    ),
+  ).toEqual([]);
 }

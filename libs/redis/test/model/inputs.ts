@@ -3,6 +3,7 @@
 export const SCHEDULES = ['a', 'b', 'tenant:c'];
 export const QUEUES = ['default', 'slow'];
 export const JOBS = ['work', 'rare'];
+export const GROUPS = ['g', 'tenant:*'];
 export const LABELS = [{ team: 'x' }, { team: 'y' }, { team: 'x', tier: '1' }];
 
 const worker = (id, leaseMs, queues, jobs, more) => ({
@@ -36,6 +37,7 @@ function runOptions({ maybe, pick }) {
   return {
     queue: maybe(0.15, 'slow'),
     priority: maybe(0.2, 1, 2),
+    group: maybe(0.45, ...GROUPS),
     labels: maybe(0.4, ...LABELS),
     backoffLimit: maybe(0.7, 0, 1, 2),
     backoff: { seconds: pick([0, 2, 20]) },
@@ -72,6 +74,14 @@ export function randomSchedule(random, now) {
     suspend: maybe(0.05, true),
   });
 }
+
+export const randomLimits = ({ maybe, pick }) =>
+  withoutGaps({
+    concurrency: maybe(0.4, 1, 2, null),
+    rateLimit: maybe(0.3, { max: pick([1, 3]), duration: 8000 }, null),
+    ordered: maybe(0.5, true, true, false, null),
+    weight: maybe(0.3, 3, null),
+  });
 
 export function randomRun(random) {
   const { maybe, pick } = random;

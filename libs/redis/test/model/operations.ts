@@ -1,6 +1,16 @@
 // Each operation chooses its arguments, and hands them to the simulation.
 import { SECOND } from '#core';
-import { JOBS, LABELS, QUEUES, randomRun, randomSchedule, SCHEDULES, WORKERS } from './inputs.js';
+import {
+  GROUPS,
+  JOBS,
+  LABELS,
+  QUEUES,
+  randomLimits,
+  randomRun,
+  randomSchedule,
+  SCHEDULES,
+  WORKERS,
+} from './inputs.js';
 import { isOpen } from './snapshot.js';
 
 const STATES = ['scheduled', 'waiting', 'running', 'succeeded', 'failed', 'skipped', 'cancelled'];
@@ -80,6 +90,15 @@ const pastRange = ({ between, maybe }, now) => ({
   force: maybe(0.3, true),
 });
 
+const onGroup = (action, optionsOf) => (simulation, random) =>
+  simulation.do(
+    'groups',
+    action,
+    'default',
+    random.pick(GROUPS),
+    ...(optionsOf ? [optionsOf(random)] : []),
+  );
+
 const STEPS_MS = [1, 500, 1000, 3000, 5000, 5000, 10_000, 10_000, 20_000, 70_000];
 
 const WEIGHTED = [
@@ -102,6 +121,13 @@ const WEIGHTED = [
     ),
   ],
   [3, onSchedule('trigger')],
+  [2, onGroup('limits', randomLimits)],
+  [1, onGroup('pause')],
+  [3, onGroup('resume')],
+  [
+    2,
+    (simulation, random) => simulation.do('limitGroups', random.pick(QUEUES), randomLimits(random)),
+  ],
   [2, onSchedule('backfill', pastRange)],
   [1, onSchedule('pause', ({ maybe }) => ({ for: maybe(0.5, '25s') }))],
   [2, onSchedule('resume')],

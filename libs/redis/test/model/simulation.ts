@@ -1,9 +1,19 @@
 import { expect } from 'vitest';
 import { hasLabels } from '#core';
 import { Ledger, planClaim } from '#engine';
-import { claim, finishAndFetch, heartbeat, inspect, produce, Store, sweep } from '#redis';
+import {
+  claim,
+  finishAndFetch,
+  heartbeat,
+  inspect,
+  limitGroups,
+  produce,
+  Store,
+  sweep,
+} from '#redis';
 import { createWorld } from '../../../../test/support/world.js';
 import { disagreements } from './agreement.js';
+import { checkGroups, GroupRules } from './groups.js';
 import { CAPABLE, WORKERS } from './inputs.js';
 import { dueAt, takeSnapshot } from './snapshot.js';
 import { checkLocksKept, checkLocksPassedOn, checkStarts, Outcomes } from './succession.js';
@@ -54,6 +64,7 @@ export class Simulation {
   damaged = false;
   repaired = false;
   #outcomes = new Outcomes();
+  #groupRules = new GroupRules();
   /** What the workers believe that they are running. */
   #attempts = [];
   #producerToken;
@@ -69,6 +80,7 @@ export class Simulation {
 
   constructor(world, store) {
     this.world = world;
+    this.store = store;
     this.home = store.home;
     this.ledger = new Ledger(store);
     store.on('outcome', (outcome) => this.#outcomes.note(outcome));
@@ -92,6 +104,8 @@ export class Simulation {
       if (!before.key('names').has(name)) this.#outcomes.forgetTicksToCome(name, before);
     const faults = [
       ...disagreements(after),
+      ...checkGroups(after),
+      ...(this.repaired ? [] : this.#groupRules.check(before, after)),
       ...this.#outcomes.check(before, after),
       ...checkStarts(before, after),
       ...checkLocksKept(before, after, CAPABLE.id),
@@ -117,6 +131,14 @@ export class Simulation {
 
   runs(action, ...given) {
     return this.#unlessRefused(action, this.ledger.runs[action](...given));
+  }
+
+  groups(action, ...given) {
+    return this.ledger.groups[action](...given);
+  }
+
+  limitGroups(queue, perGroup) {
+    return limitGroups(this.store, queue, perGroup);
   }
 
   enqueue(runs) {
@@ -207,7 +229,7 @@ export class Simulation {
     this.damaged = false;
     this.#outcomes = new Outcomes(this.state);
     this.repaired = true;
-    this.#refuse(disagreements(this.state));
+    this.#refuse([...disagreements(this.state), ...checkGroups(this.state)]);
   }
 
   #refuse(faults) {

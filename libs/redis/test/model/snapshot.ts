@@ -3,6 +3,8 @@ import { luaCommand } from '../support/lua.js';
 const read = luaCommand(
   'snapshot',
   `
+local Group = require('model.group')
+local GroupLimits = require('model.group-limits')
 local Run = require('model.run')
 local Task = require('model.task')
 local Call = require('storage.call')
@@ -48,7 +50,11 @@ return Script.run(function()
       tasks[task.id] = task
     end
   end
-  return { now = Call.now, format = Format.version, keys = keys, runs = runs, tasks = tasks }
+  local groups = {}
+  for id, group in pairs(recordsOf(Group)) do
+    groups[id] = { record = group, limits = GroupLimits.of(group) }
+  end
+  return { now = Call.now, format = Format.version, keys = keys, runs = runs, tasks = tasks, groups = groups }
 end)`,
 );
 
@@ -63,13 +69,20 @@ function toMap({ members = [], scores, fields }) {
 
 /** The records of all runs and tasks, and every key as a map from its members to their scores. */
 export async function takeSnapshot(world) {
-  const { now, format, keys, runs, tasks } = await read(world);
+  const { now, format, keys, runs, tasks, groups } = await read(world);
   const contents = new Map(Object.entries(keys).map(([name, content]) => [name, toMap(content)]));
   return {
     now,
     format,
     runs: new Map(Object.entries(runs)),
     tasks: new Map(Object.entries(tasks)),
+    /** With the limits that are in force. */
+    groups: new Map(
+      Object.entries(groups).map(([id, { record, limits }]) => [
+        id,
+        { ...record, inForce: limits },
+      ]),
+    ),
     keyNames: [...contents.keys()],
     key: (name) => contents.get(name) ?? new Map(),
     /** With any repeats, which a map would hide. */
