@@ -50,6 +50,22 @@ handle(parsed, (run) => run.payload.getTime());
 // @ts-expect-error -- a field that the payload lacks
 handle(report, (run) => run.payload.nope);
 
+const counted = defineJob('counted', {
+  payload: z.string(),
+  result: z.object({ rows: z.number() }),
+});
+const declared = defineJob<string, string, boolean>('declared');
+const { id } = await ledger.enqueue(counted, 'a');
+(await ledger.runs.result(counted, id)).rows satisfies number;
+(await ledger.runs.result(declared, id, { timeout: '1m' })) satisfies boolean;
+// @ts-expect-error -- a field that the result lacks
+(await ledger.runs.result(counted, id)).nope satisfies unknown;
+// @ts-expect-error -- a job that has no type of result
+(await ledger.runs.result(report, id)) satisfies object;
+// @ts-expect-error -- no job, so no type
+(await ledger.runs.result(id, { timeout: '1m' })) satisfies object;
+(await ledger.runs.byKey(counted, 'k'))?.retriedBy satisfies string | null | undefined;
+
 export function mistakesIn(error: unknown): string[] | undefined {
   if (!(error instanceof CronledgerError)) throw error;
   return error.problems?.map(({ path, message }) => `${path.join('.')}: ${message}`);

@@ -116,6 +116,8 @@ export interface Run {
   idempotencyKey: string;
   /** The run that this one retries, or the tick that it backfills. */
   retryOf: string | null;
+  /** The id of its latest retry, if it has been retried. */
+  retriedBy: string | null;
   /** How many attempts have succeeded, and how many must. Null unless the run needs more than one. */
   completions: { succeeded: number; needed: number } | null;
   /** The name of its queue. */

@@ -74,7 +74,7 @@ export type { Finding } from './operations/diagnostics.js';
 export type { ProcessStatus } from './operations/presence.js';
 export type { QueueLimitChanges, Queues } from './queues.js';
 export type { Retried, RetryOptions } from './runs/retry.js';
-export type { LogOptions, RetryReport, RunQuery, Runs } from './runs/runs.js';
+export type { LogOptions, ResultOptions, RetryReport, RunQuery, Runs } from './runs/runs.js';
 export type { Subscription } from './runs/subscription.js';
 export type { BackfillOptions, BackfillTick } from './schedules/backfill.js';
 export type { Forecast } from './schedules/forecast.js';

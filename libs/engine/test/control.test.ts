@@ -89,7 +89,7 @@ describe('retry', () => {
       attempt: 1,
     });
     expect(id).not.toMatch(/-\d+$/);
-    expect(await runs.get(failed.id)).toEqual(failed);
+    expect(await runs.get(failed.id)).toEqual({ ...failed, retriedBy: id });
   });
 
   test('refuses work that is unfinished or has succeeded, even once that retry is trimmed', async () => {

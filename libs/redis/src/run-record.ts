@@ -38,6 +38,7 @@ interface RunRecord {
   /** The first run of its retry chain, if there has been a retry. */
   origin?: string;
   retryOf?: string;
+  retriedBy?: string;
   completions?: { succeeded: number; needed: number };
 }
 
@@ -80,6 +81,7 @@ export function toRun(stored: RunView): Run {
     count: record.count ?? null,
     idempotencyKey: record.origin ?? id,
     retryOf: record.retryOf ?? null,
+    retriedBy: record.retriedBy ?? null,
     completions: record.completions ?? null,
     queue: record.queue,
     group: record.group ?? null,

@@ -78,8 +78,8 @@ export async function createTestLedger(options: TestLedgerOptions = {}): Promise
     clock: () => time.now,
   });
   const ledger = new Ledger(store);
-  const result = ledger.runs.result.bind(ledger.runs);
-  ledger.runs.result = (id, given): Promise<unknown> => {
+  const result = ledger.runs.awaitResult.bind(ledger.runs);
+  ledger.runs.awaitResult = (id, given): Promise<unknown> => {
     StagedAttempt.current?.waitFor(id);
     return result(id, given);
   };

@@ -57,6 +57,7 @@ export const run = z.object({
   count: maybeCount,
   idempotencyKey: text,
   retryOf: maybeText,
+  retriedBy: maybeText,
   completions: z.nullable(z.object({ succeeded: z.int(), needed: z.int() })),
   queue: text,
   group: maybeText,

@@ -1,6 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { ZodType } from 'zod';
-import { InputError, invalid } from '../errors.js';
+import { InputError, invalid, type Problem } from '../errors.js';
 import { JsonRefusal, lostInJson, toJson } from './json.js';
 import { ignoringOrphans, mayOrphan } from './orphans.js';
 
@@ -48,6 +48,17 @@ export async function validatePayload(
   return result.value;
 }
 
+/** The same for a result. */
+export async function validateResult(
+  schema: StandardSchemaV1 | undefined,
+  result: unknown,
+): Promise<unknown> {
+  if (!schema) return result;
+  const checked = await checkPayload(schema, result);
+  if (checked.issues) throw new InputError(problemsOf('result', checked.issues));
+  return checked.value;
+}
+
 /** Rejects if the schema itself throws, which says nothing about the payload. */
 export function checkPayload(
   schema: StandardSchemaV1,
@@ -72,15 +83,18 @@ function isZod(schema: StandardSchemaV1): schema is ZodType {
 }
 
 export function payloadError(issues: readonly StandardSchemaV1.Issue[]): InputError {
-  const problems = issues.map(({ message, path = [] }) => ({
+  return new InputError(problemsOf('payload', issues), 'InvalidPayload');
+}
+
+function problemsOf(field: string, issues: readonly StandardSchemaV1.Issue[]): Problem[] {
+  return issues.map(({ message, path = [] }) => ({
     message,
     path: [
-      'payload',
+      field,
       ...path.map((step) => {
         const key = typeof step === 'object' ? step.key : step;
         return typeof key === 'number' ? key : String(key);
       }),
     ],
   }));
-  return new InputError(problems, 'InvalidPayload');
 }

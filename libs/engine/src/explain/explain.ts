@@ -13,6 +13,7 @@ import {
   findRuns,
   readBlockers,
   readHeld,
+  readRun,
   readSchedules,
   readStanding,
   readTick,
@@ -115,6 +116,14 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
         }
       : await readHistory(store, schedule);
   const sentences = await sentencesFor(store, run, at, history);
+  if (run.retriedBy !== null) {
+    const retry = await readRun(store, run.retriedBy);
+    sentences.push(
+      retry
+        ? describeRepeat(retry)
+        : `Its work was asked for again as ${run.retriedBy}, which history no longer holds.`,
+    );
+  }
   return {
     schedule,
     at: scheduledAt,

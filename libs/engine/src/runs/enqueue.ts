@@ -46,7 +46,7 @@ export type SizedRequest = RunRequest & { bytes: number };
 const MAX_RUNS = 10_000;
 const MAX_BYTES = 32 * 1024 * 1024;
 
-const key = is.text.regex(/^\P{Cs}{1,1000}$/u, is.expected('a key of 1 to 1000 characters'));
+export const key = is.text.regex(/^\P{Cs}{1,1000}$/u, is.expected('a key of 1 to 1000 characters'));
 
 export const enqueueOptions = is.strict({
   ...optionFields,

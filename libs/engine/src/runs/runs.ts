@@ -4,6 +4,8 @@ import {
   CronledgerError,
   invalid,
   is,
+  isJob,
+  type Job,
   labels,
   type LogLine,
   quote,
@@ -11,10 +13,22 @@ import {
   RUN_STATES,
   type RunEvent,
   type RunState,
+  toJob,
+  validateResult,
+  within,
 } from '#core';
-import { cancelRun, findRuns, readOutput, readRun, scanRuns, type Store } from '#redis';
+import {
+  cancelRun,
+  findRuns,
+  readOutput,
+  readRun,
+  readRunByKey,
+  scanRuns,
+  type Store,
+} from '#redis';
 import type { Caller } from '../caller.js';
 import { explainRun, type Explanation } from '../explain/explain.js';
+import { key as enqueueKey } from './enqueue.js';
 import type { Results } from './results.js';
 import { noSuchRun, type Retried, retry, type RetryOptions } from './retry.js';
 import { subscribe, type Subscription } from './subscription.js';
@@ -48,6 +62,14 @@ export interface LogOptions {
   /** Go on until the run and all its attempts have ended. */
   follow?: boolean;
   /** Stops following. */
+  signal?: AbortSignal;
+}
+
+/** The options of `runs.result`. */
+export interface ResultOptions {
+  /** How long to wait: a duration such as `30s`, or milliseconds. Without it, there is no limit. */
+  timeout?: string | number;
+  /** Stops waiting. The run goes on. */
   signal?: AbortSignal;
 }
 
@@ -95,6 +117,12 @@ export class Runs {
     return (await readRun(this.#store, is.parse(is.text, id))) ?? null;
   }
 
+  /** Resolves to the run that holds an enqueue key, or to null if the key is free or history no longer holds its run. */
+  async byKey(job: Job | string, key: string): Promise<Run | null> {
+    const checked = within(['key'], () => is.parse(enqueueKey, key));
+    return (await readRunByKey(this.#store, toJob(job).name, checked)) ?? null;
+  }
+
   /** Resolves to one page of runs, newest first by `scheduledAt`. */
   async list(query: RunQuery = {}): Promise<Run[]> {
     const { limit = 100, ...filter } = is.parse(runQuery, query);
@@ -111,10 +139,20 @@ export class Runs {
    * Waits for a run to end, and resolves to what its handler returned. Rejects with `JobFailed` if
    * it did not succeed, and with `Timeout` if it has not ended in time.
    */
-  async result(
+  result(id: string, options?: ResultOptions): Promise<unknown>;
+  /** The same for a run of this job, with the job's type. A job that has a `result` schema parses the result with it. */
+  result<Result>(
+    job: Job<unknown, unknown, Result>,
     id: string,
-    options: { timeout?: string | number; signal?: AbortSignal } = {},
-  ): Promise<unknown> {
+    options?: ResultOptions,
+  ): Promise<Result>;
+  async result(first: Job | string, second?: unknown, third?: unknown): Promise<unknown> {
+    if (!isJob(first)) return this.awaitResult(first, second);
+    return validateResult(first.resultSchema, await this.awaitResult(second as string, third));
+  }
+
+  /** @internal */
+  async awaitResult(id: string, options: unknown = {}): Promise<unknown> {
     const { timeout, signal } = is.parse(resultOptions, options);
     return this.#results.of(is.parse(is.text, id), timeout, signal);
   }

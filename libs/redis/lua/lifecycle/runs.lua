@@ -75,9 +75,12 @@ end
 ---@param of string
 ---@param old? Run
 function Runs.openRetry(run, work, of, old)
+  if old then
+    old.retriedBy = run.id
+    Run.save(old)
+  end
   if old and not old.origin then
     RetryChain.join(old, old.id)
-    Run.save(old)
     for _, task in ipairs(Task.allOf(old)) do
       if task.lease then
         Gates.hold(old, task)

@@ -84,6 +84,7 @@ local WORK = Call.key('work')
 ---@field otherJobs? table<string, true> Its finished jobs whose ids are not made from its own.
 ---@field origin? string The first run of its retry chain.
 ---@field retryOf? string
+---@field retriedBy? string Its latest retry.
 ---@field oneOff? true
 ---@field awaitsStart? true A start run that waits for its schedule's `startAt`.
 ---@field previous? number The tick before this one.

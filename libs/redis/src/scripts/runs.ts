@@ -94,6 +94,7 @@ export interface RunScripts {
   };
   await: { input: { ids: string[] }; output: LuaList<Ending> };
   'read-run': { input: { id: string }; output: RunView | undefined };
+  'read-by-key': { input: { job: string; key: string }; output: RunView | undefined };
   'read-blockers': { input: { id: string }; output: LuaList<string> };
   'read-output': {
     input: { id: string; after: Record<number, number> };
