@@ -32,9 +32,9 @@ export const PAGES = [
   },
   {
     file: 'queues.md',
-    title: 'Queue limits',
-    about: 'Limit how many attempts a queue runs at once, and how fast they start.',
-    source: /\/queues\.ts/,
+    title: 'Queues and groups',
+    about: 'List, pause and limit queues, and the groups that take turns in them.',
+    source: /\/(queues|groups)\.ts/,
   },
   {
     file: 'monitoring.md',

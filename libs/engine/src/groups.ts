@@ -119,7 +119,7 @@ export function warnOfPartitions(
     );
 }
 
-function checkQueue(queue: string): void {
+export function checkQueue(queue: string): void {
   within(['queue'], () => is.parse(is.queueName, queue));
 }
 

@@ -1,19 +1,27 @@
 import { z } from 'zod';
-import { DEFAULT_QUEUE, is, within } from '#core';
+import { DEFAULT_QUEUE, is } from '#core';
 import {
   type BullMqQueue,
-  type GroupLimits,
   limitGroups,
-  type QueueLimits,
+  noteLimitsChanged,
+  pauseQueue,
+  readQueueLoads,
   readQueueNames,
   type Store,
 } from '#redis';
 import {
+  checkQueue,
   type GroupLimitChanges,
   groupLimitChanges,
   limitFields,
   warnOfPartitions,
 } from './groups.js';
+import { listProcesses, type ProcessStatus } from './operations/presence.js';
+import {
+  type QueueSettings,
+  type QueueStatus,
+  toQueueStatuses,
+} from './operations/queue-status.js';
 
 /** Changes to a queue's limits. What is left out stays as it is, and null removes a limit. */
 export interface QueueLimitChanges {
@@ -55,12 +63,29 @@ export class Queues {
     return (await Promise.all(all)).flat();
   }
 
+  /** Resolves to the queues that have runs, settings or a live worker, in the order of their names. */
+  async list(): Promise<QueueStatus[]> {
+    const [processes, ...stored] = await Promise.all([
+      listProcesses(this.#store),
+      ...this.#store.partitions.map((partition) => readQueueNames(partition)),
+    ]);
+    const served = processes.flatMap((one) => (one.role === 'worker' ? one.queues : []));
+    return this.#describe([...new Set([...stored.flat(), ...served])], processes);
+  }
+
+  /** Lets none of the queue's runs start, until it is resumed. Attempts that are under way go on. */
+  async pause(name: string): Promise<QueueStatus> {
+    return this.#setPaused(name, true);
+  }
+
+  /** Ends a pause, whether it was made here or through BullMQ. */
+  async resume(name: string): Promise<QueueStatus> {
+    return this.#setPaused(name, false);
+  }
+
   /** Changes a queue's limits, and resolves to those now in force. Its own hold in each partition. */
-  async limits(
-    name: string,
-    changes: QueueLimitChanges = {},
-  ): Promise<QueueLimits & { perGroup?: GroupLimits; partitions: number }> {
-    within(['queue'], () => is.parse(is.queueName, name));
+  async limits(name: string, changes: QueueLimitChanges = {}): Promise<QueueSettings> {
+    checkQueue(name);
     const { perGroup: forGroups, ...checked } = is.parse(limitChanges, changes);
     const { home, partitions, logger } = this.#store;
     for (const { queues } of partitions.slice(1)) await queues.limit(name, checked);
@@ -70,8 +95,22 @@ export class Queues {
         `these limits hold in each of the ${partitions.length} partitions`,
       );
     const own = await home.queues.limit(name, checked);
+    if (Object.values(checked).some((limit) => limit !== undefined))
+      await noteLimitsChanged(this.#store, name);
     const perGroup = await limitGroups(this.#store, name, forGroups);
     warnOfPartitions(this.#store, { queue: name }, forGroups);
     return { ...own, ...(perGroup && { perGroup }), partitions: partitions.length };
+  }
+
+  async #setPaused(name: string, paused: boolean): Promise<QueueStatus> {
+    checkQueue(name);
+    await pauseQueue(this.#store, name, paused);
+    const [status] = await this.#describe([name], await listProcesses(this.#store));
+    return status as QueueStatus;
+  }
+
+  async #describe(names: string[], processes: ProcessStatus[]): Promise<QueueStatus[]> {
+    const { now, loads } = await readQueueLoads(this.#store, names);
+    return toQueueStatuses(loads, { now, partitions: this.#store.partitions.length, processes });
   }
 }

@@ -248,10 +248,7 @@ test.each([
   [inQueue({ perGroup: { concurrency: 1 } }), /its group "g" has reached its concurrency of 1/],
   [inQueue({ perGroup: { rateLimit: { max: 1, duration: '2h' } } }), /allowed at .* 10:30:00/],
   [(ledger) => ledger.groups.pause('default', 'g'), /its group "g" is paused/],
-  [
-    async (ledger) => (await ledger.queues.inBullMq())[0].queue.pause(),
-    /queue "default" is paused/,
-  ],
+  [(ledger) => ledger.queues.pause('default'), /queue "default" is paused/],
 ])('a tick that is held says by what: %#', async (hold, want) => {
   const { ledger, clock } = await hourly({ group: 'g' });
   await hold(ledger);

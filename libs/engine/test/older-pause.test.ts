@@ -51,9 +51,15 @@ test.each([
   [5, 5],
   [5, 6],
   [6, 5],
-])('runs keep their order when BullMQ %i pauses and BullMQ %i resumes', async (pauser, resumer) => {
+  [5, 'ledger'],
+  [6, 'ledger'],
+  ['ledger', 5],
+  ['ledger', 6],
+])('runs keep their order when %s pauses and %s resumes', async (pauser, resumer) => {
   const { world, queue, older, enqueue, payloads } = await withQueue();
-  const versions = { 5: older, 6: queue };
+  const { queues } = world.ledger;
+  const ledger = { pause: () => queues.pause('default'), resume: () => queues.resume('default') };
+  const versions = { 5: older, 6: queue, ledger };
   await enqueue('before');
   await versions[pauser].pause();
   await enqueue('during');

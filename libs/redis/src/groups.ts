@@ -78,7 +78,7 @@ export async function limitGroups(
       return result.limits;
     }),
   );
-  return own && decodeLimits(own);
+  return own && decodeGroupLimits(own);
 }
 
 /** Every partition is told, as a group's schedules may be in any. */
@@ -181,7 +181,7 @@ function toStatus(views: GroupView[]): GroupStatus {
     paused: reached === 'paused',
     reason: limit ? REASONS[limit] : null,
     limitedUntil: timeOrNull(endsAt),
-    limits: decodeLimits(limits),
+    limits: decodeGroupLimits(limits),
     ownLimits: (Object.keys(OWN_FIELDS) as (keyof GroupLimits)[]).filter(
       (field) => OWN_FIELDS[field] in own,
     ),
@@ -198,7 +198,13 @@ function encodeChanges({ concurrency, rateLimit, ordered, weight }: GroupChanges
   };
 }
 
-function decodeLimits({ concurrency, max, duration, ordered, weight }: EncodedLimits): GroupLimits {
+export function decodeGroupLimits({
+  concurrency,
+  max,
+  duration,
+  ordered,
+  weight,
+}: EncodedLimits): GroupLimits {
   return {
     concurrency: concurrency ?? null,
     rateLimit: max && duration ? { max, duration } : null,

@@ -1,7 +1,8 @@
 import type { Damage } from './damage.js';
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts/lua-list.js';
-import type { Failing, QueueLoad, Some } from './scripts/operations.js';
+import type { Failing, Some } from './scripts/operations.js';
+import type { QueueLoad } from './scripts/queues.js';
 
 export interface PartitionOverview {
   now: number;
@@ -34,11 +35,6 @@ export async function readOverview(
     failing: some(result.failing),
     damage: listOf(result.damage),
     full: result.full,
-    queues: listOf(result.queues).map((queue) => ({ ...queue, unserved: listOf(queue.unserved) })),
+    queues: listOf(result.queues),
   };
-}
-
-/** The names of the queues that were last used. */
-export async function readQueueNames(partition: Partition, limit: number): Promise<string[]> {
-  return listOf((await partition.call('read-queues', { limit })).result);
 }

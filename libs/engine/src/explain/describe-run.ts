@@ -12,7 +12,7 @@ import {
 } from '#core';
 import type { Held, StoredEdit } from '#redis';
 import { firstLinesOf } from '../executors/thrown.js';
-import type { QueueStatus } from '../operations/overview.js';
+import type { QueueStatus } from '../operations/queue-status.js';
 import { describeMissingCapability, remedyFor } from '../operations/diagnostics.js';
 import { describeHeld } from './describe-held.js';
 import type { Formatter } from './formatter.js';

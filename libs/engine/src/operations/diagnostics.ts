@@ -1,7 +1,8 @@
 import { plural, quote } from '#core';
 import type { Some } from '#redis';
 import { describeOverrunning, OVERRUN_FIX } from '../executors/overruns.js';
-import type { Overview, QueueStatus } from './overview.js';
+import type { Overview } from './overview.js';
+import type { QueueStatus } from './queue-status.js';
 
 /** The result of one of `doctor`'s checks. */
 export interface Finding {

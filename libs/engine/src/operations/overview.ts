@@ -1,22 +1,14 @@
-import { groupBy, LOOKAHEAD, type RunReason, SECOND, toIso } from '#core';
+import { LOOKAHEAD, type RunReason, SECOND, toIso } from '#core';
 import {
   describeDamage,
   type PartitionOverview,
-  type QueueLoad,
   readOverview,
   type Some,
   type Store,
   timeOrNull,
 } from '#redis';
 import { listProcesses, type ProcessStatus } from './presence.js';
-
-/** The load on one queue. */
-export interface QueueStatus extends Omit<QueueLoad, 'oldest'> {
-  /** How long the oldest due run has waited. */
-  ageMs: number;
-  /** How many live workers take runs from it. */
-  workers: number;
-}
+import { type QueueStatus, toQueueStatuses } from './queue-status.js';
 
 /** The state of a whole ledger. Each `first` has at most 20 items. */
 export interface Overview {
@@ -74,10 +66,6 @@ export async function overview(store: Store): Promise<Overview> {
       .slice(0, LISTED)
       .map(show),
   });
-  const loads = groupBy(
-    parts.flatMap(({ queues }) => queues),
-    ({ name }) => name,
-  );
   return {
     now: toIso(now),
     schedules: sum(parts.map(({ schedules }) => schedules)),
@@ -109,36 +97,10 @@ export async function overview(store: Store): Promise<Overview> {
       (item) => ({ message: describeDamage(item), at: toIso(item.at) }),
     ),
     full: parts.some(({ full }) => full),
-    queues: [...loads]
-      .map(([name, own]) => queueStatus(name, own, processes, now))
-      .sort((a, b) => (a.name < b.name ? -1 : 1)),
-    processes,
-  };
-}
-
-function queueStatus(
-  name: string,
-  loads: QueueLoad[],
-  processes: ProcessStatus[],
-  now: number,
-): QueueStatus {
-  const unserved = groupBy(
-    loads.flatMap((load) => load.unserved),
-    ({ needs, reason }) => `${reason} ${needs}`,
-  );
-  return {
-    name,
-    waiting: sum(loads.map(({ waiting }) => waiting)),
-    running: sum(loads.map(({ running }) => running)),
-    later: sum(loads.map(({ later }) => later)),
-    ageMs: now - Math.min(...loads.map(({ oldest = now }) => oldest)),
-    paused: loads.some(({ paused }) => paused),
-    limited: loads.some(({ limited }) => limited),
-    workers: processes.filter(
-      (one) => one.role === 'worker' && !one.draining && one.queues.includes(name),
-    ).length,
-    unserved: [...unserved.values()].flatMap((same) =>
-      same.slice(0, 1).map((one) => ({ ...one, count: sum(same.map(({ count }) => count)) })),
+    queues: toQueueStatuses(
+      parts.flatMap(({ queues }) => queues),
+      { now, partitions: parts.length, processes },
     ),
+    processes,
   };
 }

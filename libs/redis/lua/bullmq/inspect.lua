@@ -48,14 +48,22 @@ function Inspect.counts(queue)
   }
 end
 
--- The next job without a priority, the next with one, and the grouped one that has waited longest.
+-- How many grouped jobs are due, and the one that has waited longest.
+---@param queue Queue
+---@return integer, string?
+function Inspect.groupedDue(queue)
+  local lowest, highest = groupedDueScores()
+  local count = Writes.read('ZCOUNT', queue.delayed, lowest, highest)
+  return count,
+    count > 0 and Writes.read('ZRANGE', queue.delayed, lowest, highest, 'BYSCORE', 'LIMIT', '0', '1')[1] or nil
+end
+
+-- The next job without a priority, and the next with one.
 ---@param queue Queue
 ---@return string[]
 function Inspect.heads(queue)
   local ids = List.peek(queue.wait, 1)
   ids[#ids + 1] = SortedSet.first(queue.prioritized)
-  local lowest, highest = groupedDueScores()
-  ids[#ids + 1] = Writes.read('ZRANGE', queue.delayed, lowest, highest, 'BYSCORE', 'LIMIT', '0', '1')[1]
   return ids
 end
 

@@ -205,6 +205,20 @@ function Queue.setConcurrency(queue, concurrency)
   Hash.set(queue.prefix .. 'meta', 'concurrency', concurrency and Values.digits(concurrency))
 end
 
+-- As BullMQ 6 does it. Not for resuming a queue that has an `otherWait`.
+---@param queue Queue
+---@param paused boolean
+function Queue.setPaused(queue, paused)
+  if queue.paused ~= paused then
+    queue.paused, queue.emitted = paused, true
+    Hash.set(queue.prefix .. 'meta', 'paused', paused and '1' or nil)
+    Writes.add({ 'XADD', queue.events, '*', 'event', paused and 'paused' or 'resumed' })
+    if paused then
+      Writes.add({ 'DEL', queue.prefix .. 'marker' })
+    end
+  end
+end
+
 ---@param queue Queue
 ---@param changes table<string, number|false> False removes a limit.
 function Queue.setGroupLimits(queue, changes)

@@ -5,8 +5,11 @@
 
 local viewOf = require('lifecycle.group-view')
 local Group = require('model.group')
+local Queues = require('model.queues')
 local Rotation = require('model.rotation')
+local Call = require('storage.call')
 local Script = require('storage.script')
+local SortedSet = require('storage.sorted-set')
 
 ---@param input { queue: string, name: string, limits?: table<string, number|false>, paused?: boolean }
 return Script.run(function(input)
@@ -16,9 +19,14 @@ return Script.run(function(input)
     limits[name] = value or nil
   end
   group.limits = next(limits) and limits or nil
-  if input.paused ~= nil then
-    group.paused = input.paused or nil
+  if input.paused and not group.paused then
+    group.paused = true
+    SortedSet.add(Rotation.pausesOf(group.queue), group.name, Call.now)
+  elseif input.paused == false then
+    group.paused = nil
+    SortedSet.remove(Rotation.pausesOf(group.queue), group.name)
   end
   Rotation.update()
+  Queues.noteSettingsChanged(group.queue)
   return viewOf(group)
 end)

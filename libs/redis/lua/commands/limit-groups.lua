@@ -19,7 +19,7 @@ return Script.run(function(input)
   local queue, cursor, page = Queue.get(input.queue), '0', {}
   if input.limits then
     Queue.setGroupLimits(queue, input.limits)
-    Queues.noteMayBeEmpty(queue.name)
+    Queues.noteSettingsChanged(queue.name)
   end
   if input.limits or input.cursor then
     cursor, page = unpack(Writes.read('ZSCAN', Rotation.sizesOf(queue.name), input.cursor or '0', 'COUNT', BATCH))

@@ -4,17 +4,12 @@
 --   in   limit, overdueMs
 --   out  see PartitionOverview in overview.ts
 
-local Inspect = require('bullmq.inspect')
-local Queue = require('bullmq.queue')
-local Placement = require('gates.placement')
+local loadOf = require('lifecycle.queue-load')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Incidents = require('model.incidents')
 local Queues = require('model.queues')
 local Schedule = require('model.schedule')
 local Stalls = require('model.stalls')
-local Task = require('model.task')
-local Transitions = require('model.transitions')
-local Workers = require('model.workers')
 local Call = require('storage.call')
 local Damage = require('storage.damage')
 local Script = require('storage.script')
@@ -27,52 +22,23 @@ local now = Call.now
 local MAX_QUEUES = 1000
 local FORGET_IDLE_QUEUE_MS = 7 * 24 * 3600 * 1000
 
----@param name string
----@return table
-local function describeQueue(name)
-  local queue = Queue.get(name)
-  local counts = Inspect.counts(queue)
-  local load = {
-    name = name,
-    waiting = counts.ready,
-    running = counts.active,
-    later = counts.delayed,
-    paused = queue.paused,
-    limited = (queue.concurrency or queue.rateLimit) ~= nil,
-    unserved = {},
-  }
-
-  ---@param at? number
-  local function waitsSince(at)
-    load.oldest = at and at <= now and math.min(load.oldest or at, at) or load.oldest
-  end
-
-  waitsSince(Queue.nextDelayedAt(queue))
-  for _, jobId in ipairs(Inspect.heads(queue)) do
-    waitsSince((Task.get(name .. ':' .. jobId) or {}).readyAt)
-  end
-  for waitKey, run in pairs(Placement.waitKeys(name)) do
-    local count, reason = SortedSet.count(Transitions.parkedKey(waitKey)), Workers.refusalOfAll(run)
-    load.waiting, load.later = load.waiting + count, math.max(load.later - count, 0)
-    waitsSince(run.scheduledAt)
-    load.unserved[#load.unserved + 1] = reason and { needs = run.job or run.kind, reason = reason, count = count }
-  end
-  return load
-end
-
 ---@return table[]
 local function describeQueues()
   local loads = {}
   for index, name in ipairs(SortedSet.latest(Queues.NAMES, math.huge, MAX_QUEUES)) do
-    local load = describeQueue(name)
-    if load.waiting + load.running + load.later > 0 then
+    local load = loadOf(name)
+    if load.waiting + load.running + load.later > 0 or Queues.hasSettings(name) then
       Queues.noteUsed(name)
     end
     loads[index] = load
   end
   for _, name in ipairs(SortedSet.upTo(Queues.NAMES, now - FORGET_IDLE_QUEUE_MS, MAX_QUEUES)) do
-    SortedSet.remove(Queues.NAMES, name)
-    Queues.noteMayBeEmpty(name)
+    if Queues.hasSettings(name) then
+      Queues.noteUsed(name)
+    else
+      SortedSet.remove(Queues.NAMES, name)
+      Queues.noteMayBeEmpty(name)
+    end
   end
   return loads
 end

@@ -6,6 +6,7 @@ local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
 local Rotation = require('model.rotation')
 local Task = require('model.task')
+local Call = require('storage.call')
 local Damage = require('storage.damage')
 local Entries = require('storage.entries')
 local SortedSet = require('storage.sorted-set')
@@ -96,6 +97,9 @@ function GroupIntegrity.check(queue, name)
   end
   if group.size then
     Entries.ensure(Rotation.sizesOf(queue), name, group.size)
+  end
+  if group.paused then
+    Entries.ensure(Rotation.pausesOf(queue), name, Call.now, true)
   end
   if group.expiresAt then
     Entries.ensure(Rotation.EXPIRY, group.id, group.expiresAt)

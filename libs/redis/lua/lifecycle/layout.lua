@@ -168,6 +168,7 @@ local RULES = {
   end },
   { '^group%-timers:(.*)', 'zset', entry = groupsWith('wakeAt') },
   { '^group%-sizes:(.*)', 'zset', entry = groupsWith('size') },
+  { '^group%-pauses:(.*)', 'zset', entry = groupsWith('paused') },
 
   { '^schedules$', 'hash', entry = checkSchedule },
   { '^definitions$', 'hash', entry = checkSchedule, again = function(_, name)

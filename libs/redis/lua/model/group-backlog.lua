@@ -108,6 +108,17 @@ function GroupBacklog.size(group)
   return size
 end
 
+-- How many of its tasks are due, and not parked.
+---@param group Group
+---@return integer
+function GroupBacklog.countDue(group)
+  local count = 0
+  for name in pairs(group.parts) do
+    count = count + (partNamed(name).priority and SortedSet.count(GroupBacklog.keyOf(group, name), now) or 0)
+  end
+  return count
+end
+
 -- How many of its runs have yet to fall due.
 ---@param group Group
 ---@return integer

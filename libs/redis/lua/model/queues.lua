@@ -1,7 +1,9 @@
--- The queues in use. A finished job is kept no longer than its run, and a queue no longer than its jobs.
+-- The queues in use. A finished job is kept no longer than its run, and a queue no longer than its jobs
+-- and its settings.
 
 local Finished = require('bullmq.finished')
 local Queue = require('bullmq.queue')
+local Rotation = require('model.rotation')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
@@ -28,6 +30,25 @@ function Queues.noteMayBeEmpty(name)
   SortedSet.add(Queues.EMPTYING, name, now + LINGER_MS)
 end
 
+-- Whether it is paused or has a limit, or has a group, which in an empty queue must have one of those.
+---@param name string
+---@return boolean
+function Queues.hasSettings(name)
+  local queue = Queue.get(name)
+  return queue.paused
+    or (queue.concurrency or queue.rateLimit or queue.perGroup) ~= nil
+    or SortedSet.count(Rotation.sizesOf(name)) > 0
+end
+
+-- Lists it, until it is found to have neither jobs nor settings.
+---@param name string
+function Queues.noteSettingsChanged(name)
+  if Queues.hasSettings(name) then
+    Queues.noteUsed(name)
+  end
+  Queues.noteMayBeEmpty(name)
+end
+
 -- For a run that is leaving history.
 ---@param run Run
 function Queues.discardJobsOf(run)
@@ -51,7 +72,9 @@ function Queues.dropEmpty(limit)
   for _, name in ipairs(SortedSet.upTo(Queues.EMPTYING, now, limit)) do
     SortedSet.remove(Queues.EMPTYING, name)
     if Queue.deleteIfEmpty(Queue.get(name)) then
-      SortedSet.remove(Queues.NAMES, name)
+      if not Queues.hasSettings(name) then
+        SortedSet.remove(Queues.NAMES, name)
+      end
       dropped[#dropped + 1] = name
     end
   end

@@ -49,6 +49,13 @@ function Rotation.sizesOf(queue)
   return key('group-sizes', queue)
 end
 
+-- A queue's paused groups, by when each was paused.
+---@param queue string
+---@return string
+function Rotation.pausesOf(queue)
+  return key('group-pauses', queue)
+end
+
 -- The rotations that this call has changed, by key.
 ---@type table<string, { queue: string, priority: integer, last?: number, left?: true }>
 local touched = {}

@@ -36,6 +36,11 @@ export class Queues {
     });
   }
 
+  async resume(name: string): Promise<void> {
+    const queue = await this.get(name);
+    await this.connection.send(() => queue.resume());
+  }
+
   async get(name: string): Promise<Queue> {
     // Loaded late: enqueueing and reading do without BullMQ, which is slow to load.
     const { Queue } = await import('bullmq');

@@ -1,6 +1,7 @@
-import type { RunReason, WaitReason } from '#core';
+import type { RunReason } from '#core';
 import type { Damage } from '../damage.js';
 import type { LuaList } from './lua-list.js';
+import type { QueueLoad } from './queues.js';
 import type { StalledFromLua } from './repair.js';
 
 /** How many items there are, and the first few of them. */
@@ -19,25 +20,6 @@ export interface Failing {
   count: number;
   run: string;
   reason: RunReason;
-}
-
-export interface QueueLoad {
-  /** The queue's name. */
-  name: string;
-  /** How many runs are due and not started. */
-  waiting: number;
-  /** How many attempts are under way. */
-  running: number;
-  /** How many runs are not yet due, or are held back by another run. */
-  later: number;
-  /** When the longest wait began. */
-  oldest?: number;
-  /** Whether the queue is paused. */
-  paused: boolean;
-  /** Whether it has a concurrency limit or a rate limit. */
-  limited: boolean;
-  /** The runs that no live worker can take. `needs` is a job's name, `command` or `http`. */
-  unserved: { needs: string; reason: WaitReason; count: number }[];
 }
 
 export type Condition = 'ScheduleOverdue' | 'NoWorker';
@@ -74,13 +56,9 @@ export interface OperationScripts {
       failing: SomeFromLua<Failing>;
       damage: LuaList<Damage>;
       full: boolean;
-      queues: LuaList<
-        Omit<QueueLoad, 'unserved'> & { unserved: LuaList<QueueLoad['unserved'][number]> }
-      >;
+      queues: LuaList<QueueLoad>;
     };
   };
-  'read-queues': { input: { limit: number }; output: LuaList<string> };
-  'limit-queues': { input: { token: string; wanted: Record<string, number> }; output: undefined };
   alerts: {
     input: AlertTurn;
     output: { held: boolean; waitMs?: number; alerts?: LuaList<string>; dropped?: number };

@@ -1,5 +1,6 @@
 import type { GroupScripts } from './groups.js';
 import type { OperationScripts } from './operations.js';
+import type { QueueScripts } from './queues.js';
 import type { RepairScripts } from './repair.js';
 import type { RunScripts } from './runs.js';
 import type { ScheduleScripts } from './schedules.js';
@@ -9,6 +10,7 @@ import type { AttemptScripts } from './attempts.js';
 /** Each file in `lua/commands`, with what it takes and what it gives. */
 export type Scripts = GroupScripts &
   OperationScripts &
+  QueueScripts &
   RepairScripts &
   RunScripts &
   ScheduleScripts &

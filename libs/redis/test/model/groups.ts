@@ -33,6 +33,7 @@ export function* groupEntries(ledger) {
     if (limits || paused || expiresAt) yield ['groups', id];
     if (expiresAt) yield ['group-expiry', id, expiresAt];
     else yield [`group-sizes:${queue}`, name, size];
+    if (paused) yield [`group-pauses:${queue}`, name];
     if (wakeAt) yield [`group-timers:${queue}`, name, wakeAt];
     if (turn === undefined) continue;
     const rotation = `rotation:${queue}:${turn}`;
