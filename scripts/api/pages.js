@@ -10,7 +10,7 @@ export const PAGES = [
     file: 'jobs.md',
     title: 'Jobs, handlers and workers',
     about: 'Define a job, write its handler, and set the options of its runs and of a worker.',
-    source: /\/(definitions|worker)\/|\/(handler|middleware|non-retryable|typing)\.ts/,
+    source: /\/(definitions|worker)\/|\/(handler|middleware|non-retryable|retry-after|typing)\.ts/,
   },
   {
     file: 'schedules.md',

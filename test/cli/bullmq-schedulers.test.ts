@@ -131,7 +131,7 @@ describe.each(KINDS)('BullMQ %s, %s', (release, kind) => {
 
   test('the template carries over, and what has no equal gets a notice', async () => {
     const old = await oldQueue(release);
-    const backoff = { type: 'exponential', delay: 1500 };
+    const backoff = { type: 'exponential', delay: 1500, jitter: 0.5 };
     const opts = { attempts: 3, backoff, priority: 4, removeOnComplete: 10 };
     const repeat = { pattern: '0 9 * * *', tz: 'Europe/Paris' };
     await add(old, kind, repeat, { id: 'a:b:c', name: 'a:b:c', data: { to: ['ops'] }, opts });
@@ -146,7 +146,7 @@ describe.each(KINDS)('BullMQ %s, %s', (release, kind) => {
           concurrencyPolicy: 'Allow',
           priority: 4,
           backoffLimit: 2,
-          backoff: { seconds: 1.5, maxSeconds: 365 * 86_400 },
+          backoff: { seconds: 1.5, maxSeconds: 365 * 86_400, jitter: 0.5 },
         },
       },
       notices: [expect.stringMatching(/^removeOnComplete: this is not honoured/)],
@@ -197,7 +197,7 @@ test.each([
   [{ pattern: '0 9 * * *' }, { opts: { lifo: true } }, /lifo: this is not honoured/, 1],
   ...[
     [{ type: 'mine' }, /backoff: a custom strategy/],
-    [{ type: 'fixed', delay: 5, jitter: 0.5 }, /backoff.jitter: this is not honoured/],
+    [{ type: 'fixed', delay: 5, factor: 3 }, /backoff.factor: this is not honoured/],
   ].map(([backoff, said]) => [{ pattern: '@daily' }, { opts: { attempts: 2, backoff } }, said, 1]),
 ])('%j: notice %#', async (repeat, template, notice, count) => {
   setClock(NOW);

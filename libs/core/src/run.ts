@@ -15,7 +15,13 @@ export type RunState = (typeof RUN_STATES)[number];
 
 /** Why a run is `waiting`, when it is not simply in the queue. */
 export type WaitReason =
-  'HandlerNotFound' | 'NotAllowed' | 'Unschedulable' | 'AlreadyActive' | 'Backoff' | HeldReason;
+  | 'HandlerNotFound'
+  | 'NotAllowed'
+  | 'Unschedulable'
+  | 'AlreadyActive'
+  | 'Backoff'
+  | 'RetryAfter'
+  | HeldReason;
 export const HELD_REASONS = ['GroupLimit', 'RateLimited', 'GroupPaused', 'QueuePaused'] as const;
 /** A limit or a pause of its group or its queue keeps a run from starting. */
 export type HeldReason = (typeof HELD_REASONS)[number];
@@ -43,8 +49,9 @@ export type StopCause =
   | 'RunFailed'
   | CancelReason;
 
-/** Why an attempt did not succeed. `Shutdown` does not count as a failure. */
-export type AttemptCause = 'Error' | 'ExitCode' | 'HttpStatus' | 'InvalidPayload' | StopCause;
+/** Why an attempt did not succeed. `RetryAfter` and `Shutdown` do not count as failures. */
+export type AttemptCause =
+  'Error' | 'ExitCode' | 'HttpStatus' | 'InvalidPayload' | 'RetryAfter' | StopCause;
 
 /** One try within a run. */
 export interface Attempt {

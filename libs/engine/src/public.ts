@@ -1,5 +1,5 @@
 // What `import … from 'cronledger'` gives. Every name here is a promise to users.
-export { CronledgerError, defineJob, NonRetryableError } from '#core';
+export { CronledgerError, defineJob, NonRetryableError, RetryAfter } from '#core';
 export type {
   Attempt,
   AttemptCause,
@@ -10,6 +10,7 @@ export type {
   ErrorCode,
   FailureAction,
   FailurePolicy,
+  HoldScope,
   FieldPath,
   HeldReason,
   HttpCall,
@@ -23,6 +24,7 @@ export type {
   Problem,
   Quantities,
   Resources,
+  RetryAfterOptions,
   Run,
   RunEvent,
   RunOptions,

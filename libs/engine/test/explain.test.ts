@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, inject, onTestFinished, test } from 'vitest';
-import { NonRetryableError } from '#core';
+import { NonRetryableError, RetryAfter } from '#core';
 import { fail, untilAborted } from '../../../test/support/handlers.js';
 import { createWorld } from '../../../test/support/world.js';
 import { createTestLedger } from '../../testing/src/index.js';
@@ -17,6 +17,7 @@ async function said(ledger, time) {
 async function hourly(fields = {}) {
   const work = ({ payload, attempt }) => {
     if (payload === 'refuse') throw new NonRetryableError('no');
+    if (payload === 'later') throw new RetryAfter('1h');
     return payload === 'fail' || (payload === 'once' && attempt === 1)
       ? fail()
       : payload && clock.sleep(payload === 'once' ? '3s' : payload);
@@ -58,6 +59,7 @@ test.each([
   [{}, '08:59:58', '2027-01-04 09:00', /^It has not run yet: it is due in 2.0s/],
   [{ payload: '1h' }, '09:10', undefined, /^It is running, and has been for 10m.*is under way/],
   [{ payload: 'fail' }, '09:00:05', undefined, /^It is waiting out its back-off/],
+  [{ payload: 'later' }, '09:10', undefined, /^It is waiting because its handler asked.* 10:00:00/],
   [{ payload: '3h' }, '10:10', undefined, /^It is waiting for a-1799053200 to end/],
   [
     { job: 'other' },

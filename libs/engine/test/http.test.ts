@@ -135,3 +135,29 @@ test('the parts of a secret URL are masked when a server echoes them', async () 
     attemptHistory: [{ error: 'HTTP 404: Cannot GET /hook/********?token=********' }],
   });
 });
+
+const SERVER_TIME = 'Sun, 06 Nov 1994 08:49:37 GMT';
+
+test.each([
+  ['120', 120],
+  ['5', 30],
+  ['Sun, 06 Nov 1994 08:59:37 GMT', 600],
+  ['Sun Nov  6 08:59:37 1994', 600],
+  ['Sat, 05 Nov 1994 08:59:37 GMT', 30],
+  ['9'.repeat(400), 86_400],
+  ['-120', 30],
+  ['soon 2099', 30],
+])('the retry waits for the longer of its back-off and Retry-After %#', async (value, seconds) => {
+  const { url } = await serve((response) =>
+    response.writeHead(429, { 'Retry-After': value, Date: SERVER_TIME }).end(),
+  );
+  const { world, id, reaches } = await call({
+    http: { url },
+    backoffLimit: 1,
+    backoff: { seconds: 30 },
+  });
+  const { attemptHistory } = await reaches({ reason: 'Backoff' });
+  const score = await world.raw.zscore(world.queue().toKey('delayed'), id);
+  const waitMs = Math.floor(score / 4096) - Date.parse(attemptHistory[0].finishedAt);
+  expect([attemptHistory[0].cause, waitMs]).toEqual(['HttpStatus', seconds * 1000]);
+});

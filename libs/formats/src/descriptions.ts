@@ -36,7 +36,8 @@ export const DESCRIPTIONS: Record<string, string> = {
   attemptTimeoutSeconds: 'A limit on each attempt',
   terminationGracePeriodSeconds: 'From SIGTERM to SIGKILL. 30 by default',
   backoffLimit: 'Retries after the first attempt. 6 by default',
-  backoff: 'The wait before a retry, which doubles. From 10 s up to 600 s by default',
+  backoff:
+    'The wait before a retry, which doubles. From 10 s up to 600 s by default. jitter, from 0 to 1, is the share of it that may be taken off at random',
   failurePolicy: 'Rules on exit codes: FailJob, Ignore or Count',
   completions: 'How many attempts must succeed. 1 by default',
   parallelism: 'How many of them may be under way at once. 1 by default',

@@ -14,7 +14,7 @@ import {
 import { APP_FILTER, APP_INTERCEPTOR, Reflector } from '@nestjs/core';
 import { defer, EMPTY, finalize, map, of, retry, throwError } from 'rxjs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { NonRetryableError } from '#core';
+import { NonRetryableError, RetryAfter } from '#core';
 import { Handle, InjectRun } from '../src/index.js';
 import { errorOf, moduleOf, startOnClock } from './app.js';
 
@@ -105,6 +105,16 @@ test('a NonRetryableError passes through interceptors and filters', async () => 
   const decorators = [UseInterceptors(wrap('a')), UseFilters({ catch() {} })];
   const run = await runWith(decorators, () => Promise.reject(new NonRetryableError('never')), {});
   expect(run).toMatchObject({ state: 'failed', reason: 'FailurePolicy' });
+});
+
+test('so does a RetryAfter, and a filter can make one', async () => {
+  const filter = {
+    catch: (error) => (error instanceof RetryAfter ? undefined : new RetryAfter(0)),
+  };
+  const handler = vi.fn().mockRejectedValueOnce(new RetryAfter(0)).mockImplementationOnce(fail);
+  const decorators = [UseInterceptors(wrap('a')), UseFilters(filter)];
+  const run = await runWith(decorators, handler, { backoffLimit: 0 });
+  expect(run.attemptHistory.map(({ cause }) => cause)).toEqual(['RetryAfter', 'RetryAfter', null]);
 });
 
 test.each([

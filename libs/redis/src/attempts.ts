@@ -23,6 +23,7 @@ import type {
   Renewal,
   Turn,
 } from './scripts/attempts.js';
+import type { InputOf } from './scripts/scripts.js';
 import { decodeWork } from './template.js';
 
 /** What a worker can do. It does not change while the worker lives, but for gaining queues. */
@@ -95,6 +96,11 @@ export async function heartbeat(
   const input = { worker: encodeWorker(worker), attempts, ...offer };
   const { result } = await partition.call('heartbeat', input);
   return { statuses: listOf(result.statuses), readyIn: listOf(result.readyIn) };
+}
+
+/** Makes the hold that a run of this queue and group asks for, without a report. */
+export async function hold(partition: Partition, request: InputOf<'hold'>): Promise<void> {
+  await partition.call('hold', request);
 }
 
 /** For each need, why no live worker could take its runs; or why this one could not. */

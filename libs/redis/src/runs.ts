@@ -3,7 +3,7 @@ import type { Partition } from './partition.js';
 import { toRun } from './run-record.js';
 import { scatter } from './scatter.js';
 import { listOf } from './scripts/lua-list.js';
-import type { Ending, Held, Timing } from './scripts/runs.js';
+import type { Ending, Timing, Waiting } from './scripts/runs.js';
 import type { Store } from './store.js';
 import { decodeJson } from './stored-json.js';
 import { encodeTemplate } from './template.js';
@@ -59,14 +59,9 @@ export async function readRun(store: Store, id: string): Promise<Run | undefined
   return result && toRun(result);
 }
 
-export async function readHeld(store: Store, id: string): Promise<Held | undefined> {
-  return (await store.partitionOfRun(id).call('read-run', { id })).result?.held;
-}
-
-/** The runs that a gate makes this one wait for. */
-export async function readBlockers(store: Store, id: string): Promise<string[]> {
-  const { result } = await store.partitionOfRun(id).call('read-blockers', { id });
-  return [...new Set(listOf(result))];
+export async function readWait(store: Store, id: string): Promise<Waiting> {
+  const { result } = await store.partitionOfRun(id).call('read-wait', { id });
+  return { ...result, blockers: [...new Set(listOf(result.blockers))] };
 }
 
 /** The lines after those in `after`, by attempt. Nothing if there is no such run. */

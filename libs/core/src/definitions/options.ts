@@ -4,6 +4,7 @@ import { type FailurePolicy, failurePolicy } from './failure-policy.js';
 import { type Amounts, type Resources, resources, toAmounts } from './resources.js';
 import {
   defined,
+  fraction,
   mapOf,
   name,
   oneOf,
@@ -27,8 +28,11 @@ export interface RunPolicy {
   terminationGracePeriodSeconds?: number;
   /** How many retries may follow the first attempt. 6 by default. */
   backoffLimit?: number;
-  /** The wait before a retry, doubling each time. From 10 s up to 600 s by default. */
-  backoff?: { seconds?: number; maxSeconds?: number };
+  /**
+   * The wait before a retry, doubling each time. From 10 s up to 600 s by default. `jitter`, from 0
+   * (the default) to 1, is the share of each wait that may be taken off at random.
+   */
+  backoff?: { seconds?: number; maxSeconds?: number; jitter?: number };
   /** Rules that decide by its exit code whether a failed attempt is retried. */
   failurePolicy?: FailurePolicy;
   /** How many attempts must succeed. 1 by default. */
@@ -94,7 +98,11 @@ const policyFields = {
   terminationGracePeriodSeconds: z.optional(seconds('zero')),
   backoffLimit: z.optional(wholeNumber(0, MAX_INT32)),
   backoff: z.optional(
-    strict({ seconds: z.optional(seconds('zero')), maxSeconds: z.optional(seconds('zero')) }),
+    strict({
+      seconds: z.optional(seconds('zero')),
+      maxSeconds: z.optional(seconds('zero')),
+      jitter: z.optional(fraction),
+    }),
   ),
   failurePolicy: z.optional(failurePolicy),
   completions: z.optional(wholeNumber(1, 100_000)),

@@ -69,6 +69,11 @@ export function seconds(least: 'zero' | 'positive'): z.ZodType<number> {
   ).meta(least === 'zero' ? { minimum: 0 } : { exclusiveMinimum: 0 });
 }
 
+export const fraction = number('a number from 0 to 1', (n) => n >= 0 && n <= 1).meta({
+  minimum: 0,
+  maximum: 1,
+});
+
 /** A number, also when a template has put it in quotes. */
 function number(what: string, fits: (value: number) => boolean): z.ZodType<number> {
   return z.preprocess(

@@ -6,12 +6,13 @@ import {
   JsonRefusal,
   payloadError,
   toJson,
+  waitAskedBy,
 } from '#core';
 import type { Report } from '#redis';
 import type { Handler, HandlerFunction, RunContext } from '../handler.js';
 import { type Call, failure, MAX_RESULT_BYTES } from './executor.js';
 import { runLogOf } from './run-log.js';
-import { describeThrown } from './thrown.js';
+import { describeThrown, summarizeThrown } from './thrown.js';
 
 const MAX_PROGRESS_BYTES = 4 * 1024;
 
@@ -35,6 +36,8 @@ export async function callHandler(
     const kept = toKeptJson('result', result, MAX_RESULT_BYTES, call);
     return kept === undefined && result !== undefined ? { resultDropped: true } : { result: kept };
   } catch (error) {
+    const wait = waitAskedBy(error);
+    if (wait) return { ...failure('RetryAfter', summarizeThrown(error)), wait };
     const action = isNonRetryable(error) ? 'FailJob' : undefined;
     return { ...failure('Error', describeThrown(error)), action };
   }

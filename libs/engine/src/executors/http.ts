@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { type HttpWork, isHttpUrl, messageOf, methodOf, quote, toIso } from '#core';
+import { type HttpWork, isHttpUrl, messageOf, methodOf, quote, readRetryAfter, toIso } from '#core';
 import type { Grant, Report } from '#redis';
 import { decodeTrace } from '../operations/trace-context.js';
 import { type Execution, failure } from './executor.js';
@@ -41,9 +41,11 @@ export async function runHttp(
     const body = secrets.mask(await startOf(response)).slice(0, MAX_BODY);
     if (status >= 200 && status < 300)
       return { httpStatus: status, result: JSON.stringify({ status, body }) };
+    const delayMs = readRetryAfter(response.headers, Date.now());
     return {
       ...failure('HttpStatus', body ? `HTTP ${status}: ${body}` : `HTTP ${status}`),
       httpStatus: status,
+      wait: delayMs === undefined ? undefined : { delayMs },
     };
   } catch (error) {
     // With several addresses to try, Node's error has a code but no message.

@@ -1,6 +1,6 @@
 // A function cannot be sent to another process. So a worker's middleware runs in the worker, and
 // its `next` makes the attempt in the handler's process.
-import { NonRetryableError } from '#core';
+import { NonRetryableError, RetryAfter } from '#core';
 import type { Report } from '#redis';
 import type { HandlerFunction } from '../handler.js';
 import type { Execution } from './executor.js';
@@ -36,8 +36,9 @@ export async function runIsolatedWithin(
   return attempt.passedOn || stop.cause || untouched ? inner : outer;
 }
 
-/** Only the text of an error leaves a process. */
-function errorOf({ error = '', action }: Report): Error {
+/** Only the text of an error, and what it asks for, leave a process. */
+function errorOf({ error = '', action, wait }: Report): Error {
+  if (wait) return new RetryAfter(wait.delayMs ?? new Date(wait.at ?? 0), { hold: wait.hold });
   const [message = ''] = error.split(/\n(?:\s+at |Caused by: )/, 1);
   const rebuilt = action === 'FailJob' ? new NonRetryableError(message) : new Error(message);
   return Object.assign(rebuilt, { stack: error });

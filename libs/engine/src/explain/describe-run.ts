@@ -10,7 +10,7 @@ import {
   type Run,
   type SkipReason,
 } from '#core';
-import type { Held, StoredEdit } from '#redis';
+import type { StoredEdit, Waiting } from '#redis';
 import { firstLinesOf } from '../executors/thrown.js';
 import type { QueueStatus } from '../operations/queue-status.js';
 import { describeMissingCapability, remedyFor } from '../operations/diagnostics.js';
@@ -18,14 +18,11 @@ import { describeHeld } from './describe-held.js';
 import type { Formatter } from './formatter.js';
 
 /** What is known around a run. */
-export interface ExplainContext {
+export interface ExplainContext extends Waiting {
   now: number;
   formatter: Formatter;
   /** Its schedule's, newest first. */
   edits: StoredEdit[];
-  /** The runs that it waits for. */
-  blockers: string[];
-  held: Held | undefined;
   queue: QueueStatus | undefined;
   /** The most by which its schedule delays a tick. */
   jitterMs: number;
@@ -177,16 +174,21 @@ function skipOf(edits: StoredEdit[], tick: number): StoredEdit | undefined {
   return last?.action === 'skipped' ? last : undefined;
 }
 
-function describeWait(
-  run: Run,
-  { now, blockers, held, queue, formatter }: ExplainContext,
-): string[] {
+function describeWait(run: Run, context: ExplainContext): string[] {
+  const { now, blockers, held, queue, formatter } = context;
   if (held) return describeHeld(run, held, formatter);
   const { job, kind, group } = run;
   // What held it has ended since the run was read.
   const reason = HELD_REASONS.some((one) => one === run.reason) ? null : run.reason;
   const waiting = (what: string): string => `It is waiting ${what}${reason ? ` (${reason})` : ''}.`;
-  if (reason === 'Backoff') return [waiting('out its back-off before the next attempt')];
+  if (reason === 'Backoff')
+    return [waiting('out its back-off before the next attempt'), ...describeNextAttempt(context)];
+  if (reason === 'RetryAfter')
+    return [
+      waiting('because its handler asked to be tried again later'),
+      ...describeNextAttempt(context),
+      'Asking for that spends none of its backoffLimit.',
+    ];
   if (reason === 'AlreadyActive') {
     const others = blockers.join(', ');
     return [
@@ -210,6 +212,23 @@ function describeWait(
     ),
     since,
   ];
+}
+
+function describeNextAttempt({
+  now,
+  readyAt,
+  deadlineAt = Infinity,
+  formatter,
+}: ExplainContext): string[] {
+  if (readyAt === undefined) return [];
+  const due = formatter.time(readyAt);
+  if (readyAt <= now)
+    return [`Its next attempt has been due since ${due}, and waits for a worker.`];
+  return readyAt < deadlineAt
+    ? [`Its next attempt is due at ${due}.`]
+    : [
+        `It will fail at its deadline, ${formatter.time(deadlineAt)}, as its next attempt is not due until ${due}.`,
+      ];
 }
 
 function describeAttempt({

@@ -11,12 +11,11 @@ import {
 } from '#core';
 import {
   findRuns,
-  readBlockers,
-  readHeld,
   readRun,
   readSchedules,
   readStanding,
   readTick,
+  readWait,
   type Store,
   type TickStanding,
 } from '#redis';
@@ -164,13 +163,12 @@ async function sentencesFor(
   }: Pick<ScheduleHistory, 'now' | 'edits' | 'formatter' | 'stored'>,
 ): Promise<string[]> {
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
-  const blockers = run.state === 'waiting' ? await readBlockers(store, run.id) : [];
+  const waiting = run.state === 'waiting' ? await readWait(store, run.id) : { blockers: [] };
   return describeRun(run, {
     now,
     formatter,
     edits,
-    blockers,
-    held: run.state === 'waiting' ? await readHeld(store, run.id) : undefined,
+    ...waiting,
     tick,
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),

@@ -64,7 +64,9 @@ export async function openTelemetry(): Promise<Tracing> {
         parent,
         async (span) => {
           const report = await run({ ...grant, trace: activeTrace() });
-          if (report.cause) span.setStatus({ code: SpanStatusCode.ERROR, message: report.cause });
+          if (report.cause === 'RetryAfter') span.setAttribute('cronledger.retry_after', true);
+          else if (report.cause)
+            span.setStatus({ code: SpanStatusCode.ERROR, message: report.cause });
           span.end();
           return report;
         },

@@ -50,7 +50,9 @@ export class AttemptOutput implements LineSink {
   }
 
   logFailure({ cause, error }: Report): void {
-    this.logger.warn({ ...identityOf(this.grant), cause, error }, 'attempt failed');
+    if (cause === 'RetryAfter')
+      this.logger.info({ ...identityOf(this.grant), detail: error }, 'coming back later');
+    else this.logger.warn({ ...identityOf(this.grant), cause, error }, 'attempt failed');
   }
 
   line(stream: Stream, text: string): void {

@@ -6,6 +6,7 @@ import { startSweeper } from '../sweeper.js';
 import { LiveAttempt, type Supervision } from './attempt.js';
 import type { WorkerContext } from './context.js';
 import { Fetcher } from './fetcher.js';
+import { holdEverywhere } from './holds.js';
 import type { Slots } from './slots.js';
 import { traceErrorsTo } from './uncaught-errors.js';
 
@@ -71,6 +72,7 @@ export class PartitionWorker {
     if (phase === 'handing back') attempt.stop('Shutdown');
     const execute = (): Promise<Lease & Report> => attempt.run(executors.execute);
     const report = await (attempt.inline ? traceErrorsTo(attempt, execute) : execute());
+    if (report.wait?.hold) await holdEverywhere(store, grant, report.wait);
     this.attempts.splice(this.attempts.indexOf(attempt), 1);
     return report;
   }

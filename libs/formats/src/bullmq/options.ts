@@ -113,12 +113,16 @@ function backoffOf(backoff: Setting, made: number): RunOptions['backoff'] {
     backoff.settle().notice("a custom strategy has no equal, so the job's or the default applies");
     return undefined;
   }
-  if (backoff.isMap) backoff.allow({ jitter: 0 });
+  const jitter = backoff.isMap ? (backoff.get('jitter').number() ?? 0) : 0;
   const delayMs = (backoff.isMap ? backoff.get('delay') : backoff).number() ?? 0;
   const doublings = type === 'fixed' ? 0 : Math.min(made, 60);
   const seconds = Math.min(
     (Math.max(delayMs, 0) * 2 ** doublings) / SECOND,
     LONGEST_BACKOFF_SECONDS,
   );
-  return { seconds, maxSeconds: type === 'fixed' ? seconds : LONGEST_BACKOFF_SECONDS };
+  return is.defined({
+    seconds,
+    maxSeconds: type === 'fixed' ? seconds : LONGEST_BACKOFF_SECONDS,
+    jitter: jitter > 0 ? Math.min(jitter, 1) : undefined,
+  });
 }

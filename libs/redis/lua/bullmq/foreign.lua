@@ -36,7 +36,7 @@ end
 
 -- What a job's options ask of its retries. A back-off of a custom type is a function of a Worker's own.
 ---@param job ForeignJob
----@return { attempts?: integer, delayMs?: number, doubles?: boolean }
+---@return { attempts?: integer, delayMs?: number, doubles?: boolean, jitter?: number }
 function Foreign.retriesOf(job)
   local readable, options = pcall(cjson.decode, job.options)
   if not readable or type(options) ~= 'table' then
@@ -50,6 +50,7 @@ function Foreign.retriesOf(job)
     attempts = attempts and math.ceil(attempts),
     delayMs = (doubles or backoff.type == 'fixed') and atLeast(backoff.delay, 0) or nil,
     doubles = doubles,
+    jitter = atLeast(backoff.jitter, 0) and math.min(backoff.jitter, 1),
   }
 end
 

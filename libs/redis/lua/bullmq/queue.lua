@@ -244,6 +244,17 @@ function Queue.hold(queue, at, onlyUngrouped)
   end
 end
 
+-- When the last of its holds ends. Once they all have, this removes them.
+---@param queue Queue
+---@return number?
+function Queue.expireHolds(queue)
+  if queue.heldUntil or queue.ungroupedHeldUntil then
+    return math.max(queue.heldUntil or 0, queue.ungroupedHeldUntil or 0)
+  end
+  Hash.set(queue.prefix .. 'meta', HELD_UNTIL, nil)
+  Hash.set(queue.prefix .. 'meta', UNGROUPED_HELD_UNTIL, nil)
+end
+
 -- Deletes the keys of a queue that holds no job, but for what someone has set on it.
 ---@param queue Queue
 ---@return boolean # Whether it was empty.
@@ -262,8 +273,6 @@ function Queue.deleteIfEmpty(queue)
   if meta['opts.maxLenEvents'] == DEFAULT_MAX_EVENTS then
     meta['opts.maxLenEvents'] = nil
   end
-  meta[HELD_UNTIL] = queue.heldUntil and meta[HELD_UNTIL]
-  meta[UNGROUPED_HELD_UNTIL] = queue.ungroupedHeldUntil and meta[UNGROUPED_HELD_UNTIL]
   meta[WINDOW] = queue.rateLimit and meta[WINDOW]
   if not next(meta) then
     command[#command + 1] = prefix .. 'meta'

@@ -35,7 +35,11 @@ local function policyOf(job)
   local seconds = retries.delayMs and retries.delayMs / 1000
   return {
     backoffLimit = retries.attempts and retries.attempts - 1,
-    backoff = seconds and { seconds = seconds, maxSeconds = retries.doubles and LONGEST_BACKOFF_SECONDS or seconds },
+    backoff = seconds and {
+      seconds = seconds,
+      maxSeconds = retries.doubles and LONGEST_BACKOFF_SECONDS or seconds,
+      jitter = retries.jitter,
+    },
   }
 end
 

@@ -1,18 +1,19 @@
 -- Starts and ends attempts. An attempt lasts as long as its lease, and only the holder of the
 -- lease's token can report on it.
 
-local constants = require('constants')
 local Gates = require('gates.all')
 local Runs = require('lifecycle.runs')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local DebounceKey = require('model.debounce-key')
 local Events = require('model.events')
+local Holds = require('model.holds')
 local Removals = require('model.removals')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
+local Waits = require('model.waits')
 local Watermarks = require('model.watermarks')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -24,6 +25,7 @@ local millis, now = Values.millis, Call.now
 
 ---@class Report: Ending
 ---@field action? 'FailJob'|'Ignore'|'Count' What the run's failure policy makes of it.
+---@field wait? Wait What its RetryAfter, or its reply's Retry-After header, asks for.
 ---@field progress? string
 ---@field output? OutputUpdate
 
@@ -104,16 +106,6 @@ local function goOnAt(run, task, at)
   Gates.release(task)
 end
 
--- Doubles with each failure since the last success.
----@param run Run
----@return integer
-local function backoffMs(run)
-  local given, defaults = run.policy.backoff or Values.NONE, constants.DEFAULTS.backoff
-  local first = given.seconds or defaults.seconds
-  local longest = given.maxSeconds or math.max(first, defaults.maxSeconds)
-  return millis(math.min(first * 2 ^ math.min(run.streak - 1, 60), longest))
-end
-
 ---@param run Run
 ---@param task Task
 local function succeed(run, task)
@@ -149,7 +141,7 @@ local function fail(run, task, report)
     return Runs.close(run, 'failed', 'BackoffLimitExceeded')
   end
   run.streak, run.reason = (run.streak or 0) + 1, 'Backoff'
-  goOnAt(run, task, now + backoffMs(run))
+  goOnAt(run, task, Waits.afterFailure(run, task, report.wait))
 end
 
 ---@param run Run
@@ -166,6 +158,9 @@ local function conclude(run, task, report)
     succeed(run, task)
   elseif report.cause == 'Shutdown' then
     goOnAt(run, task, now)
+  elseif report.cause == 'RetryAfter' then
+    run.reason = 'RetryAfter'
+    goOnAt(run, task, Waits.afterRetryAfter(run, report.wait))
   else
     fail(run, task, report)
   end
@@ -196,10 +191,13 @@ function Attempts.check(task)
   return task.lease.stop, run
 end
 
--- Ends the lease. A report for a run that is already closed decides nothing.
+-- Ends the lease. A report for a run that is already closed decides nothing, but its hold stands.
 ---@param task Task
 ---@param report Report
 function Attempts.finish(task, report)
+  if report.wait then
+    Holds.add(task.queue, task.group, report.wait)
+  end
   local stopped, run = Attempts.check(task)
   if run then
     AttemptLog.append(run, task.lease.attempt, report.output)

@@ -64,14 +64,18 @@ function Queues.discardJobsOf(run)
   Queues.noteMayBeEmpty(run.queue)
 end
 
--- Deletes the keys of up to `limit` queues that have been left empty.
+-- Deletes the keys of up to `limit` queues that have been left empty. One that is held waits for that to end.
 ---@param limit integer
 ---@return string[] # Their names.
 function Queues.dropEmpty(limit)
   local dropped = {}
   for _, name in ipairs(SortedSet.upTo(Queues.EMPTYING, now, limit)) do
     SortedSet.remove(Queues.EMPTYING, name)
-    if Queue.deleteIfEmpty(Queue.get(name)) then
+    local queue = Queue.get(name)
+    local heldUntil = Queue.expireHolds(queue)
+    if heldUntil then
+      SortedSet.add(Queues.EMPTYING, name, heldUntil)
+    elseif Queue.deleteIfEmpty(queue) then
       if not Queues.hasSettings(name) then
         SortedSet.remove(Queues.NAMES, name)
       end

@@ -21,7 +21,7 @@ local WORK = Call.key('work')
 ---@field attemptTimeoutSeconds? number
 ---@field terminationGracePeriodSeconds? number
 ---@field backoffLimit? integer
----@field backoff? { seconds?: number, maxSeconds?: number }
+---@field backoff? { seconds?: number, maxSeconds?: number, jitter?: number }
 ---@field completions? integer
 ---@field parallelism? integer
 ---@field completionMode? string

@@ -6,6 +6,7 @@ import type {
   RunState,
   StopCause,
   StoredPolicy,
+  Wait,
   WorkKind,
 } from '#core';
 import type { Digits, LuaList } from './lua-list.js';
@@ -50,6 +51,8 @@ export interface Report {
   error?: string;
   exitCode?: number;
   httpStatus?: number;
+  /** What its `RetryAfter`, or its reply's `Retry-After` header, asks for. */
+  wait?: Wait;
   result?: string;
   /** The handler returned something that cannot be kept. */
   resultDropped?: true;
@@ -139,6 +142,7 @@ export interface AttemptScripts {
     input: Offer & { worker: EncodedWorker; attempts: Renewal[]; idleQueues?: string[] };
     output: { statuses: LuaList<'held' | StopCause>; readyIn: LuaList<number | false> };
   };
+  hold: { input: { queue: string; group?: string; wait: Wait }; output: undefined };
   'check-placement': {
     input: { needs: Need[]; worker?: EncodedWorker };
     output: LuaList<Refusal | false>;

@@ -25,6 +25,16 @@ export interface RunView {
   attempts: LuaList<string>;
 }
 
+/** What a waiting run waits for. */
+export interface Waiting {
+  /** The runs that a gate makes it wait for. */
+  blockers: string[];
+  held?: Held;
+  /** When its next attempt is due, unless it is parked. */
+  readyAt?: number;
+  deadlineAt?: number;
+}
+
 /** When an enqueued run is due, and what may stand for it. */
 export interface Timing {
   at?: number;
@@ -95,7 +105,10 @@ export interface RunScripts {
   await: { input: { ids: string[] }; output: LuaList<Ending> };
   'read-run': { input: { id: string }; output: RunView | undefined };
   'read-by-key': { input: { job: string; key: string }; output: RunView | undefined };
-  'read-blockers': { input: { id: string }; output: LuaList<string> };
+  'read-wait': {
+    input: { id: string };
+    output: Omit<Waiting, 'blockers'> & { blockers: LuaList<string> };
+  };
   'read-output': {
     input: { id: string; after: Record<number, number> };
     output:
