@@ -3,6 +3,7 @@ import {
   type Enqueued,
   enqueueRuns,
   evictionRisk,
+  mayNeedClaim,
   readSchedules,
   readSettings,
   type Store,
@@ -52,8 +53,9 @@ export class Ledger {
   readonly #caller: Caller;
   readonly #services = new Set<Service>();
   readonly #subscriptions = new Set<Subscription>();
-  readonly #enqueues = new Batcher((requests: SizedRequest[]) =>
-    enqueueRuns(this.#store, requests),
+  readonly #enqueues = new Batcher(
+    (requests: SizedRequest[]) => enqueueRuns(this.#store, requests),
+    (request) => mayNeedClaim(this.#store, request),
   );
   readonly #results: Results;
   readonly #appliedSchedules: AppliedSchedules;
@@ -239,7 +241,7 @@ export class Ledger {
   async #close(): Promise<void> {
     await Promise.all([...this.#services].map((service) => service.stop()));
     await Promise.all([...this.#subscriptions].map((subscription) => subscription.stop()));
-    await this.#enqueues.flushed();
+    await this.#enqueues.settled();
     await this.#results.close();
     await this.#store.close();
   }

@@ -1,6 +1,7 @@
 import type { Store } from '#redis';
 import { Presence } from './operations/presence.js';
 import { PartitionProducer } from './partition-producer.js';
+import { startPointerSweeper } from './pointer-sweeper.js';
 import type { Service } from './service.js';
 import type { Loop } from './support/loop.js';
 import { newProcessId } from './support/process-id.js';
@@ -16,6 +17,7 @@ export class Producer implements Service {
   readonly #partitionProducers: PartitionProducer[];
   readonly #presence: Presence;
   readonly #upgrader: Loop;
+  readonly #pointerSweeper: Loop | undefined;
   #stopping: Promise<void> | undefined;
 
   constructor(store: Store) {
@@ -23,6 +25,7 @@ export class Producer implements Service {
       (partition) => new PartitionProducer(this.id, partition),
     );
     this.#upgrader = startUpgrader(store);
+    this.#pointerSweeper = startPointerSweeper(store);
     this.#presence = new Presence(store, this.id, () => ({
       role: 'producer',
       partitions: this.#partitionProducers.flatMap(({ token, partition }) =>
@@ -44,8 +47,7 @@ export class Producer implements Service {
   }
 
   async #stop(): Promise<void> {
-    await Promise.all(
-      [this.#presence, this.#upgrader, ...this.#partitionProducers].map((part) => part.stop()),
-    );
+    const parts = [this.#presence, this.#upgrader, ...this.#partitionProducers];
+    await Promise.all([...parts.map((part) => part.stop()), this.#pointerSweeper?.stop()]);
   }
 }

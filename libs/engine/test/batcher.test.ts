@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { gate } from '../../../test/support/handlers.js';
 import { Batcher } from '../src/support/batcher.js';
 
@@ -30,4 +30,21 @@ test('a failure reaches its own batch, and no later one', async () => {
   );
   const answers = await Promise.allSettled([1, 2, 3].map((n) => batcher.ask(large(n))));
   expect(answers.map(({ status }) => status)).toEqual(['rejected', 'rejected', 'fulfilled']);
+});
+
+test('a batch that takes steps holds back the next, until it is answered or has taken too long', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  const answers = [];
+  const batcher = new Batcher(
+    (requests) => new Promise((resolve) => answers.push(() => resolve(requests))),
+    () => true,
+  );
+  const sentAfterTurns = async () => (await nextTurn(), await nextTurn(), answers.length);
+  for (let n = 0; n < 8; n++) void batcher.ask(large(n));
+  expect(await sentAfterTurns()).toBe(1);
+  answers[0]();
+  expect(await sentAfterTurns()).toBe(2);
+  vi.runAllTimers();
+  expect(await sentAfterTurns()).toBe(4);
 });

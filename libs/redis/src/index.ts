@@ -28,6 +28,8 @@ export * from './queues.js';
 export * from './repair.js';
 export * from './replicas.js';
 export { timeOrNull } from './run-record.js';
+export * from './enqueue.js';
+export { expirePointers } from './key-owners.js';
 export * from './runs.js';
 export * from './scatter.js';
 export type { StoredSchedule } from './schedule-record.js';

@@ -76,10 +76,15 @@ export class Store extends EventEmitter<StoreEvents> {
     return this.options.logger;
   }
 
-  /** Where a schedule or an enqueue key lives. Stored data relies on this hash. */
+  /** Where a schedule lives. Stored data relies on this hash. */
   partitionOf(name: string): Partition {
     if (this.partitions.length === 1) return this.home;
     return this.#at(createHash('sha1').update(name).digest().readUInt32BE());
+  }
+
+  /** The home of an enqueue key or a debounce key; see key-owners.ts. */
+  partitionOfKey(job: string, key: string): Partition {
+    return this.partitionOf(`${job}:${key}`);
   }
 
   /** Where a group's enqueued runs live, in whatever queue. */

@@ -2,6 +2,7 @@ import { SECOND } from '#core';
 import type { Store } from '#redis';
 import type { Overrunning } from '../executors/overruns.js';
 import { Presence } from '../operations/presence.js';
+import { startPointerSweeper } from '../pointer-sweeper.js';
 import type { Tracing } from '../operations/tracing.js';
 import type { Service } from '../service.js';
 import type { Loop } from '../support/loop.js';
@@ -27,6 +28,7 @@ export class Worker implements Service {
   readonly #context: WorkerContext;
   readonly #parts: PartitionWorker[];
   readonly #presence: Presence;
+  readonly #pointerSweeper: Loop | undefined;
   readonly #upgrader: Loop;
   readonly #stopListening: () => void;
   #stopping: Promise<void> | undefined;
@@ -60,6 +62,7 @@ export class Worker implements Service {
     const withDeadline = [...jobs].filter(
       ([, policy]) => policy.activeDeadlineSeconds ?? policy.attemptTimeoutSeconds,
     );
+    this.#pointerSweeper = startPointerSweeper(store);
     this.#presence = new Presence(store, this.id, () => {
       const state = { running: this.#running, draining: this.#context.phase !== 'working' };
       return {
@@ -115,7 +118,12 @@ export class Worker implements Service {
     await Promise.all(this.#parts.map((part) => part.drain()));
     cancel();
     this.#stopListening();
-    await Promise.all([this.#presence.stop(), this.#upgrader.stop(), context.executors.close()]);
+    await Promise.all([
+      this.#presence.stop(),
+      this.#upgrader.stop(),
+      this.#pointerSweeper?.stop(),
+      context.executors.close(),
+    ]);
   }
 
   /** Stops without a drain or the attempts' grace periods, as the process is about to end. */

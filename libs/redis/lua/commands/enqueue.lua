@@ -1,11 +1,14 @@
 -- Opens runs and adds their jobs, but for those whose key is taken.
 --
---   out  for each: true for a new run with the id given, or the id of the run that stands for it
+--   in   runs, token? (a new one, if any run has a key and there are several partitions)
+--   out  for each: true for a new run with the id given, or the id of the run that stands for it;
+--        or { undecided }, with no run opened, if this partition does not own all of their keys
 
 local Runs = require('lifecycle.runs')
 local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
 local Group = require('model.group')
+local KeyOwner = require('model.key-owner')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Call = require('storage.call')
@@ -23,6 +26,9 @@ local now = Call.now
 ---@field keyTtlMs? number
 ---@field keyLastsWhileOpen? true
 ---@field debounce? { key: string, maxWaitMs?: number }
+---@field away? true With the next two, see KeyUse.
+---@field reservation? string
+---@field ifHeld? true
 
 -- The length keeps job "a" with key "b:c" apart from job "a:b" with key "c".
 ---@param job string
@@ -72,9 +78,29 @@ local function enqueue(request)
   Runs.open(run, request.work)
 end
 
----@param input { runs: RunRequest[] }
+---@param requests RunRequest[]
+---@return KeyUse[]
+local function keyUses(requests)
+  local uses, seen = {}, {}
+  for index, request in ipairs(requests) do
+    local name = request.key and 'key:' .. scoped(request.job, request.key)
+      or request.debounce and 'debounce:' .. scoped(request.job, request.debounce.key)
+    if name and not seen[name] then
+      seen[name] = true
+      uses[#uses + 1] =
+        { index = index, name = name, away = request.away, reservation = request.reservation, ifHeld = request.ifHeld }
+    end
+  end
+  return uses
+end
+
+---@param input { runs: RunRequest[], token?: string }
 return Script.run(function(input)
   Script.addsWork()
+  local undecided = input.token and KeyOwner.undecided(keyUses(input.runs), input.token)
+  if undecided and undecided[1] then
+    return { undecided = undecided }
+  end
   local answers, groups = {}, {}
   for _, request in ipairs(input.runs) do
     groups[#groups + 1] = request.group and request.queue .. ':' .. request.group

@@ -5,15 +5,10 @@ local Holders = require('gates.holders')
 local DebounceKey = require('model.debounce-key')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
-local Call = require('storage.call')
 local Set = require('storage.set')
 local Values = require('storage.values')
 
----@param name string
----@return string
-local function holdersKey(name)
-  return Call.key('holders', 'debounce', name)
-end
+local holdersKey = DebounceKey.holdersKey
 
 ---@param run Run
 ---@return string[]

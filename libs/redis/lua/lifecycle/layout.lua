@@ -16,6 +16,7 @@ local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
 local Group = require('model.group')
 local Incidents = require('model.incidents')
+local KeyPointer = require('model.key-pointer')
 local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
 local Queues = require('model.queues')
@@ -144,6 +145,9 @@ local RULES = {
   { '^key:(.*)', 'string', whole = function(_, name)
     EnqueueKey.ensureExpiry(name)
   end },
+  { '^key%-pointers$', 'hash', entry = byId(KeyPointer.mend) },
+  { '^key%-pointers:checks$', 'zset', entry = byId(KeyPointer.mend) },
+  { '^key%-reservation:', 'string' },
 
   { '^groups$', 'hash', entry = byId(GroupIntegrity.checkRecord) },
   { '^backlog:([^:]+:[^:]+:.+)', 'zset', entry = function(_, member, rest)

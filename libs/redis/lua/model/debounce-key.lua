@@ -1,10 +1,12 @@
 -- A debounce key has at most one unstarted run, which each enqueue replaces, and one started run.
 
 local Run = require('model.run')
+local Task = require('model.task')
 local Call = require('storage.call')
 local Damage = require('storage.damage')
 local Hash = require('storage.hash')
 local Json = require('storage.json')
+local Set = require('storage.set')
 local Values = require('storage.values')
 
 local KEYS_IN_USE = Call.key('debounces')
@@ -42,6 +44,29 @@ function DebounceKey.get(name)
     end
   end
   return entry
+end
+
+-- The set of the tasks of its started runs, which outlast those runs until their leases end.
+---@param name string
+---@return string
+function DebounceKey.holdersKey(name)
+  return Call.key('holders', 'debounce', name)
+end
+
+-- Whether a new run would replace another, or have to wait for one.
+---@param name string
+---@return boolean
+function DebounceKey.isHeld(name)
+  local entry = DebounceKey.get(name)
+  if entry.waiting or entry.started then
+    return true
+  end
+  for _, id in ipairs(Set.members(DebounceKey.holdersKey(name))) do
+    if Task.get(id) then
+      return true
+    end
+  end
+  return false
 end
 
 -- Makes sure that an open run's key knows of it, unless another has taken its place.

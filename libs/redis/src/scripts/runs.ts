@@ -1,5 +1,6 @@
 import type { HeldReason, RunReason, RunState } from '#core';
 import type { EncodedTemplate } from '../template.js';
+import type { KeyStanding, UndecidedKey } from './key-owners.js';
 import type { LuaList } from './lua-list.js';
 import type { PastTick, TickStanding } from './schedules.js';
 
@@ -77,9 +78,11 @@ export interface RunScripts {
   enqueue: {
     input: {
       runs: (Omit<EncodedTemplate, 'policy'> &
-        Timing & { id: string; policy?: EncodedTemplate['policy'] })[];
+        Timing &
+        KeyStanding & { id: string; policy?: EncodedTemplate['policy'] })[];
+      token?: string;
     };
-    output: LuaList<true | string>;
+    output: (true | string)[] | { undecided: UndecidedKey[] };
   };
   trigger: {
     input: { id: string; by: string; name: string; revision: number; template: EncodedTemplate };
@@ -104,7 +107,7 @@ export interface RunScripts {
   };
   await: { input: { ids: string[] }; output: LuaList<Ending> };
   'read-run': { input: { id: string }; output: RunView | undefined };
-  'read-by-key': { input: { job: string; key: string }; output: RunView | undefined };
+  'read-by-key': { input: { job: string; key: string }; output: RunView | number | undefined };
   'read-wait': {
     input: { id: string };
     output: Omit<Waiting, 'blockers'> & { blockers: LuaList<string> };

@@ -1,4 +1,5 @@
 import type { GroupScripts } from './groups.js';
+import type { KeyOwnerScripts } from './key-owners.js';
 import type { OperationScripts } from './operations.js';
 import type { QueueScripts } from './queues.js';
 import type { RepairScripts } from './repair.js';
@@ -9,6 +10,7 @@ import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
 export type Scripts = GroupScripts &
+  KeyOwnerScripts &
   OperationScripts &
   QueueScripts &
   RepairScripts &
