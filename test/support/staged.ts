@@ -5,14 +5,19 @@ import { createTestLedger } from '../../libs/testing/src/index.js';
  * A ledger on the test clock. Its job `work` notes each start as `payload@seconds`, and then does
  * `then(run, clock)`.
  */
-export async function createStaged(then = () => {}) {
+export async function createStaged(then = () => {}, options = {}) {
   const starts = [];
   const now = new Date('2027-01-04');
   const work = (run) => {
     starts.push(`${run.payload}@${(made.clock.now() - now) / 1000}`);
     return then(run, made.clock);
   };
-  const made = await createTestLedger({ now, redis: inject('redis'), handlers: { work } });
+  const made = await createTestLedger({
+    now,
+    redis: inject('redis'),
+    handlers: { work },
+    ...options,
+  });
   onTestFinished(made.close);
   const { ledger } = made;
   return {

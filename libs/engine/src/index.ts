@@ -17,6 +17,7 @@ export { retryOptions, runQuery } from './runs/runs.js';
 export * from './schedules/options.js';
 export type { Typed } from './typing.js';
 export { AttemptOutput } from './worker/attempt-output.js';
+export { OverrunLeases } from './worker/overrun-leases.js';
 export { loadHandlers } from './worker/load-handlers.js';
 export { VERSION } from './version.js';
 export { alertOptions } from './operations/alerts.js';

@@ -16,7 +16,7 @@ test.each([
   ['group', undefined, ['a@1', 'b@1', 'none@60', 'other@1'], 'the runs without a group'],
   ['queue', 'a', ['a@60', 'b@60', 'none@60', 'other@1'], 'the queue "default"'],
 ])('a hold on the %s of a run in the group %s', async (hold, group, expected, subject) => {
-  const { add, clock, starts, reasonOf, explain } = await createStaged(obey);
+  const { ledger, add, clock, starts, reasonOf, explain } = await createStaged(obey);
   const [asker] = await add(`1m/${hold}`, { group });
   await clock.advance('1s');
   const [a] = await add('a', { group: 'a' });
@@ -29,6 +29,8 @@ test.each([
   expect(await explain(held)).toContain(
     `to hold ${subject} (RateLimited). The hold ends at Mon 2027-01-04 00:01:00`,
   );
+  const [queue] = await ledger.queues.list();
+  expect(queue.held).toBe(expected.filter((start) => start.endsWith('@60')).length);
   await clock.advance('1h');
   expect(starts.sort()).toEqual([`1m/${hold}@0`, `1m/${hold}@60`, ...expected]);
 });

@@ -19,6 +19,7 @@ import type {
   Lease,
   Need,
   Offer,
+  OverrunLease,
   Refusal,
   Renewal,
   Turn,
@@ -92,10 +93,19 @@ export async function heartbeat(
   worker: WorkerProfile,
   attempts: Renewal[],
   offer?: Offer & { idleQueues: string[] },
-): Promise<{ statuses: ('held' | StopCause)[]; readyIn: (number | false)[] }> {
-  const input = { worker: encodeWorker(worker), attempts, ...offer };
+  overruns?: OverrunLease[],
+): Promise<{
+  statuses: ('held' | StopCause)[];
+  readyIn: (number | false)[];
+  freed: OverrunLease[];
+}> {
+  const input = { worker: encodeWorker(worker), attempts, overruns, ...offer };
   const { result } = await partition.call('heartbeat', input);
-  return { statuses: listOf(result.statuses), readyIn: listOf(result.readyIn) };
+  return {
+    statuses: listOf(result.statuses),
+    readyIn: listOf(result.readyIn),
+    freed: listOf(result.freed),
+  };
 }
 
 /** Makes the hold that a run of this queue and group asks for, without a report. */

@@ -1,5 +1,5 @@
 import { groupBy, invalid, type JobWork, MAX_DURATION, policyOf } from '#core';
-import { type Handler, planClaim } from '#engine';
+import { type Handler, OverrunLeases, planClaim } from '#engine';
 import {
   awaitRuns,
   claim,
@@ -39,6 +39,7 @@ export class Stage {
   #unasked: string[] = [];
   readonly #queues = new Set<string>();
   readonly #attempts = new Set<StagedAttempt>();
+  readonly #overruns = new OverrunLeases();
   #token: string | undefined;
 
   constructor(
@@ -149,8 +150,17 @@ export class Stage {
       this.#attempts.add(new StagedAttempt(grant, this.#handlers, logger, this.time.now));
   }
 
+  /** Leases never run out here, so only a handler's return need be told. */
+  async #freeOverruns(): Promise<void> {
+    const returned = this.#overruns.renewals.filter((lease) => lease.returned);
+    if (returned.length === 0) return;
+    const { freed } = await heartbeat(this.store.home, this.#worker, [], undefined, returned);
+    this.#overruns.forget(freed);
+  }
+
   /** Wakes and stops the attempts whose time has come, and reports those that have ended. */
   async #supervise(): Promise<void> {
+    await this.#freeOverruns();
     const attempts = [...this.#attempts];
     if (attempts.length === 0) return;
     const rest = (): Promise<unknown> =>
@@ -173,7 +183,11 @@ export class Stage {
     const ended = attempts.filter(({ report }) => report);
     for (const attempt of ended) this.#attempts.delete(attempt);
     for (const [queue, own] of groupBy(ended, ({ grant }) => grant.queue)) {
-      const reports = own.map(({ renewal, report }) => ({ ...renewal, ...report }));
+      const reports = own.map(({ grant, renewal, report, returned }) => ({
+        ...renewal,
+        ...report,
+        overrunning: returned && this.#overruns.add(grant, returned),
+      }));
       await this.#takeTurn(queue, { reports, slots: 0 });
     }
   }

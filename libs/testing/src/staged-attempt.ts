@@ -9,8 +9,11 @@ const current = new AsyncLocalStorage<StagedAttempt>();
 export class StagedAttempt {
   /** Set once it has ended. */
   report: Report | undefined;
+  /** Set if it has ended while its handler is still running. Resolves when that returns. */
+  returned: Promise<unknown> | undefined;
   /** The runs whose results the handler is waiting for. */
   readonly awaited = new Set<string>();
+  readonly #call: Promise<void>;
   readonly #stop = new Stop();
   readonly #output: AttemptOutput;
   readonly #limits: [at: number, cause: StopCause][];
@@ -37,7 +40,7 @@ export class StagedAttempt {
       log: this.#output.log,
       progress: (json: string): string => (this.#progress = json),
     };
-    void current
+    this.#call = current
       .run(this, callHandler, handlers, grant.work as JobWork, call)
       .then((report) => this.#end(report));
   }
@@ -103,8 +106,10 @@ export class StagedAttempt {
     if (!this.#busy || this.report) return;
     const timer = setTimeout(() => {
       // As in a worker, a handler that ignores its signal is given up on.
-      if (this.#stop.cause) this.#end({});
-      else
+      if (this.#stop.cause) {
+        this.returned = this.#call;
+        this.#end({});
+      } else
         process.emitWarning(
           `${this.grant.id} has outlasted "patience", so the test's clock moves on without it`,
         );

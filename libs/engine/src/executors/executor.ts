@@ -23,6 +23,12 @@ export interface Execution extends Call {
   guard: (group: number) => Guard;
 }
 
+/** An executor's report. */
+export interface Executed extends Report {
+  /** If the work has been given up on: resolves when it has really ended. */
+  returned?: Promise<unknown>;
+}
+
 export interface Guard {
   /** Resolves once the watchdog knows of the group, or on `stop`. No work may begin before. */
   ready: Promise<void>;

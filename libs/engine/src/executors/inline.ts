@@ -1,8 +1,7 @@
 import { type JobWork, SECOND, type StopCause } from '#core';
-import type { Report } from '#redis';
 import type { Handler } from '../handler.js';
 import { callHandler } from './call-handler.js';
-import { type Execution, failure } from './executor.js';
+import { type Executed, type Execution, failure } from './executor.js';
 import type { Overruns } from './overruns.js';
 
 // A function cannot be killed, so one that ignores its signal is given up on after this long.
@@ -14,12 +13,14 @@ export function runInline(
   execution: Execution,
   handlers: Map<string, Handler>,
   overruns?: Overruns,
-): Promise<Report> {
+): Promise<Executed> {
   return new Promise((resolve) => {
     let timer: NodeJS.Timeout | undefined;
     let onReturn: (() => void) | undefined;
     let returned = false;
-    const giveUp = (): void => resolve(failure('Error', 'the handler ignored its signal'));
+    const call = callHandler(handlers, work, execution);
+    const giveUp = (): void =>
+      resolve({ ...failure('Error', 'the handler ignored its signal'), returned: call });
     const overrun = (cause: StopCause): void => {
       onReturn = overruns?.add(execution.grant, work.job, cause);
       giveUp();
@@ -36,7 +37,7 @@ export function runInline(
       unwind(cause);
       giveUp();
     });
-    void callHandler(handlers, work, execution).then((report) => {
+    void call.then((report) => {
       returned = true;
       clearTimeout(timer);
       onReturn?.();

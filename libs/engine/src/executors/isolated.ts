@@ -3,7 +3,7 @@
 import { NonRetryableError, RetryAfter } from '#core';
 import type { Report } from '#redis';
 import type { HandlerFunction } from '../handler.js';
-import type { Execution } from './executor.js';
+import type { Executed, Execution } from './executor.js';
 import { compose, type Middleware } from './middleware.js';
 
 /** Makes an attempt in a handler's process, inside middleware that `callInline` runs. */
@@ -11,8 +11,8 @@ export async function runIsolatedWithin(
   middleware: readonly Middleware[],
   { stop }: Execution,
   inProcess: () => Promise<Report>,
-  callInline: (handler: HandlerFunction) => Promise<Report>,
-): Promise<Report> {
+  callInline: (handler: HandlerFunction) => Promise<Executed>,
+): Promise<Executed> {
   const attempt: { report?: Promise<Report>; error?: Error; passedOn?: boolean } = {};
   const wrapped = compose(middleware, async () => {
     stop.throwIfOrdered();

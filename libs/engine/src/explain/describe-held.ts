@@ -8,6 +8,7 @@ export function describeHeld(run: Run, held: Held, formatter: Formatter): string
   const group = run.group === null ? 'the runs without a group' : `its group ${quote(run.group)}`;
   const subject = scope === 'queue' ? `the queue ${quote(run.queue)}` : group;
   const others = listOf(held.behind ?? []).join(', ');
+  const overrunning = listOf(held.overrunning ?? []).join(', ');
   const until = endsAt === undefined ? '' : formatter.time(endsAt);
   const because = (why: string): string => `It is waiting because ${why} (${reason}).`;
   switch (limit) {
@@ -29,6 +30,12 @@ export function describeHeld(run: Run, held: Held, formatter: Formatter): string
       return [
         because(`${subject} has reached its concurrency of ${max}`),
         ...(others ? [`Among the runs that have its slots are ${others}.`] : []),
+        ...(overrunning
+          ? [
+              `A slot is kept for ${overrunning}, whose handler ignored its signal and is still running.`,
+              'That slot is free once the handler returns, or its worker is restarted.',
+            ]
+          : []),
       ];
     case 'ordered':
       return [

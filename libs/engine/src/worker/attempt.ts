@@ -1,6 +1,6 @@
 import { failureAction, type Logger, MINUTE, type StopCause } from '#core';
 import type { Grant, Lease, Renewal, Report } from '#redis';
-import { type Execution, failure, type Guard } from '../executors/executor.js';
+import { type Executed, type Execution, failure, type Guard } from '../executors/executor.js';
 import { Stop, STOP_MESSAGES } from '../executors/stop.js';
 import { describeThrown } from '../executors/thrown.js';
 import { signalGroup } from '../processes/group.js';
@@ -30,6 +30,8 @@ const NO_WATCHDOG = failure('Error', "it was not started, as the worker's watchd
 /** Holds one attempt to its deadline, timeout, lease and memory limit, whatever its kind of work. */
 export class LiveAttempt {
   readonly output: AttemptOutput;
+  /** Set if it has ended while its handler is still running. Resolves when that returns. */
+  returned: Promise<unknown> | undefined;
   readonly #stop = new Stop();
   readonly #kill = new Stop();
   readonly #limits = new Map<TimedCause, { at: number; cancel: () => void }>();
@@ -76,13 +78,14 @@ export class LiveAttempt {
     this.#instructWatchdog();
   }
 
-  async run(execute: (execution: Execution) => Promise<Report>): Promise<Lease & Report> {
-    const executed = this.#stopped
+  async run(execute: (execution: Execution) => Promise<Executed>): Promise<Lease & Report> {
+    const executed: Executed = this.#stopped
       ? {}
       : await execute(this.#execution()).catch((error: unknown) =>
           failure('Error', describeThrown(error)),
         );
     this.#ended = true;
+    this.returned = executed.returned;
     this.#stopped?.cancelKill();
     for (const { cancel } of this.#limits.values()) cancel();
     const report = this.#judge(executed);

@@ -1,7 +1,7 @@
 import type { JobWork } from '#core';
-import type { Report, Store } from '#redis';
+import type { Store } from '#redis';
 import { runCommand } from '../executors/command.js';
-import type { Execution } from '../executors/executor.js';
+import type { Executed, Execution } from '../executors/executor.js';
 import { runHttp } from '../executors/http.js';
 import { runInline } from '../executors/inline.js';
 import { runIsolatedWithin } from '../executors/isolated.js';
@@ -35,7 +35,7 @@ export class Executors {
       settings.module === undefined ? undefined : new ProcessPool(settings.module, this.watchdog);
   }
 
-  readonly execute = async (execution: Execution): Promise<Report> => {
+  readonly execute = async (execution: Execution): Promise<Executed> => {
     const { work, isolated } = execution.grant;
     if ('job' in work) {
       return isolated && this.pool
@@ -53,7 +53,7 @@ export class Executors {
     this.watchdog.close();
   }
 
-  #runIsolated(pool: ProcessPool, work: JobWork, execution: Execution): Promise<Report> {
+  #runIsolated(pool: ProcessPool, work: JobWork, execution: Execution): Promise<Executed> {
     const { handlers, middleware } = this.settings;
     const job = handlers.get(work.job)?.job;
     if (!job || middleware.length === 0) return pool.run(execution);

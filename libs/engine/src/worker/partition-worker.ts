@@ -7,6 +7,7 @@ import { LiveAttempt, type Supervision } from './attempt.js';
 import type { WorkerContext } from './context.js';
 import { Fetcher } from './fetcher.js';
 import { holdEverywhere } from './holds.js';
+import { OverrunLeases } from './overrun-leases.js';
 import type { Slots } from './slots.js';
 import { traceErrorsTo } from './uncaught-errors.js';
 
@@ -22,6 +23,7 @@ export class PartitionWorker {
   readonly attempts: LiveAttempt[] = [];
   readonly heartbeat: Loop;
   readonly #fetchers: Fetcher[] = [];
+  readonly #overruns = new OverrunLeases(() => this.heartbeat.wake());
   readonly #supervision: Supervision;
   readonly #sweeper: Loop;
 
@@ -73,6 +75,7 @@ export class PartitionWorker {
     const execute = (): Promise<Lease & Report> => attempt.run(executors.execute);
     const report = await (attempt.inline ? traceErrorsTo(attempt, execute) : execute());
     if (report.wait?.hold) await holdEverywhere(store, grant, report.wait);
+    if (attempt.returned) report.overrunning = this.#overruns.add(grant, attempt.returned);
     this.attempts.splice(this.attempts.indexOf(attempt), 1);
     return report;
   }
@@ -83,13 +86,15 @@ export class PartitionWorker {
     const idle = this.#fetchers.filter((fetcher) => fetcher.idle);
     const idleQueues = idle.map(({ queue }) => queue);
     const askedAt = monotonic();
-    const { statuses, readyIn } = await heartbeat(
+    const { statuses, readyIn, freed } = await heartbeat(
       this.partition,
       profile,
       beats.map(({ renewal }) => renewal),
       phase === 'working' ? { ...resources.offer, idleQueues } : undefined,
+      this.#overruns.renewals,
     );
 
+    this.#overruns.forget(freed);
     for (const [index, { attempt, renewal }] of beats.entries()) {
       const status = statuses[index] ?? 'WorkerLost';
       attempt.output.stored(renewal.output);

@@ -2,12 +2,14 @@
 --
 --   out  statuses  for each attempt: `held`, or why it must stop
 --        readyIn   for each idle queue: in how many milliseconds to ask for work, or false
+--        freed     the overruns that have given up their slots
 
 local Queue = require('bullmq.queue')
 local Attempts = require('lifecycle.attempts')
 local Dispatch = require('lifecycle.dispatch')
 local Runs = require('lifecycle.runs')
 local AttemptLog = require('model.attempt-log')
+local GroupOverruns = require('model.group-overruns')
 local Offer = require('model.offer')
 local Run = require('model.run')
 local Task = require('model.task')
@@ -24,6 +26,7 @@ local Script = require('storage.script')
 ---@class HeartbeatInput
 ---@field worker Worker
 ---@field attempts Renewal[]
+---@field overruns? Overrun[]
 ---@field idleQueues? string[] Those on which it has room. Absent once it takes no more runs.
 ---@field free? Amounts
 ---@field processes? integer
@@ -59,11 +62,26 @@ local function renew(renewal)
 end
 
 ---@param input HeartbeatInput
+---@return Overrun[] # Those that are freed.
+local function renewOverruns(input)
+  local freed = {}
+  for _, overrun in ipairs(input.overruns or {}) do
+    -- While its attempt has the lease, the report that will take the slot is still on its way.
+    if not Attempts.held(overrun.task, overrun.token) then
+      GroupOverruns.record(overrun, input.worker.leaseMs)
+      freed[#freed + 1] = overrun.returned and overrun or nil
+    end
+  end
+  return freed
+end
+
+---@param input HeartbeatInput
 return Script.run(function(input)
   local statuses, readyIn = {}, {}
   for index, renewal in ipairs(input.attempts) do
     statuses[index] = renew(renewal)
   end
+  local freed = renewOverruns(input)
   if input.idleQueues then
     Workers.register(input.worker)
   else
@@ -72,5 +90,5 @@ return Script.run(function(input)
   for index, name in ipairs(input.idleQueues or {}) do
     readyIn[index] = Dispatch.readyIn(Queue.get(name), Offer.new(input)) or false
   end
-  return { statuses = statuses, readyIn = readyIn }
+  return { statuses = statuses, readyIn = readyIn, freed = freed }
 end)

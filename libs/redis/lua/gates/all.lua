@@ -46,6 +46,7 @@ local Call = require('storage.call')
 ---@field duration? number
 ---@field endsAt? number
 ---@field behind? string[]
+---@field overrunning? string[]
 
 ---@type Gate[]
 local GATES = { QueueGate, GroupGate, Placement, ScheduleLock, Debounce, RetryChain, Capacity }

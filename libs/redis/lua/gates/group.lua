@@ -5,6 +5,7 @@
 local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
 local GroupLimits = require('model.group-limits')
+local GroupOverruns = require('model.group-overruns')
 local StartLog = require('model.start-log')
 local Task = require('model.task')
 
@@ -78,6 +79,7 @@ return {
         duration = limit == 'rateLimit' and limits.duration or nil,
         endsAt = heldUntil,
         behind = limit == 'concurrency' and runningBeside(group, run) or nil,
+        overrunning = limit == 'concurrency' and group.overruns and GroupOverruns.runIds(group, MAX_NAMED) or nil,
       }
   end,
 }

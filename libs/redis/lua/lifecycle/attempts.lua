@@ -7,6 +7,7 @@ local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local DebounceKey = require('model.debounce-key')
 local Events = require('model.events')
+local GroupOverruns = require('model.group-overruns')
 local Holds = require('model.holds')
 local Removals = require('model.removals')
 local Run = require('model.run')
@@ -26,6 +27,7 @@ local millis, now = Values.millis, Call.now
 ---@class Report: Ending
 ---@field action? 'FailJob'|'Ignore'|'Count' What the run's failure policy makes of it.
 ---@field wait? Wait What its RetryAfter, or its reply's Retry-After header, asks for.
+---@field overrunning? true Its handler is still running, and keeps its group's slot.
 ---@field progress? string
 ---@field output? OutputUpdate
 
@@ -197,6 +199,10 @@ end
 function Attempts.finish(task, report)
   if report.wait then
     Holds.add(task.queue, task.group, report.wait)
+  end
+  if report.overrunning and task.group then
+    local overrun = { task = task.id, token = task.lease.token, run = task.run, queue = task.queue, group = task.group }
+    GroupOverruns.record(overrun, task.lease.ms)
   end
   local stopped, run = Attempts.check(task)
   if run then

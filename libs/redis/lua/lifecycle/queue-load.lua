@@ -65,6 +65,8 @@ return function(name)
   end
   if queue.paused or queue.heldUntil then
     load.held = load.waiting
+  elseif queue.ungroupedHeldUntil then
+    load.held = held + counts.ready - Inspect.groupedDue(queue)
   end
   return load
 end

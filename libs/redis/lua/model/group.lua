@@ -11,11 +11,12 @@ local Records = require('storage.records')
 ---@field opened integer How many runs it has been given. This orders those that are due at one instant.
 ---@field parts table<string, integer> How many tasks each part of its backlog has.
 ---@field running table<string, true> Its tasks that have a lease.
+---@field overruns? table<string, { run: string, expiresAt: number }> See group-overruns.lua.
 ---@field turn? integer The priority in whose rotation it stands.
 ---@field size? integer Its score in the queue's list of groups, which is minus the size of its backlog.
 ---@field taken? integer How many runs it has been offered in a turn that is not over.
 ---@field wakeAt? number Its timer, for when time alone may give it a turn.
----@field expiresAt? number When to delete it, if it is idle.
+---@field expiresAt? number When to delete it, if it is idle, or to free the slot of an overrun.
 ---@field limits? GroupLimits Those that it has of its own.
 ---@field paused? true
 ---@field heldUntil? number
@@ -103,12 +104,18 @@ function Group.takeChanged(visit)
   end
 end
 
+-- How many of its slots are taken.
 ---@param group Group
 ---@return integer
 function Group.countRunning(group)
   local count = 0
   for _ in pairs(group.running) do
     count = count + 1
+  end
+  if group.overruns then
+    for _ in pairs(group.overruns) do
+      count = count + 1
+    end
   end
   return count
 end

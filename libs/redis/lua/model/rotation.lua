@@ -6,6 +6,7 @@ local Queue = require('bullmq.queue')
 local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
 local GroupLimits = require('model.group-limits')
+local GroupOverruns = require('model.group-overruns')
 local StartLog = require('model.start-log')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
@@ -18,7 +19,7 @@ local WOKEN_A_CALL = 1000
 local Rotation = {
   -- The member that stands for all runs without a group. No name is empty.
   UNGROUPED = '',
-  -- Idle groups, by when their rate limit or hold no longer needs their record.
+  -- Idle groups, by when their rate limit or hold no longer needs their record, and those with overruns.
   EXPIRY = key('group-expiry'),
 }
 
@@ -111,13 +112,14 @@ end
 
 -- Lists the group while it has runs or settings, and deletes it once nothing depends on it.
 ---@param group Group
-local function keepOrDelete(group)
+---@param overrunEndsAt? number
+local function keepOrDelete(group, overrunEndsAt)
   if group.heldUntil and group.heldUntil <= now then
     group.heldUntil = nil
   end
   local size = GroupBacklog.size(group)
-  local inUse = size > 0 or next(group.running) or group.limits or group.paused
-  local listedSize, expiresAt = inUse and 0 - size or nil, nil
+  local inUse = size > 0 or next(group.running) or group.limits or group.paused or overrunEndsAt
+  local listedSize, expiresAt = inUse and 0 - size or nil, overrunEndsAt
   if not inUse and (group.heldUntil or group.starts) then
     expiresAt = math.max(group.heldUntil or now, StartLog.endsAt(group, GroupLimits.of(group)) or now)
     expiresAt = expiresAt > now and expiresAt or nil
@@ -149,6 +151,7 @@ end
 
 ---@param group Group
 local function place(group)
+  local overrunEndsAt = group.overruns and GroupOverruns.expire(group)
   local head, wakeAt = GroupLimits.next(group)
   local priority = head and head.part.priority
   if group.turn ~= priority then
@@ -162,7 +165,7 @@ local function place(group)
     setScore(group, 'wakeAt', wakeAt, Rotation.timersOf(group.queue), group.name)
     Queue.get(group.queue).markAt = wakeAt or Queue.get(group.queue).markAt
   end
-  keepOrDelete(group)
+  keepOrDelete(group, overrunEndsAt)
 end
 
 -- Brings the rotations, timers and lists up to date with the groups that have been edited.

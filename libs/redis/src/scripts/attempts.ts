@@ -56,12 +56,22 @@ export interface Report {
   result?: string;
   /** The handler returned something that cannot be kept. */
   resultDropped?: true;
+  /** Its handler is still running, and keeps its group's slot. */
+  overrunning?: boolean;
   progress?: string;
   output?: OutputUpdate;
 }
 
 export interface Renewal extends Lease, Pick<Report, 'progress' | 'output'> {
   stopping?: StopCause;
+}
+
+/** A group's slot, kept by a handler that has outlasted its attempt; see model/group-overruns.lua. */
+export interface OverrunLease extends Lease {
+  run: string;
+  queue: string;
+  group: string;
+  returned?: boolean;
 }
 
 /** See lifecycle/grant.lua. Every attempt has one, and Lua writes a list much faster than a map. */
@@ -139,8 +149,17 @@ export interface AttemptScripts {
     };
   };
   heartbeat: {
-    input: Offer & { worker: EncodedWorker; attempts: Renewal[]; idleQueues?: string[] };
-    output: { statuses: LuaList<'held' | StopCause>; readyIn: LuaList<number | false> };
+    input: Offer & {
+      worker: EncodedWorker;
+      attempts: Renewal[];
+      overruns?: OverrunLease[];
+      idleQueues?: string[];
+    };
+    output: {
+      statuses: LuaList<'held' | StopCause>;
+      readyIn: LuaList<number | false>;
+      freed: LuaList<OverrunLease>;
+    };
   };
   hold: { input: { queue: string; group?: string; wait: Wait }; output: undefined };
   'check-placement': {

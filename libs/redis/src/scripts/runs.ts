@@ -15,6 +15,8 @@ export interface Held {
   endsAt?: number;
   /** The first few of the runs that it waits for. */
   behind?: LuaList<string>;
+  /** The first few runs whose handlers keep a slot, though their attempts have ended. */
+  overrunning?: LuaList<string>;
 }
 
 /** See lifecycle/run-view.lua. All but the state is still JSON. */

@@ -24,15 +24,23 @@ export async function drain(simulation) {
       ...[...tasks.values()].flatMap(
         ({ id, group, readyAt }) => (group ? undefined : readyAt) ?? key('leases').get(id) ?? [],
       ),
-      ...[...groups.values()].flatMap(({ turn, wakeAt }) =>
-        turn === undefined ? (wakeAt ?? []) : now,
+      ...[...groups.values()].flatMap(({ turn, wakeAt, overruns, expiresAt }) =>
+        turn === undefined ? (wakeAt ?? (overruns && expiresAt) ?? []) : now,
       ),
     ];
     idle = times.length > 0 ? 0 : idle + 1;
     if (idle > MAX_IDLE_ROUNDS || round > MAX_ROUNDS)
       throw new Error(`these wait for ever: ${JSON.stringify([...tasks.values()])}`);
     if (simulation.attemptsOf(CAPABLE.id).length === 0)
-      await simulation.do('advance', idle > 0 ? SECOND : Math.max(Math.min(...times) - now, least));
+      await simulation.do(
+        'advance',
+        idle > 0
+          ? SECOND
+          : Math.max(
+              Math.min(...times) - now,
+              simulation.waitRules.holdsQueue(now) ? SECOND : least,
+            ),
+      );
   }
 }
 

@@ -29,10 +29,11 @@ export function* groupEntries(ledger) {
     wakeAt,
     size,
     expiresAt,
+    overruns,
   } of ledger.groups.values()) {
     if (limits || paused || expiresAt) yield ['groups', id];
     if (expiresAt) yield ['group-expiry', id, expiresAt];
-    else yield [`group-sizes:${queue}`, name, size];
+    if (!expiresAt || overruns) yield [`group-sizes:${queue}`, name, size];
     if (paused) yield [`group-pauses:${queue}`, name];
     if (wakeAt) yield [`group-timers:${queue}`, name, wakeAt];
     if (turn === undefined) continue;
@@ -49,6 +50,8 @@ export function* checkGroups(ledger) {
     id,
     parts,
     running,
+    overruns = {},
+    expiresAt,
     size = 0,
     inForce,
     paused,
@@ -73,7 +76,12 @@ export function* checkGroups(ledger) {
       if (parts[part] !== own.length)
         yield `${id} counts ${parts[part]} in ${part}, not ${own.length}`;
 
-    const isFull = leased.length >= (inForce.ordered ? 1 : (inForce.concurrency ?? Infinity));
+    const kept = Object.values(overruns);
+    if (kept.some((overrun) => !(expiresAt <= overrun.expiresAt)))
+      yield `${id} would never free the slot of an overrun`;
+
+    const isFull =
+      (inForce.ordered && leased.length > 0) || leased.length + kept.length >= inForce.concurrency;
     const isStuck = inForce.ordered && waiting.some(({ parked }) => parked);
     const hasWork = waiting.some(({ readyAt }) => readyAt);
     if (hasWork && !paused && !isFull && !isStuck && turn === undefined && !wakeAt)
@@ -97,9 +105,10 @@ export class GroupRules {
       const leased = tasks.filter(({ lease }) => lease);
       const started = leased.filter(isNew);
       if (started.length === 0) continue;
-      const { paused, heldUntil, inForce } = after.groups.get(id);
+      const { paused, heldUntil, inForce, overruns = {} } = after.groups.get(id);
       if (paused || heldUntil > after.now) yield `${id} has started a run while it is held`;
-      if (leased.length > inForce.concurrency) yield `${id} has ${leased.length} attempts`;
+      const slots = leased.length + Object.keys(overruns).length;
+      if (slots > inForce.concurrency) yield `${id} has ${slots} slots taken`;
       if (inForce.max) {
         const recent = (this.#starts.get(id) ?? []).filter(
           (at) => at > after.now - inForce.duration,

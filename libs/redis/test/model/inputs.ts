@@ -40,7 +40,7 @@ function runOptions({ maybe, pick }) {
     group: maybe(0.45, ...GROUPS),
     labels: maybe(0.4, ...LABELS),
     backoffLimit: maybe(0.7, 0, 1, 2),
-    backoff: { seconds: pick([0, 2, 20]) },
+    backoff: { seconds: pick([0, 2, 20]), jitter: maybe(0.2, 0.5, 1) },
     activeDeadlineSeconds: maybe(0.15, 5, 40),
     resources: maybe(0.15, { requests: { cpu: 1 } }, { requests: { cpu: 2 } }),
     completions,

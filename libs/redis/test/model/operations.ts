@@ -18,12 +18,19 @@ const STATES = ['scheduled', 'waiting', 'running', 'succeeded', 'failed', 'skipp
 const ENDINGS = [
   {},
   {},
+  {},
+  {},
   { result: '"done"', output: { lines: [{ number: 1, json: '[1,0,"info","hi"]' }], keepFrom: 1 } },
   { cause: 'Error', error: 'no luck' },
   { cause: 'Error', error: 'no luck' },
   { cause: 'Error', action: 'FailJob' },
   { cause: 'Error', action: 'Ignore' },
   { cause: 'Shutdown' },
+  { cause: 'Timeout', overrunning: true },
+  { cause: 'HttpStatus', wait: { delayMs: 9000 } },
+  { cause: 'RetryAfter', wait: { delayMs: 0 } },
+  { cause: 'RetryAfter', wait: { delayMs: 12_000, hold: 'group' } },
+  { cause: 'RetryAfter', wait: { delayMs: 4000, hold: 'queue' } },
 ];
 
 const onSchedule = (action, optionsOf) => (simulation, random) => {
@@ -63,6 +70,18 @@ function heartbeat(simulation, { chance, maybe, pick }) {
     progress: maybe(0.2, '50'),
   }));
   return simulation.do('heartbeat', id, renewals, chance(0.9) ? QUEUES : undefined);
+}
+
+function renewOverruns(simulation, { chance, pick }) {
+  const { id } = pick(WORKERS);
+  const overruns = simulation.overrunsOf(id).map((lease) => ({ ...lease, returned: chance(0.5) }));
+  return simulation.do('renewOverruns', id, overruns);
+}
+
+/** As for a run in another partition. */
+function holdFromElsewhere(simulation, { maybe, pick }) {
+  const wait = { at: simulation.now + pick([-1, 6000]), hold: pick(['group', 'group', 'queue']) };
+  return simulation.do('hold', { queue: pick(QUEUES), group: maybe(0.7, ...GROUPS), wait });
 }
 
 function search(simulation, { maybe }) {
@@ -123,6 +142,8 @@ const WEIGHTED = [
   [3, onSchedule('trigger')],
   [2, onGroup('limits', randomLimits)],
   [1, onGroup('pause')],
+  [1, holdFromElsewhere],
+  [2, renewOverruns],
   [3, onGroup('resume')],
   [
     2,

@@ -5,6 +5,7 @@ import {
   claim,
   finishAndFetch,
   heartbeat,
+  hold,
   inspect,
   limitGroups,
   produce,
@@ -14,6 +15,7 @@ import {
 import { createWorld } from '../../../../test/support/world.js';
 import { disagreements } from './agreement.js';
 import { checkGroups, GroupRules } from './groups.js';
+import { WaitRules } from './waits.js';
 import { CAPABLE, WORKERS } from './inputs.js';
 import { dueAt, takeSnapshot } from './snapshot.js';
 import { checkLocksKept, checkLocksPassedOn, checkStarts, Outcomes } from './succession.js';
@@ -65,8 +67,10 @@ export class Simulation {
   repaired = false;
   #outcomes = new Outcomes();
   #groupRules = new GroupRules();
+  waitRules = new WaitRules();
   /** What the workers believe that they are running. */
   #attempts = [];
+  #overruns = [];
   #producerToken;
 
   static async start(redis, format) {
@@ -106,6 +110,7 @@ export class Simulation {
       ...disagreements(after),
       ...checkGroups(after),
       ...(this.repaired ? [] : this.#groupRules.check(before, after)),
+      ...(this.repaired ? [] : this.waitRules.check(before, after)),
       ...this.#outcomes.check(before, after),
       ...checkStarts(before, after),
       ...checkLocksKept(before, after, CAPABLE.id),
@@ -118,6 +123,10 @@ export class Simulation {
     return this.#attempts
       .filter((one) => one.worker === worker && one.queue === (queue ?? one.queue))
       .map(({ task, token }) => ({ task, token }));
+  }
+
+  overrunsOf(worker) {
+    return this.#overruns.filter((one) => one.worker === worker).map(({ lease }) => lease);
   }
 
   advance(ms) {
@@ -174,6 +183,7 @@ export class Simulation {
 
   async turn(worker, given, lostReply) {
     const turn = { ...given, token: this.home.newRunId() };
+    for (const report of turn.reports) this.#noteReport(worker, report);
     let { grants } = await finishAndFetch(this.home, workerOf(worker), turn);
     expect(grants.length).toBeLessThanOrEqual(turn.slots);
     if (lostReply)
@@ -201,9 +211,22 @@ export class Simulation {
     );
   }
 
+  async renewOverruns(worker, overruns) {
+    const { freed } = await heartbeat(this.home, workerOf(worker), [], undefined, overruns);
+    const isFreed = ({ task, token }) =>
+      freed.some((one) => one.task === task && one.token === token);
+    this.#overruns = this.#overruns.filter(({ lease }) => !isFreed(lease));
+  }
+
+  hold(request) {
+    this.waitRules.noteHold(request, request.wait, this.now);
+    return hold(this.home, request);
+  }
+
   /** The worker forgets its attempts, and leaves their leases to run out. */
   crash(worker) {
     this.#attempts = this.#attempts.filter((attempt) => attempt.worker !== worker);
+    this.#overruns = this.#overruns.filter((overrun) => overrun.worker !== worker);
   }
 
   async search(query) {
@@ -223,6 +246,16 @@ export class Simulation {
     const found = await this.ledger.runs.list({ ...query, limit: 1000 });
     if (this.damaged) return;
     expect(found.map(({ id }) => id)).toEqual(expected.map(({ id }) => id));
+  }
+
+  #noteReport(worker, report) {
+    const { task, token, overrunning } = report;
+    const stored = this.state.tasks.get(task);
+    if (stored?.lease?.token !== token) return;
+    const { run, queue, group } = stored;
+    this.waitRules.noteReport(stored, report, this.now);
+    if (overrunning && group)
+      this.#overruns.push({ worker, lease: { task, token, run, queue, group } });
   }
 
   #trustAgain() {
