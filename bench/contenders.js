@@ -1,7 +1,8 @@
 // The same work for cronledger and its peers. `started` is told of each handler's start, with the
-// time for which it was due.
+// time for which it was due and the number that it was enqueued with.
 import BeeQueue from 'bee-queue';
 import { Queue, Worker } from 'bullmq';
+import * as groupMq from 'groupmq';
 import { Redis } from 'ioredis';
 import { DateTime } from 'luxon';
 import { connect } from 'cronledger';
@@ -29,10 +30,11 @@ async function cronledger(redis) {
       );
     },
     produce: () => ledger.startProducer(),
-    enqueue: (n) => ledger.enqueue('work', { n }),
+    enqueue: (n, group) => ledger.enqueue('work', { n }, { group }),
+    ledger,
     work: (started) =>
       ledger.startWorker({
-        handlers: { work: (run) => started(run.scheduledAt.getTime()) },
+        handlers: { work: (run) => started(run.scheduledAt.getTime(), run.payload.n) },
         concurrency: CONCURRENCY,
       }),
     close: () => ledger.close(),
@@ -42,19 +44,22 @@ async function cronledger(redis) {
 function bullmq(redis, register) {
   const connection = new Redis(redis, { maxRetriesPerRequest: null });
   const queue = new Queue('default', { connection });
+  let worker;
   // As cronledger sets it.
   const options = { connection, concurrency: CONCURRENCY, removeOnComplete: { count: 1000 } };
   return {
     register: (count, at, period) => register(queue, count, at, period),
     produce() {},
     enqueue: (n) => queue.add('work', { n }),
-    work: (started) =>
-      new Worker(
-        'default',
-        async (job) => started(job.data.at ?? Number(job.id.split(':').at(-1))),
-        options,
-      ).waitUntilReady(),
-    close: () => queue.close().then(() => connection.disconnect()),
+    work: (started) => {
+      const handle = async ({ id, data }) =>
+        started(data.at ?? Number(id.split(':').at(-1)), data.n);
+      return (worker = new Worker('default', handle, options)).waitUntilReady();
+    },
+    async close() {
+      await Promise.all([worker?.close(), queue.close()]);
+      connection.disconnect();
+    },
   };
 }
 
@@ -78,9 +83,24 @@ async function bee(redis) {
   };
 }
 
+/** At its fastest: it batches what is added, and keeps no finished job. All its groups are ordered. */
+function groupmq(redis) {
+  const connection = new Redis(redis, { maxRetriesPerRequest: null });
+  const queue = new groupMq.Queue({ redis: connection, namespace: 'default', autoBatch: true });
+  return {
+    enqueue: (n, groupId) => queue.add({ groupId, data: { n } }),
+    work(started) {
+      const handler = async ({ data }) => started(Date.now(), data.n);
+      void new groupMq.Worker({ queue, concurrency: CONCURRENCY, handler }).run();
+    },
+    close: () => queue.close(),
+  };
+}
+
 export const CONTENDERS = {
   cronledger,
   bee,
+  groupmq,
   schedulers: (redis) =>
     bullmq(redis, (queue, count, at, period) => {
       const repeat = { pattern: cronAt(at, period), tz: timeZone };

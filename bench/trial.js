@@ -37,6 +37,7 @@ export async function trial(who, measure, startRedis = startScratchRedis) {
     const field = (name) => Number(new RegExp(`^${name}:(.*)`, 'm').exec(info)[1]);
     return {
       bytes: field('used_memory'),
+      connections: field('connected_clients'),
       cpuMs: (field('used_cpu_user') + field('used_cpu_sys')) * 1000,
     };
   };
@@ -50,12 +51,15 @@ export async function trial(who, measure, startRedis = startScratchRedis) {
   }
 }
 
-/** The median of each figure, for each contender. They take turns, so that noise falls on all. */
+/**
+ * The median of each figure, for each contender. They take turns, so that noise falls on all.
+ * One contender can take part several times, as in `cronledger with groups`.
+ */
 export async function medians(names, measure, startRedis) {
   const results = Object.fromEntries(names.map((who) => [who, []]));
   for (let round = 0; round < ROUNDS; round++)
     for (const who of names)
-      results[who].push(await trial(who, (tools) => measure(tools, who), startRedis));
+      results[who].push(await trial(who.split(' ')[0], (tools) => measure(tools, who), startRedis));
   const medianOf = (rounds) =>
     Object.fromEntries(
       Object.keys(rounds[0]).map((figure) => [

@@ -1,4 +1,4 @@
-// The workloads that more than one row of compare.js measures.
+// The workloads that more than one row measures.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CONCURRENCY } from './contenders.js';
 import { inLanes, percentile, timed } from './harness.js';
@@ -24,20 +24,24 @@ export const burst =
     return { p99Ms, redisCpu, workerCpu, producerCpu };
   };
 
-/** Enqueues from this process, until the last handler starts. CPU is in microseconds a run. */
+/**
+ * Enqueues from this process, until the last handler starts. CPU is in microseconds a run.
+ * The runs go round so many `groups`. With `backlog`, all are enqueued before the worker starts.
+ */
 export const throughput =
-  (count) =>
+  (count, { groups, backlog } = {}) =>
   async ({ enqueue, start, server }) => {
+    const enqueueAll = () =>
+      inLanes(count, CONCURRENCY, (n) => enqueue(n, groups && `g${n % groups}`));
+    const clientBefore = process.cpuUsage();
+    const enqueueMs = backlog ? await timed(enqueueAll) : 0;
     const worker = await start('worker', count);
     const before = await worker.usage();
-    const clientBefore = process.cpuUsage();
-    const ms = await timed(() =>
-      Promise.all([inLanes(count, CONCURRENCY, enqueue), worker.lateness]),
-    );
+    const ms = await timed(() => Promise.all([backlog || enqueueAll(), worker.lateness]));
     const client = process.cpuUsage(clientBefore);
     const [redis, after] = [await server(), await worker.usage()];
     return {
-      perSecond: (1000 * count) / ms,
+      perSecond: (1000 * count) / (enqueueMs + ms),
       redisCpu: (1000 * redis.cpuMs) / count,
       workerCpu: (1000 * (after.cpuMs - before.cpuMs)) / count,
       clientCpu: (client.user + client.system) / count,
