@@ -1,7 +1,7 @@
 // The rules that keep the Lua in shape; docs/internals/scripts.md gives the reasons.
 
 /** A file may require those of its own layer and of the layers before it. */
-const LAYERS = ['storage', 'bullmq', 'model', 'gates', 'lifecycle', 'commands'];
+const LAYERS = ['storage', 'bullmq', 'model', 'gates', 'lifecycle', 'fast-path', 'commands'];
 
 /** What a script may ask of Redis while it is still deciding. */
 const READS = new Set(

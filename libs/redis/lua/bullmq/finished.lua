@@ -16,7 +16,7 @@ local JOBS_KEPT = 1000
 local TRIMMED_A_CALL = 1000
 local EVENTS_KEPT_WHEN_FULL = '100'
 
-local Finished = {}
+local Finished = { JOBS_KEPT = JOBS_KEPT }
 
 ---@type table<Queue, table<JobState, true>>
 local grown = {}
@@ -49,6 +49,8 @@ local function withKeysOf(command, queue, id)
   end
   return command
 end
+
+Finished.withKeysOf = withKeysOf
 
 ---@param queue Queue
 ---@param id string

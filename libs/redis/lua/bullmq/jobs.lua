@@ -215,6 +215,14 @@ function Jobs.nextPriority(queue)
   return score and math.floor(score / SCORES_A_PRIORITY)
 end
 
+-- For when a worker has found no job.
+---@param queue Queue
+function Jobs.resetPriorityCounter(queue)
+  if Text.get(queue.prefix .. 'pc') then
+    Text.delete(queue.prefix .. 'pc')
+  end
+end
+
 -- Up to `count` of the jobs that are next. Those with no priority go first.
 ---@param queue Queue
 ---@param count integer
@@ -231,8 +239,8 @@ function Jobs.peek(queue, count)
   for _, id in ipairs(prioritized) do
     ids[#ids + 1], queue.states[id] = id, 'prioritized'
   end
-  if not ids[1] and Text.get(queue.prefix .. 'pc') then
-    Text.delete(queue.prefix .. 'pc')
+  if not ids[1] then
+    Jobs.resetPriorityCounter(queue)
   end
   return ids
 end

@@ -155,6 +155,13 @@ function Queue.dueScore()
   return (Call.now + 1) * Queue.SCORES_A_MILLISECOND - 1
 end
 
+-- Whether nothing that is set on the queue as a whole can keep a job from starting.
+---@param queue Queue
+---@return boolean
+function Queue.isUnlimited(queue)
+  return not (queue.paused or queue.concurrency or queue.rateLimit or queue.heldUntil or queue.ungroupedHeldUntil)
+end
+
 -- How many more jobs the queue's pause and concurrency let start.
 ---@param queue Queue
 ---@return number

@@ -16,12 +16,17 @@ local Events = {}
 ---@type table[], boolean?
 local pending, listening = {}, nil
 
----@param run Run
-function Events.note(run)
+---@return boolean
+function Events.areWanted()
   if listening == nil then
     listening = Text.get(WANTED) ~= nil
   end
-  if listening then
+  return listening
+end
+
+---@param run Run
+function Events.note(run)
+  if listening ~= false and Events.areWanted() then
     pending[#pending + 1] = {
       id = run.id,
       schedule = run.schedule,

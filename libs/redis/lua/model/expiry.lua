@@ -30,6 +30,12 @@ function Expiry.set(run, index, ttlMs)
   end
 end
 
+-- The same, for a success with the default time to live.
+---@param index string
+function Expiry.noteSuccess(index)
+  grown[index] = true
+end
+
 ---@param index string
 ---@return string
 local function nameOf(index)

@@ -79,6 +79,9 @@ function GroupBacklog.add(task, run)
   if not at or run.attempts == 0 and at <= now then
     at = Run.due(run)
   end
+  if at > (group.dueBy or now) then
+    group.dueBy = at
+  end
   task.part, group.parts[part] = part, (group.parts[part] or 0) + 1
   SortedSet.add(GroupBacklog.keyOf(group, part), GroupBacklog.memberOf(task), at)
 end

@@ -16,6 +16,7 @@ local Records = require('storage.records')
 ---@field size? integer Its score in the queue's list of groups, which is minus the size of its backlog.
 ---@field taken? integer How many runs it has been offered in a turn that is not over.
 ---@field wakeAt? number Its timer, for when time alone may give it a turn.
+---@field dueBy? number When all its tasks will be due, unless they are.
 ---@field expiresAt? number When to delete it, if it is idle, or to free the slot of an overrun.
 ---@field limits? GroupLimits Those that it has of its own.
 ---@field paused? true

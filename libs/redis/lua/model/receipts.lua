@@ -102,6 +102,17 @@ function Receipts.leave(run)
   end
 end
 
+-- The same for a success at the first attempt, of an enqueued run that nobody awaits.
+---@param id string
+---@param finishedAt number
+---@param result? string
+function Receipts.leaveSuccess(id, finishedAt, result)
+  if finishedAt + UNCLAIMED_MS > now and not isFull() then
+    Hash.set(CURRENT_BATCH, id, result and cmsgpack.pack({ state = 'succeeded', result = result }) or PACKED_SUCCESS)
+    Hash.expire(CURRENT_BATCH, UNCLAIMED_MS)
+  end
+end
+
 ---@param id string
 ---@return Receipt?
 function Receipts.get(id)

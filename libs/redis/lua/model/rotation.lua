@@ -118,6 +118,12 @@ local function keepOrDelete(group, overrunEndsAt)
     group.heldUntil = nil
   end
   local size = GroupBacklog.size(group)
+  if group.dueBy and (group.dueBy <= now or size == 0) then
+    group.dueBy = nil
+  end
+  if group.parkedRank and not (group.parts['new-parked'] or group.parts['started-parked']) then
+    group.parkedRank = nil
+  end
   local inUse = size > 0 or next(group.running) or group.limits or group.paused or overrunEndsAt
   local listedSize, expiresAt = inUse and 0 - size or nil, overrunEndsAt
   if not inUse and (group.heldUntil or group.starts) then

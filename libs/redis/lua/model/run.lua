@@ -98,6 +98,7 @@ local stored = Records.open(Call.key('runs'), codec)
 local Run = {
   key = stored.key,
   WORK = WORK,
+  SMALL_WORK_BYTES = SMALL_WORK_BYTES,
   ---@type fun(id: string): Run?
   get = stored.get,
   prefetch = stored.prefetch,
@@ -184,6 +185,16 @@ end
 ---@return string? # What the run does, as JSON. Skipped ticks have none.
 function Run.work(run)
   return run.work or Hash.get(WORK, run.id)
+end
+
+-- The payload of a job's work, as the data of a BullMQ job.
+---@param work string `{"job":…,"payload":…}`
+---@return string
+function Run.payloadIn(work)
+  -- No JSON string can hold this text.
+  local _, last = work:find(',"payload":', 1, true)
+  local payload = last and work:sub(last + 1, -2)
+  return payload ~= 'null' and payload or '{}'
 end
 
 -- Large work is kept apart, so that a change of state never rewrites a large payload.

@@ -38,11 +38,7 @@ local function dataOf(run)
   if not run.job then
     return cjson.encode({ run = run.summary or run.kind })
   end
-  -- The work is `{"job":…,"payload":…}`, and no JSON string can hold this text.
-  local work = Run.work(run) or ''
-  local _, last = work:find(',"payload":', 1, true)
-  local payload = last and work:sub(last + 1, -2)
-  return payload ~= 'null' and payload or '{}'
+  return Run.payloadIn(Run.work(run) or '')
 end
 
 ---@param queue Queue

@@ -9,22 +9,31 @@ export interface Bundle {
   locate: (message: string) => string;
 }
 
-const REQUIRE = /\brequire\('([\w.-]+)'\)/g;
+const REQUIRE = /\brequire\('([\w.-]+)'\)(\()?/g;
 
 const COMMENT_OR_INDENT = /^ *(--.*)?/;
 
 const CONSTANTS = `return ${toLua({ FORMAT_VERSION, DEFAULTS })}`;
 
-/** Redis has no `require`, so each file becomes a function that is called once, after those it needs. */
+/**
+ * Redis has no `require`, so each file becomes a function that is called once, after those it needs.
+ * Every call of a script pays for that. So a command's last `require` may be called at once, as in
+ * `require('a')(input)`, and what only that one needs is then loaded when it is reached.
+ */
 export function bundle(entry: string, entrySource = readModule(entry)): Bundle {
   const files: { path: string; firstLine: number }[] = [];
   const variables = new Map<string, string>();
   const lines: string[] = [];
 
+  const need = (name: string): string => variables.get(name) ?? add(name, readModule(name));
+  const needLater = (name: string): string => {
+    lines.push('local function load_rest()');
+    lines.push(`return ${need(name)}`, 'end');
+    return 'load_rest()';
+  };
   const add = (name: string, source: string): string => {
-    const body = source.replace(
-      REQUIRE,
-      (_, other: string) => variables.get(other) ?? add(other, readModule(other)),
+    const body = source.replace(REQUIRE, (_, other: string, called?: string) =>
+      called ? `${needLater(other)}(` : need(other),
     );
     const variable = name.replace(/\W/g, '_');
     variables.set(name, variable);

@@ -1,0 +1,177 @@
+-- What jobs.lua and finished.lua do, for the fast path: to many jobs at once, which are all ours and
+-- have no priority. Only the list of active jobs can be read back.
+
+local Finished = require('bullmq.finished')
+local Jobs = require('bullmq.jobs')
+local Queue = require('bullmq.queue')
+local Bulk = require('storage.bulk')
+local Call = require('storage.call')
+local List = require('storage.list')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local digits, now, read, write = Values.digits, Call.now, Writes.read, Writes.add
+
+local NOW, GROUPED_DELAY, GROUPED_UNTIL = digits(now), digits(Queue.GROUPED_DELAY_MS), now + Queue.GROUPED_DELAY_MS
+local OPTIONS, GROUPED_OPTIONS = '{"cronledger":true}', '{"cronledger":true,"delay":' .. GROUPED_DELAY .. '}'
+
+local PlainJobs = {}
+
+---@type string[], string[]
+local waiting, delayed = {}, {}
+
+-- To be followed by `listAdded`, before a job is added to another queue.
+---@param queue Queue
+---@param id string
+---@param name string
+---@param data string
+---@param isGrouped boolean
+function PlainJobs.add(queue, id, name, data, isGrouped)
+  -- stylua: ignore
+  write({ 'HSET', queue.prefix .. id,
+    'name', name, 'data', data, 'opts', isGrouped and GROUPED_OPTIONS or OPTIONS,
+    'timestamp', NOW, 'delay', isGrouped and GROUPED_DELAY or '0', 'priority', '0',
+  })
+  write({ 'XADD', queue.events, '*', 'event', 'added', 'jobId', id, 'name', name })
+  if isGrouped then
+    delayed[#delayed + 1] = id
+    write({ 'XADD', queue.events, '*', 'event', 'delayed', 'jobId', id, 'delay', digits(GROUPED_UNTIL) })
+  else
+    waiting[#waiting + 1] = id
+    write({ 'XADD', queue.events, '*', 'event', 'waiting', 'jobId', id })
+  end
+end
+
+---@param queue Queue
+function PlainJobs.listAdded(queue)
+  if waiting[1] then
+    Writes.expect(queue.wait, 'list')
+    queue.markReady = true
+  end
+  Bulk.send('LPUSH', queue.wait, waiting)
+  Bulk.sendPairs('ZADD', queue.delayed, digits(GROUPED_UNTIL * Queue.SCORES_A_MILLISECOND), delayed)
+  queue.added, queue.emitted, waiting, delayed = queue.added + #waiting + #delayed, true, {}, {}
+end
+
+---@param queue Queue
+---@return boolean
+function PlainJobs.hasPrioritized(queue)
+  return read('ZCARD', queue.prioritized) > 0
+end
+
+---@type boolean
+local hasWaiting
+
+-- The jobs that are next in the wait list.
+---@param queue Queue
+---@param count integer
+---@return string[]
+function PlainJobs.peek(queue, count)
+  local page, ids = read('LRANGE', queue.wait, digits(-count), '-1'), {}
+  for index = 1, #page do
+    ids[index] = page[#page + 1 - index]
+  end
+  hasWaiting = #page == count
+  return ids
+end
+
+---@param queue Queue
+---@param ids string[]
+---@return boolean
+function PlainJobs.areDelayed(queue, ids)
+  local scores = Writes.readMany('ZMSCORE', queue.delayed, ids)
+  for index = 1, #ids do
+    if not scores[index] then
+      return false
+    end
+  end
+  return true
+end
+
+---@param queue Queue
+---@param ids string[]
+---@return boolean
+function PlainJobs.areActive(queue, ids)
+  for index = 1, #ids do
+    if not List.has(queue.active, ids[index]) then
+      return false
+    end
+  end
+  return true
+end
+
+---@param queue Queue
+---@param ids string[] Either delayed, or the next in the wait list.
+---@param wereDelayed boolean
+function PlainJobs.activate(queue, ids, wereDelayed)
+  if not ids[1] then
+    return
+  elseif wereDelayed then
+    Bulk.send('ZREM', queue.delayed, ids)
+  else
+    write({ 'LTRIM', queue.wait, '0', digits(-#ids - 1) })
+  end
+  local prefix, events = queue.prefix, queue.events
+  local delay, zero = wereDelayed and 'delay' or nil, wereDelayed and '0' or nil
+  for index = 1, #ids do
+    local id = ids[index]
+    List.push(queue.active, id)
+    write({ 'XADD', events, '*', 'event', 'active', 'jobId', id, 'prev', 'waiting' })
+    write({ 'HSET', prefix .. id, 'processedOn', NOW, 'ats', '1', delay, zero })
+  end
+  queue.started, queue.emitted, queue.markReady = #ids, true, true
+end
+
+-- Only reads. The function that it returns is given the runs that have left history, to drop their jobs.
+---@param queue Queue
+---@param ids string[] Active.
+---@return fun(trimmed: string[][])
+function PlainJobs.planCompletion(queue, ids)
+  local prefix, events, completed = queue.prefix, queue.events, queue.prefix .. 'completed'
+  local surplus = math.max(read('ZCARD', completed) + #ids - Finished.JOBS_KEPT, 0)
+  local oldest = surplus > 0 and read('ZRANGE', completed, '0', digits(surplus - 1)) or {}
+  assert(#oldest == surplus and surplus <= #ids)
+  assert(surplus == 0 or tonumber(read('ZSCORE', completed, oldest[surplus])) < now)
+
+  return function(trimmed)
+    for index = 1, #ids do
+      local id = ids[index]
+      local value = '{"id":"' .. id .. '","state":"succeeded"}'
+      List.remove(queue.active, id)
+      write({ 'HSET', prefix .. id, 'atm', '1', 'returnvalue', value, 'finishedOn', NOW })
+      write({ 'XADD', events, '*', 'event', 'completed', 'jobId', id, 'returnvalue', value, 'prev', 'active' })
+    end
+    Bulk.sendPairs('ZADD', completed, NOW, ids)
+    Bulk.send('ZREM', completed, oldest)
+    local deletion, isGone = { 'DEL' }, {}
+    for _, id in ipairs(oldest) do
+      Finished.withKeysOf(deletion, queue, id)
+      isGone[id] = true
+    end
+    if oldest[1] then
+      write(deletion)
+    end
+    for _, runIds in ipairs(trimmed) do
+      for _, id in ipairs(runIds) do
+        if not isGone[id] then
+          Finished.discard(queue, id)
+        end
+      end
+    end
+    queue.emitted = true
+  end
+end
+
+---@param queue Queue
+---@param hasFinished boolean Whether the turn has finished a job.
+---@param hasRunOut boolean Whether it has found fewer jobs than it wanted.
+function PlainJobs.endTurn(queue, hasFinished, hasRunOut)
+  if hasRunOut then
+    Jobs.resetPriorityCounter(queue)
+  end
+  if hasFinished and not hasWaiting and not List.peek(queue.active, 1)[1] then
+    write({ 'XADD', queue.events, '*', 'event', 'drained' })
+  end
+end
+
+return PlainJobs

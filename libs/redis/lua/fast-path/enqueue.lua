@@ -1,0 +1,94 @@
+-- Opens plain runs.
+
+local PlainJobs = require('bullmq.plain-jobs')
+local Queue = require('bullmq.queue')
+local FastPath = require('fast-path.fast-path')
+local Groups = require('fast-path.groups')
+local Indexes = require('model.indexes')
+local Queues = require('model.queues')
+local Run = require('model.run')
+local Bulk = require('storage.bulk')
+local Call = require('storage.call')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local now, pack = Call.now, cmsgpack.pack
+
+local NOW = Values.digits(now)
+local PLAIN_FIELDS = { id = true, job = true, queue = true, work = true, group = true, policy = true, trace = true }
+
+---@param queue Queue
+---@param requests RunRequest[]
+---@return fun()
+local function planQueue(queue, requests)
+  assert(Queue.isUnlimited(queue))
+  local names = {}
+  for index = 1, #requests do
+    names[#names + 1] = requests[index].group
+  end
+  local groups = names[1] and Groups.of(queue)
+  if groups then
+    Groups.load(groups, names)
+  end
+
+  return function()
+    local ids, records, others = {}, {}, {}
+    local byJob = FastPath.byName(function()
+      return {}
+    end)
+    for index = 1, #requests do
+      local request = requests[index]
+      local id, job, work, group = request.id, request.job, request.work, groups and groups.byName[request.group]
+      if group then
+        group.opened, group.waiting = group.opened + 1, group.waiting + 1
+        local backlog = Groups.backlogOf(group)
+        Writes.expect(backlog, 'zset')
+        Writes.add({ 'ZADD', backlog, NOW, string.format('%012d%s', group.opened, id) })
+        Groups.place(groups, group)
+      end
+      others.group, others.sequence, others.trace = request.group, group and group.opened, request.trace
+      others.policy = request.policy and next(request.policy) and request.policy
+      ids[index], records[index] = id, pack('waiting', now, queue.name, job, 0, work, next(others) and others or nil)
+      local ofJob = byJob[job]
+      ofJob[#ofJob + 1] = id
+      PlainJobs.add(queue, id, job, Run.payloadIn(work), group ~= nil)
+    end
+    Bulk.sendPairs('HSET', Run.key, ids, records)
+    Bulk.sendPairs('ZADD', Indexes.all.open, NOW, ids)
+    for job, ofJob in pairs(byJob) do
+      Bulk.sendPairs('ZADD', Indexes.ofJob('open', job), NOW, ofJob)
+    end
+    PlainJobs.listAdded(queue)
+    Queues.noteUsed(queue.name)
+    if groups then
+      Groups.save(groups)
+    end
+  end
+end
+
+---@param input { runs: RunRequest[] }
+return FastPath.of(function(input)
+  local requests, answers, steps = input.runs, {}, {}
+  assert(#requests <= FastPath.MAX_RUNS)
+  local byQueue = FastPath.byName(function()
+    return {}
+  end)
+  for index = 1, #requests do
+    local request = requests[index]
+    FastPath.assertOnly(request, PLAIN_FIELDS)
+    FastPath.assertPlain(request.policy)
+    assert(#request.work <= Run.SMALL_WORK_BYTES)
+    local ofQueue = byQueue[request.queue]
+    ofQueue[#ofQueue + 1], answers[index] = request, true
+  end
+  for name, ofQueue in pairs(byQueue) do
+    steps[#steps + 1] = planQueue(Queue.get(name), ofQueue)
+  end
+
+  return function()
+    for _, step in ipairs(steps) do
+      step()
+    end
+    return answers
+  end
+end)

@@ -1,0 +1,126 @@
+-- Records the successes of plain runs.
+
+local PlainJobs = require('bullmq.plain-jobs')
+local FastPath = require('fast-path.fast-path')
+local Groups = require('fast-path.groups')
+local planTrim = require('fast-path.trim')
+local Expiry = require('model.expiry')
+local Indexes = require('model.indexes')
+local Run = require('model.run')
+local Bulk = require('storage.bulk')
+local Call = require('storage.call')
+local Script = require('storage.script')
+local Values = require('storage.values')
+local Writes = require('storage.writes')
+
+local digits, now = Values.digits, Call.now
+local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
+
+local REPORT_FIELDS = { task = true, token = true, result = true }
+local PLAIN_FIELDS = { group = true, sequence = true, policy = true, givenPolicy = true, trace = true, awaited = true }
+
+---@class Successes Those of one job.
+---@field ids string[]
+---@field scheduledAts string[]
+
+---@param queue Queue
+---@param job string
+---@param successes Successes
+---@return fun(): string[] # It gives the ids of the runs that have left history.
+local function planHistory(queue, job, successes)
+  assert(Writes.read('HEXISTS', Call.key('failing'), 'job:' .. job) == 0)
+  local ids, byEnd = successes.ids, Indexes.ofJob('ended-succeeded', job)
+  local trim = planTrim(queue, job, byEnd, #ids)
+  return function()
+    Bulk.send('ZREM', Indexes.all.open, ids)
+    Bulk.send('ZREM', Indexes.ofJob('open', job), ids)
+    Bulk.sendPairs('ZADD', Indexes.all.succeeded, successes.scheduledAts, ids)
+    Bulk.sendPairs('ZADD', Indexes.ofJob('succeeded', job), successes.scheduledAts, ids)
+    Bulk.sendPairs('ZADD', byEnd, digits(now), ids)
+    Expiry.noteSuccess(byEnd)
+    return trim()
+  end
+end
+
+---@param groups PlainGroups
+---@param names string[]
+---@param taskIds string[]
+local function freeSlots(groups, names, taskIds)
+  Groups.load(groups, names)
+  for index = 1, #names do
+    local group, taskId = groups.byName[names[index]], taskIds[index]
+    assert(group.running[taskId])
+    group.running[taskId], group.free = nil, group.free + 1
+  end
+  for index = 1, #names do
+    Groups.place(groups, groups.byName[names[index]])
+  end
+end
+
+---@param queue Queue
+---@param groups PlainGroups
+---@param reports TaskReport[]
+---@return fun()
+return function(queue, groups, reports)
+  local queueName, ids, taskIds, seen = queue.name, {}, {}, {}
+  for index = 1, #reports do
+    local report = reports[index]
+    FastPath.assertOnly(report, REPORT_FIELDS)
+    assert(not seen[report.task])
+    taskIds[index], ids[index], seen[report.task] = report.task, report.task:sub(#queueName + 2), true
+  end
+
+  local records, outcomes, names, groupedTaskIds = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
+  ---@type table<string, Successes>
+  local byJob = FastPath.byName(function()
+    return { ids = {}, scheduledAts = {} }
+  end)
+  for index = 1, #ids do
+    local id, report = ids[index], reports[index]
+    local state, scheduledAt, ownQueue, job, attempts, work, others, startedAt, _, worker, _, _, token, _, schedule =
+      unpackRecord(records[index])
+    assert(state == 'running' and attempts == 1 and token == report.token and ownQueue == queueName and not schedule)
+    if others then
+      FastPath.assertOnly(others, PLAIN_FIELDS)
+      if others.policy then
+        FastPath.assertPlain(others.policy)
+        local given = others.givenPolicy or others.policy
+        others.policy, others.givenPolicy = next(given) and given, nil
+        others = next(others) and others
+      end
+      if others and others.group then
+        names[#names + 1], groupedTaskIds[#names + 1], others.sequence = others.group, report.task, nil
+      end
+    end
+    if report.result then
+      others = others or {}
+      others.first = { result = report.result }
+    end
+    local ms, successes = now - startedAt, byJob[job]
+    records[index] =
+      pack('succeeded', scheduledAt, queueName, job, 1, assert(work), others, startedAt, now, worker, ms, nil, nil, nil)
+    outcomes[index] = { id, job, queueName, 'succeeded', false, '1', digits(ms) }
+    local place = #successes.ids + 1
+    successes.ids[place], successes.scheduledAts[place] = id, digits(scheduledAt)
+  end
+  assert(PlainJobs.areActive(queue, ids))
+  freeSlots(groups, names, groupedTaskIds)
+  local histories = {}
+  for job, successes in pairs(byJob) do
+    histories[#histories + 1] = planHistory(queue, job, successes)
+  end
+  local complete = PlainJobs.planCompletion(queue, ids)
+
+  return function()
+    Bulk.sendPairs('HSET', Run.key, ids, records)
+    Bulk.send('ZREM', Call.key('leases'), taskIds)
+    local trimmed = {}
+    for index, record in ipairs(histories) do
+      trimmed[index] = record()
+    end
+    complete(trimmed)
+    for index = 1, #outcomes do
+      Script.outcomes[index] = outcomes[index]
+    end
+  end
+end

@@ -1,0 +1,108 @@
+-- The general path of commands/enqueue.lua.
+
+local Runs = require('lifecycle.runs')
+local DebounceKey = require('model.debounce-key')
+local EnqueueKey = require('model.enqueue-key')
+local Group = require('model.group')
+local KeyOwner = require('model.key-owner')
+local RetryChain = require('model.retry-chain')
+local Run = require('model.run')
+local Call = require('storage.call')
+
+local now = Call.now
+
+---@class RunRequest: Template
+---@field id string
+---@field job string
+---@field work string
+---@field at? number
+---@field delayMs? number
+---@field key? string
+---@field keyTtlMs? number
+---@field keyLastsWhileOpen? true
+---@field debounce? { key: string, maxWaitMs?: number }
+---@field away? true With the next two, see KeyUse.
+---@field reservation? string
+---@field ifHeld? true
+
+-- The length keeps job "a" with key "b:c" apart from job "a:b" with key "c".
+---@param job string
+---@param name string
+---@return string
+local function scoped(job, name)
+  return #job .. ':' .. job .. ':' .. name
+end
+
+-- Opens the run under the id of the unstarted one that it replaces, if there is one.
+---@param request RunRequest
+---@return string?
+local function debounce(request)
+  local name = scoped(request.job, request.debounce.key)
+  local entry = DebounceKey.get(name)
+  local replaced = entry.waiting
+  if replaced then
+    Runs.takeBack(assert(Run.get(replaced)))
+  else
+    entry.waiting, entry.since = request.id, now
+    DebounceKey.set(name, entry)
+  end
+  local at = math.min(now + request.delayMs, entry.since + (request.debounce.maxWaitMs or math.huge))
+  local run = Run.new(entry.waiting, math.max(at, now), request)
+  run.debounce = name
+  if replaced then
+    RetryChain.rejoin(run)
+  end
+  Runs.open(run, request.work)
+  return replaced
+end
+
+---@param request RunRequest
+---@return string?
+local function enqueue(request)
+  local key = request.key and scoped(request.job, request.key)
+  local holder = key and EnqueueKey.holder(key)
+  if holder then
+    return holder
+  elseif request.debounce then
+    return debounce(request)
+  end
+  local run = Run.new(request.id, request.at or now + (request.delayMs or 0), request)
+  if key then
+    EnqueueKey.take(run, key, request.keyTtlMs, request.keyLastsWhileOpen)
+  end
+  Runs.open(run, request.work)
+end
+
+---@param requests RunRequest[]
+---@return KeyUse[]
+local function keyUses(requests)
+  local uses, seen = {}, {}
+  for index, request in ipairs(requests) do
+    local name = request.key and 'key:' .. scoped(request.job, request.key)
+      or request.debounce and 'debounce:' .. scoped(request.job, request.debounce.key)
+    if name and not seen[name] then
+      seen[name] = true
+      uses[#uses + 1] =
+        { index = index, name = name, away = request.away, reservation = request.reservation, ifHeld = request.ifHeld }
+    end
+  end
+  return uses
+end
+
+---@param input { runs: RunRequest[], token?: string }
+---@return table
+return function(input)
+  local undecided = input.token and KeyOwner.undecided(keyUses(input.runs), input.token)
+  if undecided and undecided[1] then
+    return { undecided = undecided }
+  end
+  local answers, groups = {}, {}
+  for _, request in ipairs(input.runs) do
+    groups[#groups + 1] = request.group and request.queue .. ':' .. request.group
+  end
+  Group.prefetch(groups)
+  for index = 1, #input.runs do
+    answers[index] = enqueue(input.runs[index]) or true
+  end
+  return answers
+end
