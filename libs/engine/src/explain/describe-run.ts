@@ -250,6 +250,6 @@ function describeAttempt({
 
 function describeError(error: string): string {
   return firstLinesOf(error)
-    .map((line) => quote(line.replace(/^Error: /, '')))
+    .map((line) => quote(line.replace(/^(?:Error|RetryAfter): /, '')))
     .join(', caused by ');
 }

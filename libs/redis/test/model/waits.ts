@@ -1,3 +1,5 @@
+import { isOpen } from './snapshot.js';
+
 /** Remembers the waits and holds that were asked for, to hold every new attempt to them. */
 export class WaitRules {
   /** By `queue`, by `queue:group`, and by `queue:` for the runs without a group. */
@@ -32,8 +34,9 @@ export class WaitRules {
     }
     for (const id of this.#retriedAfter.splice(0)) {
       const [was, is] = [before.runs.get(id), after.runs.get(id)];
-      // Another of its attempts may have failed in the same call.
-      if (was?.running === 1 && is && (is.failures !== was.failures || is.streak !== was.streak))
+      // A closed run drops these counts, and another attempt may have failed in the same call.
+      if (was?.running !== 1 || !is || !isOpen(is)) continue;
+      if (is.failures !== was.failures || is.streak !== was.streak)
         yield `${id} has paid for a RetryAfter`;
     }
   }
