@@ -100,7 +100,7 @@ export class Groups {
     return changeGroup(this.#store, queue, name, { paused: true });
   }
 
-  /** Ends a pause. */
+  /** Ends a pause, and any hold that a handler's `RetryAfter` has put on the group. */
   async resume(queue: string, name: string): Promise<GroupStatus> {
     checkNames(queue, name);
     return changeGroup(this.#store, queue, name, { paused: false });

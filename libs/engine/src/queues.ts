@@ -78,7 +78,7 @@ export class Queues {
     return this.#setPaused(name, true);
   }
 
-  /** Ends a pause, whether it was made here or through BullMQ. */
+  /** Ends a pause, whether it was made here or through BullMQ, and any hold on the queue. */
   async resume(name: string): Promise<QueueStatus> {
     return this.#setPaused(name, false);
   }

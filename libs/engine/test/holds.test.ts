@@ -48,6 +48,21 @@ test.each(['group', 'queue'])(
 );
 
 test.each([
+  ['group', 'a', (ledger) => ledger.groups.resume('default', 'a')],
+  ['group', undefined, (ledger) => ledger.queues.resume('default')],
+  ['queue', 'a', (ledger) => ledger.queues.resume('default')],
+])('a resume ends a hold on the %s of a run in the group %s', async (hold, group, resume) => {
+  const { ledger, add, clock, starts } = await createStaged(obey);
+  await add(`30d/${hold}`, { group });
+  await clock.advance('1s');
+  await add('next', { group });
+  await clock.advance('1s');
+  await resume(ledger);
+  await clock.advance('1d');
+  expect(starts.slice(1)).toEqual(['next@2']);
+});
+
+test.each([
   [1, 'group', 'a'],
   [1, 'group', undefined],
   [3, 'group', 'a'],

@@ -251,6 +251,13 @@ function Queue.hold(queue, at, onlyUngrouped)
   end
 end
 
+---@param queue Queue
+function Queue.endHolds(queue)
+  queue.heldUntil, queue.ungroupedHeldUntil = nil, nil
+  Hash.set(queue.prefix .. 'meta', HELD_UNTIL, nil)
+  Hash.set(queue.prefix .. 'meta', UNGROUPED_HELD_UNTIL, nil)
+end
+
 -- When the last of its holds ends. Once they all have, this removes them.
 ---@param queue Queue
 ---@return number?
@@ -258,8 +265,7 @@ function Queue.expireHolds(queue)
   if queue.heldUntil or queue.ungroupedHeldUntil then
     return math.max(queue.heldUntil or 0, queue.ungroupedHeldUntil or 0)
   end
-  Hash.set(queue.prefix .. 'meta', HELD_UNTIL, nil)
-  Hash.set(queue.prefix .. 'meta', UNGROUPED_HELD_UNTIL, nil)
+  Queue.endHolds(queue)
 end
 
 -- Deletes the keys of a queue that holds no job, but for what someone has set on it.

@@ -1,4 +1,4 @@
--- Changes a group's own limits, or pauses or resumes it.
+-- Changes a group's own limits, or pauses or resumes it. Resuming also ends a hold.
 --
 --   in   queue, name, limits? (as in GroupLimits, where false removes one), paused?
 --   out  a GroupView
@@ -23,7 +23,7 @@ return Script.run(function(input)
     group.paused = true
     SortedSet.add(Rotation.pausesOf(group.queue), group.name, Call.now)
   elseif input.paused == false then
-    group.paused = nil
+    group.paused, group.heldUntil = nil, nil
     SortedSet.remove(Rotation.pausesOf(group.queue), group.name)
   end
   Rotation.update()

@@ -1,4 +1,4 @@
--- Pauses or resumes a queue, and lists it for as long as it has settings.
+-- Pauses or resumes a queue, and lists it for as long as it has settings. Resuming also ends its holds.
 --
 --   in   queue, paused? (absent after BullMQ has changed its limits)
 --   out  whether it is done. If not, BullMQ must resume it, to put back the list that BullMQ 5 renamed.
@@ -10,6 +10,9 @@ local Script = require('storage.script')
 ---@param input { queue: string, paused?: boolean }
 return Script.run(function(input)
   local queue = Queue.get(input.queue)
+  if input.paused == false then
+    Queue.endHolds(queue)
+  end
   if input.paused == false and queue.otherWait then
     return false
   elseif input.paused ~= nil then

@@ -1,4 +1,4 @@
--- A hold keeps the runs of a group or a queue from starting until a time. It is never shortened.
+-- A hold keeps the runs of a group or a queue from starting until a time. Only a resume ends it sooner.
 
 local Queue = require('bullmq.queue')
 local Group = require('model.group')
