@@ -18,10 +18,21 @@ groups:
         annotations:
           summary: 'No live worker can take {{ $value }} runs on {{ $labels.queue }}.'
       - alert: CronledgerQueueSlow
-        expr: max by (queue) (cronledger_queue_age_seconds) > 600
+        expr: max by (queue) (cronledger_queue_age_seconds unless cronledger_queue_paused > 0) > 600
         for: 5m
         annotations:
           summary: 'A run on {{ $labels.queue }} has waited for over ten minutes.'
+      - alert: CronledgerQueuePaused
+        expr: max by (queue) (cronledger_queue_paused) > 0
+        for: 1h
+        annotations:
+          summary: '{{ $labels.queue }} has been paused for over an hour.'
+      # Leave this one out if you pause groups for good, as for tenants who have stopped paying.
+      - alert: CronledgerGroupsPaused
+        expr: max by (queue) (cronledger_queue_paused_groups) > 0
+        for: 1d
+        annotations:
+          summary: '{{ $labels.queue }} has had paused groups for a day; run "cronledger doctor".'
       - alert: CronledgerFailing
         expr: max(cronledger_failing) > 0
         annotations:

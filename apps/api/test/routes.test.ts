@@ -32,7 +32,7 @@ test('every operation answers as the OpenAPI document says', async () => {
   const ajv = new Ajv2020({ strict: false, validateFormats: false });
   const use = async (line, name, body) => {
     const key = line.split('?')[0];
-    const answer = await call(line.replace(/\{\w+\}/, encodeURIComponent(name)), body);
+    const answer = await call(line.replaceAll(/\{\w+\}/g, encodeURIComponent(name)), body);
     const { responses, requestBody } = operations.get(key);
     const fits = (content, value) =>
       ajv.validate(content?.['application/json'].schema ?? false, value);
@@ -101,6 +101,13 @@ test('every operation answers as the OpenAPI document says', async () => {
     rateLimit: null,
     partitions: 1,
   });
+  await use('PATCH /v1/queues/{name}', 'mail', { perGroup: { ordered: true } });
+  for (const path of ['{name}/groups/{group}', '{name}'])
+    for (const verb of ['resume', 'pause']) await use(`POST /v1/queues/${path}/${verb}`, 'mail');
+  await use('PATCH /v1/queues/{name}/groups/{group}', 'mail', { weight: 2 });
+  for (const path of ['', '/{name}/status', '/{name}/groups', '/{name}/groups/{group}'])
+    await use(`GET /v1/queues${path}`, 'mail');
+  await use('DELETE /v1/queues/{name}/groups/{group}/limits', 'mail');
   await use('GET /v1/windows');
   expect(await use('GET /v1/windows/{name}', 'shop/web')).toMatchObject({
     active: true,

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished, vi } from 'vitest';
+import { openLedger } from '#engine';
 import {
   Access,
   Health,
@@ -32,14 +33,17 @@ export function client(url) {
 }
 
 /** The API in this process, on an empty ledger. */
-export async function serve({ env = {}, allowed = [], ...options } = {}) {
+export async function serve({ env = {}, allowed = [], partitions, ...options } = {}) {
   const world = await createWorld(options);
+  const ledger = partitions
+    ? await world.open((own) => openLedger({ ...own, prefix: `${own.prefix}-split`, partitions }))
+    : world.ledger;
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const health = new Health();
   const server = new HttpServer(new Access('127.0.0.1'), health, true);
   vi.unstubAllEnvs();
   // It hears no signals, so it needs no Shutdown.
-  const runtime = { ledger: world.ledger, logger: world.logger, health, server, shutdown: null };
+  const runtime = { ledger, logger: world.logger, health, server, shutdown: null };
   const application = await startHttpApplication(
     RuntimeModule.register(runtime, [ApiModule.register(allowed)]),
   );

@@ -11,12 +11,13 @@ import { convertCommand } from './commands/convert.js';
 import { doctorCommand } from './commands/doctor.js';
 import { enqueueCommand } from './commands/enqueue.js';
 import { editsCommand, explainCommand } from './commands/explain.js';
+import { groupCommand, groupsCommand } from './commands/group.js';
 import { importBullMqCommand } from './commands/import-bullmq.js';
 import { logsCommand } from './commands/logs.js';
 import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
 import { nextCommand } from './commands/next.js';
 import { previewCommand } from './commands/preview.js';
-import { queueCommand } from './commands/queue.js';
+import { queueCommand, queuesCommand } from './commands/queue.js';
 import { removeCommand } from './commands/remove.js';
 import { retryCommand } from './commands/retry.js';
 import { runCommand } from './commands/run.js';
@@ -63,7 +64,10 @@ for (const command of [
   backfillCommand,
   removeCommand,
   windowCommand,
+  queuesCommand,
   queueCommand,
+  groupsCommand,
+  groupCommand,
 ]) {
   program.addCommand(command());
 }

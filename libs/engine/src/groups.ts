@@ -3,12 +3,13 @@ import { is, within } from '#core';
 import {
   changeGroup,
   findGroups,
-  type GroupChanges,
   type GroupLimits,
   type GroupStatus,
   listGroups,
+  listPausedGroups,
   type Store,
 } from '#redis';
+import { noticesOfGroupLimits } from './partition-notices.js';
 
 /** Changes to the limits of groups. What is left out stays as it is, and null removes a limit. */
 export interface GroupLimitChanges {
@@ -24,6 +25,8 @@ export interface GroupLimitChanges {
 
 /** Which page of a queue's groups to list. */
 export interface GroupQuery {
+  /** Lists only the groups that are paused. */
+  paused?: boolean;
   /** The size of the page. 100 by default, and at most 1,000. */
   limit?: number;
   /** The last group of the previous page. */
@@ -48,7 +51,8 @@ export const groupLimitChanges = is.strict({
   weight: z.nullish(is.wholeNumber(1, MAX_WEIGHT)),
 });
 
-export const groupQuery = is.strict({
+const groupQuery = is.strict({
+  paused: z.optional(is.flag),
   limit: z.optional(is.wholeNumber(1, MAX_LISTED)),
   after: z.optional(
     z.object({ name: is.name, waiting: size, scheduled: size }, is.expected('a group')),
@@ -67,8 +71,21 @@ export class Groups {
   /** Resolves to one page of the groups that have unfinished runs or settings, largest backlog first. */
   async list(queue: string, query: GroupQuery = {}): Promise<GroupStatus[]> {
     checkQueue(queue);
-    const { limit = 100, after } = is.parse(groupQuery, query);
-    return listGroups(this.#store, queue, limit, after);
+    const { paused, limit = 100, after } = is.parse(groupQuery, query);
+    return (paused ? listPausedGroups : listGroups)(this.#store, queue, limit, after);
+  }
+
+  /**
+   * As `list`, but for any `limit`, and a page at a time.
+   * @internal
+   */
+  async *scan(queue: string, query: GroupQuery & { limit: number }): AsyncGenerator<GroupStatus> {
+    for (let { limit: left, after } = query; left > 0; left -= MAX_LISTED) {
+      const page = await this.list(queue, { ...query, limit: Math.min(left, MAX_LISTED), after });
+      yield* page;
+      if (page.length < MAX_LISTED) return;
+      after = page.at(-1);
+    }
   }
 
   /** Resolves to a group, or to null if it is idle and has no settings. */
@@ -90,8 +107,10 @@ export class Groups {
     checkNames(queue, name);
     const limits = changes === null ? null : is.parse(groupLimitChanges, changes);
     const group = await changeGroup(this.#store, queue, name, { limits });
-    warnOfPartitions(this.#store, { queue, group: name }, limits);
-    return { ...group.limits, partitions: this.#store.partitions.length };
+    const { partitions, logger } = this.#store;
+    for (const notice of noticesOfGroupLimits(partitions.length, limits))
+      logger.warn({ queue, group: name }, notice);
+    return { ...group.limits, partitions: partitions.length };
   }
 
   /** Lets none of the group's runs start. Attempts that are under way go on. */
@@ -105,18 +124,6 @@ export class Groups {
     checkNames(queue, name);
     return changeGroup(this.#store, queue, name, { paused: false });
   }
-}
-
-export function warnOfPartitions(
-  { partitions, logger }: Store,
-  fields: object,
-  changes: GroupChanges | null | undefined,
-): void {
-  if (partitions.length > 1 && Object.values(changes ?? {}).some(Boolean))
-    logger.warn(
-      fields,
-      `a group's limits are exact for its enqueued runs; for the runs of its schedules, and for weights, they hold in each of the ${partitions.length} partitions`,
-    );
 }
 
 export function checkQueue(queue: string): void {

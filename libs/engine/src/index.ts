@@ -11,6 +11,8 @@ export { callHandler } from './executors/call-handler.js';
 export { Stop, STOP_MESSAGES } from './executors/stop.js';
 export { planClaim } from './schedules/plan-claim.js';
 export { standingsToRun } from './schedules/backfill.js';
+export { groupLimitChanges } from './groups.js';
+export * from './partition-notices.js';
 export { limitChanges } from './queues.js';
 export { enqueueOptions } from './runs/enqueue.js';
 export { retryOptions, runQuery } from './runs/runs.js';

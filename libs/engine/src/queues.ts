@@ -9,19 +9,14 @@ import {
   readQueueNames,
   type Store,
 } from '#redis';
-import {
-  checkQueue,
-  type GroupLimitChanges,
-  groupLimitChanges,
-  limitFields,
-  warnOfPartitions,
-} from './groups.js';
+import { checkQueue, type GroupLimitChanges, groupLimitChanges, limitFields } from './groups.js';
 import { listProcesses, type ProcessStatus } from './operations/presence.js';
 import {
   type QueueSettings,
   type QueueStatus,
   toQueueStatuses,
 } from './operations/queue-status.js';
+import { noticesOfQueueLimits } from './partition-notices.js';
 
 /** Changes to a queue's limits. What is left out stays as it is, and null removes a limit. */
 export interface QueueLimitChanges {
@@ -73,6 +68,13 @@ export class Queues {
     return this.#describe([...new Set([...stored.flat(), ...served])], processes);
   }
 
+  /** Resolves to one queue. A queue needs no setting up, so any name has a status. */
+  async get(name: string): Promise<QueueStatus> {
+    checkQueue(name);
+    const [status] = await this.#describe([name], await listProcesses(this.#store));
+    return status as QueueStatus;
+  }
+
   /** Lets none of the queue's runs start, until it is resumed. Attempts that are under way go on. */
   async pause(name: string): Promise<QueueStatus> {
     return this.#setPaused(name, true);
@@ -89,24 +91,19 @@ export class Queues {
     const { perGroup: forGroups, ...checked } = is.parse(limitChanges, changes);
     const { home, partitions, logger } = this.#store;
     for (const { queues } of partitions.slice(1)) await queues.limit(name, checked);
-    if (partitions.length > 1 && (checked.concurrency ?? checked.rateLimit))
-      logger.warn(
-        { queue: name },
-        `these limits hold in each of the ${partitions.length} partitions`,
-      );
     const own = await home.queues.limit(name, checked);
-    if (Object.values(checked).some((limit) => limit !== undefined))
+    if (checked.concurrency !== undefined || checked.rateLimit !== undefined)
       await noteLimitsChanged(this.#store, name);
     const perGroup = await limitGroups(this.#store, name, forGroups);
-    warnOfPartitions(this.#store, { queue: name }, forGroups);
+    for (const notice of noticesOfQueueLimits(partitions.length, changes))
+      logger.warn({ queue: name }, notice);
     return { ...own, ...(perGroup && { perGroup }), partitions: partitions.length };
   }
 
   async #setPaused(name: string, paused: boolean): Promise<QueueStatus> {
     checkQueue(name);
     await pauseQueue(this.#store, name, paused);
-    const [status] = await this.#describe([name], await listProcesses(this.#store));
-    return status as QueueStatus;
+    return this.get(name);
   }
 
   async #describe(names: string[], processes: ProcessStatus[]): Promise<QueueStatus[]> {

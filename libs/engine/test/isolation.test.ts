@@ -128,3 +128,10 @@ test('a subprocess that a handler leaves behind ends with its attempt', async ()
   const { state, result } = await run('spawn', null, isolated);
   expect([state, typeof result, isRunning(result)]).toEqual(['succeeded', 'number', false]);
 });
+
+test("a handler in a process of its own is told its run's group", async () => {
+  const handlers = project({ 'group.js': 'export default { group: (run) => [run.group] };' });
+  const { run } = await withModule({ handlers: handlers.file('group.js') });
+  expect((await run('group', null, { ...isolated, group: 'żółw' })).result).toEqual(['żółw']);
+  expect((await run('group', null, isolated)).result).toEqual([null]);
+});

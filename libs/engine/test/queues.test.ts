@@ -107,7 +107,7 @@ test.each([
 });
 
 describe('the runs that groups hold back', () => {
-  const statusOf = async ({ queues }) => (await queues.list())[0];
+  const statusOf = ({ queues }) => queues.get('default');
 
   test('are waiting, but do not make the queue look old', async () => {
     const { ledger, add, clock } = await createStaged(takes('1d'));
@@ -129,6 +129,33 @@ describe('the runs that groups hold back', () => {
 
     await ledger.groups.limits('default', 'full', { concurrency: 2 });
     expect(await statusOf(ledger)).toMatchObject({ waiting: 9, held: 8, ageMs: 3_600_000 });
+  });
+
+  test('do not look like a missing worker, and their pause is reported', async () => {
+    const { ledger } = await createWorld({ startAt: '2027-01-04T00:00Z' });
+    const metrics = await ledger.startMetrics();
+    await ledger.groups.pause('default', 'tenant:1');
+    await ledger.queues.pause('idle');
+    await ledger.enqueue('work', null, { group: 'tenant:1', at: '2027-01-01' });
+    const findings = async () =>
+      (await ledger.doctor())
+        .filter(({ check, level }) => /queues|handlers/.test(check) && level !== 'ok')
+        .map(({ level, message }) => `${level}: ${message}`);
+    expect(await findings()).toEqual([
+      expect.stringMatching(/^warning: .* has 1 paused group: "tenant:1" since 2027-01-04T00:00/),
+      'warning: the queue "idle" is paused',
+    ]);
+    const text = await metrics.text();
+    const gauges = { depth: 1, held: 1, unserved: 0, age_seconds: 0, groups: 1, paused_groups: 1 };
+    for (const [name, value] of Object.entries(gauges))
+      expect(text).toContain(`\ncronledger_queue_${name}{queue="default"} ${value}\n`);
+    expect(text).toContain('\ncronledger_queue_paused{queue="idle"} 1\n');
+    expect(text).not.toContain('tenant');
+
+    await ledger.groups.resume('default', 'tenant:1');
+    expect(await findings()).toContainEqual(
+      'problem: 1 run waiting on the queue "default", which no live worker takes',
+    );
   });
 
   test('no longer count once a rate limit has ended, though no worker has asked', async () => {

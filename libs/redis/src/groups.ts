@@ -1,4 +1,4 @@
-import { groupBy, type HeldReason } from '#core';
+import { batches, groupBy, type HeldReason } from '#core';
 import type { Partition } from './partition.js';
 import { timeOrNull } from './run-record.js';
 import { compareBytes } from './scatter.js';
@@ -45,6 +45,8 @@ export type GroupChanges = { [Name in keyof GroupLimits]?: GroupLimits[Name] | n
 
 /** Where a page of groups ended. */
 export type GroupPosition = Pick<GroupStatus, 'name' | 'waiting' | 'scheduled'>;
+
+const GROUPS_A_CALL = 500;
 
 const NO_LIMITS = { concurrency: null, rateLimit: null, ordered: null, weight: null };
 
@@ -127,6 +129,23 @@ export async function listGroups(
     }),
   );
   return [...found.values()].sort(compare).slice(0, limit);
+}
+
+/** In the same order. It reads every paused group, as they are indexed by when they were paused. */
+export async function listPausedGroups(
+  store: Store,
+  queue: string,
+  limit: number,
+  last?: GroupPosition,
+): Promise<GroupStatus[]> {
+  const { result } = await store.home.call('read-paused-groups', { queue });
+  const groups: GroupStatus[] = [];
+  for (const names of batches(listOf(result), GROUPS_A_CALL))
+    groups.push(...(await findGroups(store, queue, names)));
+  return groups
+    .filter((group) => group.paused && (!last || compare(group, last) > 0))
+    .sort(compare)
+    .slice(0, limit);
 }
 
 /** Those of the named groups that have runs or settings. */

@@ -8,6 +8,9 @@ export const maybeTime = z.nullable(time);
 export const maybeCount = z.nullable(z.int());
 export const state = z.enum(RUN_STATES);
 
+export const some = <Item>(item: z.ZodType<Item>): z.ZodType<{ count: number; first: Item[] }> =>
+  z.object({ count: z.int(), first: z.array(item) });
+
 export const removed = z.object({ removed: text });
 
 export type Removed = z.output<typeof removed>;

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { is } from '#core';
 import { timelineQuery as ledgerQuery } from '#engine';
 import { pageQuery } from '../common/paging.js';
-import { maybeText, maybeTime, text, time } from '../common/schemas.js';
+import { maybeText, maybeTime, some, text, time } from '../common/schemas.js';
+import { queue } from '../queues/queues.schemas.js';
 import { run } from '../runs/runs.schemas.js';
 import { schedule } from '../schedules/schedules.schemas.js';
 
@@ -36,9 +37,6 @@ export const finding = z.object({
   fix: maybeText,
 });
 
-const some = <Item>(item: z.ZodType<Item>): z.ZodType<{ count: number; first: Item[] }> =>
-  z.object({ count: z.int(), first: z.array(item) });
-
 export const overview = z.object({
   now: time,
   schedules: z.int(),
@@ -58,17 +56,7 @@ export const overview = z.object({
   ),
   damage: some(z.object({ message: text, at: time })),
   full: z.boolean(),
-  queues: z.array(
-    z.object({
-      name: text,
-      waiting: z.int(),
-      running: z.int(),
-      later: z.int(),
-      ageMs: z.int(),
-      workers: z.int(),
-      paused: z.boolean(),
-    }),
-  ),
+  queues: z.array(queue),
   processes: z.array(
     z.object({
       id: text,

@@ -1,5 +1,12 @@
-import { Body, Controller, Get, Param, Patch } from '@nestjs/common';
-import { Ledger, limitChanges, type QueueLimitChanges } from '#engine';
+import { Body, Controller, Get, Param, Patch, Post } from '@nestjs/common';
+import { z } from 'zod';
+import {
+  Ledger,
+  limitChanges,
+  noticesOfQueueLimits,
+  type QueueLimitChanges,
+  type QueueStatus,
+} from '#engine';
 import { Operation } from '../openapi/operation.decorator.js';
 import * as schemas from './queues.schemas.js';
 
@@ -7,6 +14,31 @@ import * as schemas from './queues.schemas.js';
 export class QueuesController {
   constructor(private readonly ledger: Ledger) {}
 
+  @Get()
+  @Operation({ summary: 'List the queues', result: z.array(schemas.queue) })
+  listQueues(): Promise<QueueStatus[]> {
+    return this.ledger.queues.list();
+  }
+
+  @Get(':name/status')
+  @Operation({ summary: "Read a queue's load, pause and limits", result: schemas.queue })
+  getQueueStatus(@Param('name') name: string): Promise<QueueStatus> {
+    return this.ledger.queues.get(name);
+  }
+
+  @Post(':name/pause')
+  @Operation({ summary: "Start none of a queue's runs until resumed", result: schemas.queue })
+  pauseQueue(@Param('name') name: string): Promise<QueueStatus> {
+    return this.ledger.queues.pause(name);
+  }
+
+  @Post(':name/resume')
+  @Operation({ summary: "End a queue's pause", result: schemas.queue })
+  resumeQueue(@Param('name') name: string): Promise<QueueStatus> {
+    return this.ledger.queues.resume(name);
+  }
+
+  // After the others, as `*name` would match their paths too.
   @Get('*name')
   @Operation({ summary: "Read a queue's limits", result: schemas.limits })
   getQueue(@Param('name') name: string): Promise<schemas.Limits> {
@@ -17,12 +49,14 @@ export class QueuesController {
   @Operation({
     summary: "Set a queue's limits; null removes one",
     body: limitChanges,
-    result: schemas.limits,
+    result: schemas.changedLimits,
   })
-  limitQueue(
+  async limitQueue(
     @Param('name') name: string,
     @Body() changes?: QueueLimitChanges,
-  ): Promise<schemas.Limits> {
-    return this.ledger.queues.limits(name, changes);
+  ): Promise<schemas.ChangedLimits> {
+    const limits = await this.ledger.queues.limits(name, changes);
+    const notices = noticesOfQueueLimits(limits.partitions, changes ?? {});
+    return notices.length > 0 ? { ...limits, notices } : limits;
   }
 }

@@ -10,6 +10,7 @@ interface EnqueueFlags extends StoreFlags {
   delay?: string;
   at?: string;
   queue?: string;
+  group?: string;
   priority?: number;
   label?: Record<string, string>;
 }
@@ -23,6 +24,7 @@ export function enqueueCommand(): Command {
     .option('--delay <duration>', 'such as 10m')
     .option('--at <time>', 'such as 2027-03-01T09:00Z')
     .option('--queue <name>', 'the queue (default: "default")')
+    .option('--group <name>', 'the group, such as a tenant, whose turn and limits it shares')
     .option(
       '--priority <number>',
       'runs without one go first, then 1, then 2',
@@ -30,10 +32,10 @@ export function enqueueCommand(): Command {
     )
     .option('--label <name=value>', 'may be repeated', addPair)
     .action(async (job: string, flags: EnqueueFlags) => {
-      const { key, delay, at, queue, priority, label: labels } = flags;
+      const { key, delay, at, queue, group, priority, label: labels } = flags;
       const payload = parsePayload(flags.payload);
       const run = await withLedger(flags, (ledger) =>
-        ledger.enqueue(job, payload, { key, delay, at, queue, priority, labels }),
+        ledger.enqueue(job, payload, { key, delay, at, queue, group, priority, labels }),
       );
       if (!run.created) tell('notice', 'this key has been used, so no new run was made');
       if (flags.json) printJson(run);

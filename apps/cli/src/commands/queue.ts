@@ -1,51 +1,109 @@
 import type { Command } from 'commander';
-import { invalid, quote, SECOND } from '#core';
-import type { QueueLimitChanges } from '#engine';
+import { describeSpan, quote } from '#core';
+import type { QueueStatus } from '#engine';
 import { storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
-import { printJson, printTable } from '../output.js';
+import {
+  type PauseFlags,
+  readCount,
+  readGroupLimits,
+  readRate,
+  showLimits,
+  showRate,
+  withGroupLimitFlags,
+  withPauseFlags,
+} from '../limits.js';
+import { type Cell, print, printJson, printTable } from '../output.js';
 
-interface QueueFlags extends StoreFlags {
+interface QueueFlags extends StoreFlags, PauseFlags {
   concurrency?: string;
   rateLimit?: string;
+  groupConcurrency?: string;
+  groupRateLimit?: string;
+  groupOrdered?: string;
+  groupWeight?: string;
 }
 
+const PAUSED: Cell = { text: 'paused', colour: 'yellow' };
+
 export function queueCommand(): Command {
-  return storeCommand('queue')
-    .description("show or set a queue's limits, which hold across all workers")
+  const command = withPauseFlags(storeCommand('queue'))
+    .description(
+      'pause or resume a queue, or show or set its limits, which hold across all workers',
+    )
     .argument('[name]', 'the queue', 'default')
     .option('--concurrency <count>', 'attempts at once, or "none"')
-    .option('--rate-limit <rate>', 'such as 100/1m, or "none"')
-    .action(async (name: string, flags: QueueFlags) => {
-      const changes = {
-        concurrency: readCount(flags.concurrency),
-        rateLimit: readRate(flags.rateLimit),
-      };
-      const limits = await withLedger(flags, (ledger) => ledger.queues.limits(name, changes));
-      const { concurrency, rateLimit, partitions } = limits;
-      if (partitions > 1)
-        tell('notice', `these limits hold in each of the ${partitions} partitions`);
-      const rate = rateLimit ? `${rateLimit.max}/${rateLimit.duration / SECOND}s` : 'none';
-      if (flags.json) printJson({ name, ...limits });
-      else
-        printTable(
-          ['QUEUE', 'CONCURRENCY', 'RATE LIMIT'],
-          [[name, String(concurrency ?? 'none'), rate]],
-        );
+    .option('--rate-limit <rate>', 'such as 100/1m, or "none"');
+  return withGroupLimitFlags(command, '--group-', '"none" removes it').action(changeQueue);
+}
+
+async function changeQueue(name: string, flags: QueueFlags): Promise<void> {
+  const { groupConcurrency, groupRateLimit, groupOrdered: ordered, groupWeight: weight } = flags;
+  const changes = {
+    concurrency: readCount(flags.concurrency, '--concurrency'),
+    rateLimit: readRate(flags.rateLimit, '--rate-limit'),
+    perGroup: readGroupLimits(
+      { concurrency: groupConcurrency, rateLimit: groupRateLimit, ordered, weight },
+      '--group-',
+    ),
+  };
+  const { limits, paused } = await withLedger(flags, async ({ queues }) => {
+    await queues.limits(name, changes);
+    return queues[flags.pause ? 'pause' : flags.resume ? 'resume' : 'get'](name);
+  });
+
+  const { noticesOfQueueLimits } = await import('#engine');
+  const shown = { ...limits, perGroup: changes.perGroup };
+  for (const notice of noticesOfQueueLimits(limits.partitions, shown)) tell('notice', notice);
+  if (name === 'pause' || name === 'resume')
+    tell('notice', `this is the queue named ${quote(name)}; to ${name} a queue, give --${name}`);
+
+  if (flags.json) printJson({ name, ...limits, paused: paused || (flags.resume && false) });
+  else
+    printTable(
+      ['QUEUE', 'STATE', 'CONCURRENCY', 'RATE LIMIT', 'EACH GROUP'],
+      [
+        [
+          name,
+          paused ? PAUSED : flags.resume ? 'resumed' : '',
+          String(limits.concurrency ?? 'none'),
+          showRate(limits.rateLimit),
+          showLimits(limits.perGroup),
+        ],
+      ],
+    );
+}
+
+export function queuesCommand(): Command {
+  return storeCommand('queues')
+    .description('list the queues, with their load, pauses and limits')
+    .action(async (flags: StoreFlags) => {
+      const queues = await withLedger(flags, (ledger) => ledger.queues.list());
+      if (flags.json) printJson(queues);
+      else if (queues.length === 0) print('no queues');
+      else printTable(HEADINGS, queues.map(toRow));
     });
 }
 
-function readCount(text: string | undefined): QueueLimitChanges['concurrency'] {
-  if (text === undefined) return undefined;
-  if (/^\d+$/.test(text)) return Number(text);
-  if (text === 'none') return null;
-  throw invalid(`expected a number or "none", got ${quote(text)}`, ['--concurrency']);
-}
+const HEADINGS = [
+  ...['QUEUE', 'STATE', 'WAITING', 'HELD', 'OLDEST', 'RUNNING', 'LATER', 'WORKERS'],
+  ...['GROUPS', 'PAUSED GROUPS', 'LIMITS', 'EACH GROUP'],
+];
 
-function readRate(text: string | undefined): QueueLimitChanges['rateLimit'] {
-  if (text === undefined) return undefined;
-  const [, max, period = ''] = /^(\d+)\/(.+)$/.exec(text) ?? [];
-  if (max !== undefined) return { max: Number(max), duration: period.replace(/^(?=[a-z])/i, '1') };
-  if (text === 'none') return null;
-  throw invalid(`expected a rate such as 100/1m, or "none", got ${quote(text)}`, ['--rate-limit']);
+function toRow(queue: QueueStatus): Cell[] {
+  const unlessZero = (count: number): string => (count > 0 ? String(count) : '');
+  return [
+    queue.name,
+    queue.paused ? PAUSED : '',
+    String(queue.waiting),
+    unlessZero(queue.held),
+    queue.ageMs > 0 ? describeSpan(queue.ageMs) : '',
+    String(queue.running),
+    String(queue.later),
+    String(queue.workers),
+    unlessZero(queue.groups),
+    { text: unlessZero(queue.pausedGroups.count), colour: 'yellow' },
+    showLimits(queue.limits),
+    showLimits(queue.limits.perGroup),
+  ];
 }

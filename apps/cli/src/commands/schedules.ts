@@ -13,7 +13,7 @@ export function schedulesCommand(): Command {
     .action((flags: ListFlags) =>
       printList(flags, {
         name: 'schedules',
-        headings: ['NAME', 'WHEN', 'RUNS', 'NEXT', 'LAST SUCCESS', 'OWNER'],
+        headings: ['NAME', 'WHEN', 'RUNS', 'GROUP', 'NEXT', 'LAST SUCCESS', 'OWNER'],
         toRow,
         read: (ledger, query) => ledger.schedules.scan(query),
       }),
@@ -26,6 +26,7 @@ function toRow(status: ScheduleStatus): Cell[] {
     name,
     when(definition),
     clip(describeWork(definition), 30),
+    definition.group ?? '',
     next(status),
     showUtc(lastSuccessfulScheduledAt),
     owner,

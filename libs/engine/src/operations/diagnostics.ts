@@ -108,22 +108,16 @@ export function stallOf(stalled: Overview['stalled']): Finding {
   );
 }
 
-function diagnoseQueue({ name, waiting, workers, paused, unserved }: QueueStatus): Finding[] {
+function diagnoseQueue({ name, waiting, held, workers, paused, unserved }: QueueStatus): Finding[] {
   if (waiting === 0) return [];
-  const runs = `${plural(waiting, 'run')} waiting on the queue ${quote(name)}`;
-  if (paused)
-    return [
-      problem(
-        'queues',
-        `${runs}, which is paused`,
-        'resume the queue in the BullMQ dashboard that paused it',
-      ),
-    ];
-  if (workers === 0)
+  const runs = (count: number): string =>
+    `${plural(count, 'run')} waiting on the queue ${quote(name)}`;
+  if (paused) return [problem('queues', `${runs(waiting)}, which is paused`, resumeQueue(name))];
+  if (workers === 0 && waiting > held)
     return [
       problem(
         'handlers',
-        `${runs}, which no live worker takes`,
+        `${runs(waiting - held)}, which no live worker takes`,
         `start a worker with --queue ${quote(name)}`,
       ),
     ];
@@ -134,6 +128,26 @@ function diagnoseQueue({ name, waiting, workers, paused, unserved }: QueueStatus
       remedyFor(reason, needs),
     ),
   );
+}
+
+const resumeQueue = (name: string): string => `run: cronledger queue ${quote(name)} --resume`;
+
+/** The pauses that are no problem by themselves, but may have been forgotten. */
+export function describePauses({ name, paused, waiting, pausedGroups }: QueueStatus): Finding[] {
+  const { count, first } = pausedGroups;
+  const named = first.map((group) => `${quote(group.name)} since ${group.since}`).join(', ');
+  const more = count > first.length ? ` and ${count - first.length} more` : '';
+  return [
+    paused &&
+      waiting === 0 &&
+      warning('queues', `the queue ${quote(name)} is paused`, resumeQueue(name)),
+    count > 0 &&
+      warning(
+        'queues',
+        `the queue ${quote(name)} has ${plural(count, 'paused group')}: ${named}${more}`,
+        `to resume one, run: cronledger group ${quote(name)} NAME --resume`,
+      ),
+  ].filter((finding) => finding !== false);
 }
 
 export function describeMissingCapability(reason: string, needs: string, queue: string): string {

@@ -17,6 +17,7 @@ import type { ProcessStatus } from './presence.js';
 import {
   type Finding,
   describeMissingCapability,
+  describePauses,
   nameSome,
   ok,
   problem,
@@ -79,11 +80,11 @@ export async function doctor(
       'all processes have the same release and zone data',
     ),
     ...checks('overdue', [], `none of ${plural(state.schedules, 'schedule')}`),
-    ...checks('queues', [], 'no waiting run is in a paused queue'),
+    ...checks('queues', state.queues.flatMap(describePauses), 'no queue or group is paused'),
     ...checks(
       'handlers',
       workers.length > 0 ? await unhandled(store, schedules) : [],
-      workers.length > 0 ? 'all work has a worker' : 'no run is waiting',
+      workers.length > 0 ? 'all work has a worker' : 'no run is waiting for a worker',
     ),
     ...checks(
       'deadlines',

@@ -97,13 +97,21 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
   );
   const processes = shared('processes', 'Live producers and workers.', 'role');
   const depth = shared('queue_depth', 'Runs that are due and not started.', 'queue');
-  const unserved = shared(
-    'queue_unserved',
-    'Of those, the runs that no live worker can take.',
+  const held = shared(
+    'queue_held',
+    "Of those, the runs that a pause, a hold or their group's limits keep from starting.",
     'queue',
   );
+  const unserved = shared('queue_unserved', 'Due runs that no live worker can take.', 'queue');
   const running = shared('queue_running', 'Runs with a worker.', 'queue');
-  const age = shared('queue_age_seconds', 'How long the oldest due run has waited.', 'queue');
+  const age = shared(
+    'queue_age_seconds',
+    'How long the oldest due run has waited, of those that their group does not hold back.',
+    'queue',
+  );
+  const paused = shared('queue_paused', 'Whether a queue is paused.', 'queue');
+  const groups = shared('queue_groups', 'Groups with runs that are yet to start.', 'queue');
+  const pausedGroups = shared('queue_paused_groups', 'Groups that are paused.', 'queue');
   const active = shared('window_active', 'Whether a window is open.', 'window');
   const replicas = shared('window_desired_replicas', "A window's count; 0 when shut.", 'window');
 
@@ -117,16 +125,22 @@ export function startMetrics(store: Store, windows: Windows): Metrics {
     damage.set(now.damage.count);
     for (const role of ['producer', 'worker'])
       processes.set({ role }, now.processes.filter((one) => one.role === role).length);
-    for (const gauge of [depth, unserved, running, age])
+    for (const gauge of [depth, held, unserved, running, age, paused, groups, pausedGroups])
       gauge.set({ queue: queueOf(DEFAULT_QUEUE) }, 0);
     for (const one of now.queues.toSorted((a, b) => a.ageMs - b.ageMs)) {
       const labels = { queue: queueOf(one.name) };
       depth.inc(labels, one.waiting);
       unserved.inc(
         labels,
-        one.workers === 0 ? one.waiting : one.unserved.reduce((sum, { count }) => sum + count, 0),
+        one.workers === 0
+          ? one.waiting - one.held
+          : one.unserved.reduce((sum, { count }) => sum + count, 0),
       );
+      held.inc(labels, one.held);
       running.inc(labels, one.running);
+      paused.inc(labels, Number(one.paused));
+      groups.inc(labels, one.groups);
+      pausedGroups.inc(labels, one.pausedGroups.count);
       age.set(labels, one.ageMs / SECOND);
     }
     for (const window of spans) {

@@ -95,9 +95,17 @@ export function runOptionsOf(options: Setting, priority?: string, made = 0): Run
   const backoff = options.get('backoff');
   return is.defined({
     priority: priorityOf(options.get('priority'), priority),
+    group: groupOf(options.get('group')),
     backoffLimit,
     backoff: backoffLimit > 0 ? backoffOf(backoff, made) : void backoff.settle(),
   });
+}
+
+/** BullMQ Pro's, whose id may be a number. */
+function groupOf(group: Setting): string | undefined {
+  const id = group.get('id');
+  const name = typeof id.value === 'number' ? String(id.value) : id.text();
+  return name === undefined ? undefined : id.check(() => is.parse(is.name, name));
 }
 
 /** `changePriority` changes the job's own field, and not its options. */

@@ -31,6 +31,7 @@ export interface GroupScripts {
     input: { queue: string; limits?: EncodedChanges; cursor?: string };
     output: { limits?: EncodedLimits; cursor?: string };
   };
+  'read-paused-groups': { input: { queue: string }; output: LuaList<string> };
   'read-groups': {
     input: { queue: string } & (
       { names: string[] } | { limit: number; after?: { name: string; backlog: number } }
