@@ -89,6 +89,24 @@ function methodSection(node, owner) {
   return { name, about: describe(node, name), method: print(node, uses), uses };
 }
 
+/** Overloads share a section, which leaves out their implementation. */
+function methodSections(methods, owner) {
+  const namesakes = (method) =>
+    methods.filter(({ name }) => name.getText() === method.name.getText());
+  return methods
+    .filter((method) => namesakes(method)[0] === method)
+    .map((first) => {
+      const signatures = first.body ? [first] : namesakes(first).filter(({ body }) => !body);
+      const sections = signatures.map((signature) => methodSection(signature, owner));
+      return {
+        name: sections[0].name,
+        about: sections.map(({ about }) => about).join('\n\n'),
+        method: sections.map(({ method }) => method).join(';\n'),
+        uses: new Set(sections.flatMap(({ uses }) => [...uses])),
+      };
+    });
+}
+
 function classParts(name, node, uses) {
   const members = node.members.filter((member) => member.name && isShown(member));
   const constructor = node.members.filter(ts.isConstructorDeclaration).find(isShown);
@@ -102,7 +120,7 @@ function classParts(name, node, uses) {
   return {
     method: constructor && `constructor(${given})`,
     fields: fieldsOf(asFields, name, uses),
-    methods: members.filter(ts.isMethodDeclaration).map((method) => methodSection(method, name)),
+    methods: methodSections(members.filter(ts.isMethodDeclaration), name),
   };
 }
 

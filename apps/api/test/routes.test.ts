@@ -74,6 +74,18 @@ test('every operation answers as the OpenAPI document says', async () => {
     (await use('POST /v1/runs', '', { job: 'work', payload: 'bad', backoffLimit: 0 })).id,
     { state: 'failed' },
   );
+  const failures = 'GET /v1/runs?queue=default&since=2027-01-04&until=2027-01-04&state=failed';
+  const [failed] = (await use(failures)).items;
+  expect((await use(`${failures}&error=unheard`)).items).toEqual([]);
+  expect((await use('POST /v1/retries', '', { queue: 'default', dryRun: true })).retried).toEqual([
+    { id: null, retryOf: failed.id },
+  ]);
+  await use('POST /v1/runs', '', { job: 'work', delay: '1h', key: 'a/b', group: 'acme' });
+  for (const dryRun of [true, false])
+    expect(await use('POST /v1/cancellations', '', { group: 'acme', dryRun })).toEqual({
+      cancelled: 1,
+    });
+  expect(await use('GET /v1/runs/by-key?job=work&key=a%2Fb')).toMatchObject({ state: 'cancelled' });
   expect((await use('POST /v1/retries', '', { job: 'work' })).retried).toHaveLength(1);
   await use('GET /v1/runs?state=failed');
 

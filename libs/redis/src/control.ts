@@ -34,7 +34,7 @@ export async function retryRun(
   store: Store,
   of: string,
   { force, template, by }: { by: string; force?: boolean; template?: Template },
-): Promise<{ id: string } | { refusal: RetryRefusal }> {
+): Promise<{ id: string } | { refusal: RetryRefusal | 'missing' }> {
   const partition = store.partitionOfRun(of);
   const id = partition.newRunId();
   const input = { id, of, by, force, template: template && encodeTemplate(template) };

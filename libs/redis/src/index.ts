@@ -6,6 +6,7 @@ export type { BullMqQueue, QueueLimits } from './bullmq/queues.js';
 export * from './bullmq/source/move.js';
 export * from './bullmq/source/repeats.js';
 export * from './bullmq/source/source-queue.js';
+export * from './bulk.js';
 export * from './by-key.js';
 export * from './calendars-and-windows.js';
 export * from './control.js';

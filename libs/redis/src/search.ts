@@ -3,7 +3,7 @@ import type { Partition } from './partition.js';
 import { toRun } from './run-record.js';
 import { compareBytes } from './scatter.js';
 import { listOf } from './scripts/lua-list.js';
-import type { RunFilter } from './scripts/runs.js';
+import type { RunFilter, RunPosition, RunRange, SelectedRun } from './scripts/runs.js';
 import type { Store } from './store.js';
 
 export interface RunQuery extends RunFilter {
@@ -14,9 +14,9 @@ export interface RunQuery extends RunFilter {
   after?: Pick<Run, 'id' | 'scheduledAt'>;
 }
 
-interface Source {
-  head: Run;
-  rest: AsyncGenerator<Run, void>;
+interface Source<Item> {
+  head: Item;
+  rest: AsyncGenerator<Item, void>;
 }
 
 const PAGE = 200;
@@ -26,15 +26,15 @@ const PAGE_BYTES = 2 * 1024 * 1024;
 
 /** Newest first. It holds only a page at a time, however many runs there are and however large. */
 export async function* scanRuns(store: Store, query: RunQuery): AsyncGenerator<Run, void> {
-  const partitions =
-    query.schedule === undefined ? store.partitions : [store.partitionOf(query.schedule)];
+  const partitions = partitionsFor(store, query);
   const maxBytes = Math.ceil(PAGE_BYTES / partitions.length);
-  const started = partitions.map((partition) => advance(scanIn(partition, query, maxBytes)));
-  const sources = (await Promise.all(started)).flat();
-  for (let left = query.limit; left > 0 && sources.length > 0; left--) {
-    const newest = sources.reduce((a, b) => (isNewer(a.head, b.head) ? a : b));
-    yield newest.head;
-    if (left > 1) sources.splice(sources.indexOf(newest), 1, ...(await advance(newest.rest)));
+  let left = query.limit;
+  for await (const run of merge(
+    partitions.map((partition) => scanIn(partition, query, maxBytes)),
+    (a, b) => compareBytes(a.scheduledAt + a.id, b.scheduledAt + b.id) > 0,
+  )) {
+    yield run;
+    if (--left === 0) return;
   }
 }
 
@@ -44,11 +44,46 @@ export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
   return found;
 }
 
-function isNewer(a: Run, b: Run): boolean {
-  return compareBytes(a.scheduledAt + a.id, b.scheduledAt + b.id) > 0;
+/** Like `scanRuns`, for a bulk action, which needs little of each run. */
+export function selectRuns(
+  store: Store,
+  filter: RunFilter,
+  range: RunRange,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<SelectedRun, void> {
+  const sign = range.oldestFirst ? -1 : 1;
+  return merge(
+    partitionsFor(store, filter).map((partition) => selectIn(partition, filter, range, signal)),
+    (a, b) => sign * comparePositions(a, b) > 0,
+  );
 }
 
-async function advance(rest: Source['rest']): Promise<Source[]> {
+export function positionOf({ id, scheduledAt }: Pick<Run, 'id' | 'scheduledAt'>): RunPosition {
+  return { at: Date.parse(scheduledAt), id };
+}
+
+/** Negative if `a` is the older. */
+export function comparePositions(a: RunPosition, b: RunPosition): number {
+  return a.at - b.at || compareBytes(a.id, b.id);
+}
+
+function partitionsFor(store: Store, { schedule }: RunFilter): readonly Partition[] {
+  return schedule === undefined ? store.partitions : [store.partitionOf(schedule)];
+}
+
+async function* merge<Item>(
+  sorted: AsyncGenerator<Item, void>[],
+  comesFirst: (a: Item, b: Item) => boolean,
+): AsyncGenerator<Item, void> {
+  const sources = (await Promise.all(sorted.map(advance))).flat();
+  while (sources.length > 0) {
+    const first = sources.reduce((a, b) => (comesFirst(a.head, b.head) ? a : b));
+    yield first.head;
+    sources.splice(sources.indexOf(first), 1, ...(await advance(first.rest)));
+  }
+}
+
+async function advance<Item>(rest: Source<Item>['rest']): Promise<Source<Item>[]> {
   const { done, value } = await rest.next();
   return done ? [] : [{ head: value, rest }];
 }
@@ -59,7 +94,7 @@ async function* scanIn(
   { matches = (): boolean => true, limit, after, ...filter }: RunQuery,
   maxBytes: number,
 ): AsyncGenerator<Run, void> {
-  let before = after && { at: Date.parse(after.scheduledAt), id: after.id };
+  let before = after && positionOf(after);
   let left = limit;
   do {
     const input = { ...filter, before, maxBytes, limit: Math.min(PAGE, left) };
@@ -72,4 +107,20 @@ async function* scanIn(
     }
     before = result.last;
   } while (before && left > 0);
+}
+
+async function* selectIn(
+  partition: Partition,
+  filter: RunFilter,
+  whole: RunRange,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<SelectedRun, void> {
+  const moving = whole.oldestFirst ? 'after' : 'before';
+  const range = { ...whole };
+  do {
+    signal?.throwIfAborted();
+    const { result } = await partition.call('select-runs', { ...filter, ...range });
+    yield* listOf(result.runs);
+    range[moving] = result.last;
+  } while (range[moving]);
 }

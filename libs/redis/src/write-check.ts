@@ -13,6 +13,7 @@ const WRITES = [
   'INCRBY HASH 1',
   'LPUSH HASH value',
   'LREM HASH 1 value',
+  'LSET HASH 0 value',
   'LTRIM HASH 0 0',
   'PERSIST ABSENT',
   'PEXPIRE ABSENT 1',

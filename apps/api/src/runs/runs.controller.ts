@@ -1,8 +1,9 @@
 import { Body, Controller, Get, Headers, Param, Post, Query, Res } from '@nestjs/common';
 import type { Response } from 'express';
 import { z } from 'zod';
-import { invalid, type LogLine, type Run } from '#core';
+import { CronledgerError, invalid, type LogLine, quote, type Run } from '#core';
 import {
+  type CancelReport,
   type Enqueued,
   Ledger,
   type Retried,
@@ -59,11 +60,29 @@ export class RunsController {
     result: schemas.retryReport,
   })
   retryRuns(
-    @Body(new ZodPipe(schemas.retries)) { force, ...query }: schemas.Retries,
-  ): Promise<RetryReport> {
+    @Body(new ZodPipe(schemas.retries)) { force, dryRun, ...query }: schemas.Retries,
+  ): Promise<RetryReport<string | null>> {
     if (Object.keys(query).length === 0)
-      throw invalid('choose runs with "state", "labels", "schedule" or "job"');
-    return this.ledger.runs.retryAll(query, { force });
+      throw invalid('choose runs with a filter, such as "state", "job" or "group"');
+    return this.ledger.runs.retryAll(query, { force, dryRun });
+  }
+
+  @Post('cancellations')
+  @Operation({ summary: 'Cancel every unfinished run that matches', result: schemas.cancelReport })
+  cancelRuns(
+    @Body(new ZodPipe(schemas.cancellations)) { dryRun, ...query }: schemas.Cancellations,
+  ): Promise<CancelReport> {
+    return this.ledger.runs.cancelAll(query, { dryRun });
+  }
+
+  @Get('runs/by-key')
+  @Operation({ summary: 'Read the run that holds an enqueue key', result: schemas.run })
+  async getRunByKey(
+    @Query(new ZodPipe(schemas.keyQuery)) { job, key }: schemas.KeyQuery,
+  ): Promise<Run> {
+    const run = await this.ledger.runs.byKey(job, key);
+    if (run) return run;
+    throw new CronledgerError('NotFound', `no run of ${quote(job)} holds the key ${quote(key)}`);
   }
 
   @Get('runs/*id/logs')

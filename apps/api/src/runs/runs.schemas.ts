@@ -4,7 +4,7 @@ import { enqueueOptions, retryOptions, runQuery } from '#engine';
 import { pageQuery } from '../common/paging.js';
 import { maybeCount, maybeText, maybeTime, state, text, time } from '../common/schemas.js';
 
-const filters = runQuery.pick({ schedule: true, job: true, state: true }).shape;
+const filters = runQuery.omit({ labels: true, limit: true, after: true }).shape;
 
 export const newRun = is.strict({
   job: is.name,
@@ -16,11 +16,17 @@ export type NewRun = z.output<typeof newRun>;
 export const listQuery = is.strict({ ...filters, ...pageQuery });
 export type ListQuery = z.output<typeof listQuery>;
 
-export const retries = is.strict({
+export const keyQuery = is.strict({ job: is.name, key: enqueueOptions.shape.key.unwrap() });
+export type KeyQuery = z.output<typeof keyQuery>;
+
+export const cancellations = is.strict({
   ...filters,
   labels: runQuery.shape.labels,
-  ...retryOptions.shape,
+  dryRun: z.optional(is.flag),
 });
+export type Cancellations = z.output<typeof cancellations>;
+
+export const retries = is.strict({ ...cancellations.shape, ...retryOptions.shape });
 export type Retries = z.output<typeof retries>;
 
 export const resultQuery = is.strict({
@@ -75,9 +81,11 @@ export const enqueued = z.object({ id: text, created: z.boolean() });
 export const retried = z.object({ id: text, retryOf: text });
 
 export const retryReport = z.object({
-  retried: z.array(retried),
+  retried: z.array(retried.extend({ id: maybeText })),
   refused: z.array(z.object({ id: text, message: text })),
 });
+
+export const cancelReport = z.object({ cancelled: z.int() });
 
 export const cancelled = z.object({ id: text, state: z.literal('cancelled') });
 export type Cancelled = z.output<typeof cancelled>;

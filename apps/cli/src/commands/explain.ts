@@ -23,7 +23,8 @@ export function explainCommand(): Command {
         return;
       }
       const { schedule, local, run, sentences } = explanation;
-      print(`${schedule ?? run?.job ?? name}, ${local}${run ? ` (${run.id})` : ''}`);
+      const group = run?.group ? ` in the group ${run.group}` : '';
+      print(`${schedule ?? run?.job ?? name}${group}, ${local}${run ? ` (${run.id})` : ''}`);
       for (const sentence of sentences) print(`  ${sentence}`);
     });
 }

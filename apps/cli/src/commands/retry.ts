@@ -1,50 +1,62 @@
-import { type Command, Option } from 'commander';
-import { invalid, plural, RUN_STATES, type RunState } from '#core';
-import { addPair, storeCommand, type StoreFlags, tell } from '#runtime';
+import type { Command } from 'commander';
+import { plural } from '#core';
+import type { Ledger } from '#engine';
+import { storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
 import { print, printJson } from '../output.js';
+import { withBulkProgress } from '../progress.js';
+import { checkChoice, type FilterFlags, queryOf, withBulkFlags } from '../run-filters.js';
 
-interface RetryFlags extends StoreFlags {
-  state?: RunState;
-  label?: Record<string, string>;
-  schedule?: string;
+interface RetryFlags extends StoreFlags, FilterFlags {
   force?: boolean;
+  dryRun?: boolean;
 }
 
 export function retryCommand(): Command {
-  return storeCommand('retry')
+  return withBulkFlags(storeCommand('retry'), 'only runs in this state (default: "failed")')
     .description("do a run's work again as a new run, or that of every run that matches")
-    .argument('[run]', 'its id')
-    .addOption(
-      new Option('--state <state>', 'all runs in this state (default: "failed")').choices(
-        RUN_STATES,
-      ),
-    )
-    .option('--label <name=value>', 'all runs with this label; may be repeated', addPair)
-    .option('--schedule <name>', 'all runs of this schedule')
     .option('--force', 'even if the work has succeeded or is unfinished')
-    .action(retry);
+    .action((id: string | undefined, flags: RetryFlags) => {
+      checkChoice(id, flags);
+      return withLedger(flags, (ledger) => {
+        if (id !== undefined) return retryOne(ledger, id, flags);
+        return flags.json ? reportAsJson(ledger, flags) : reportAsText(ledger, flags);
+      });
+    });
 }
 
-async function retry(id: string | undefined, flags: RetryFlags): Promise<void> {
-  const { state, label: labels, schedule, force } = flags;
-  if ((id === undefined) === ((state ?? labels ?? schedule) === undefined)) {
-    throw invalid('name one run, or choose runs with --state, --label or --schedule');
-  }
-  if (id !== undefined) {
-    const run = await withLedger(flags, (ledger) => ledger.runs.retry(id, { force }));
-    if (flags.json) printJson(run);
-    else print(run.id);
-    return;
-  }
+async function retryOne(ledger: Ledger, id: string, { force, json }: RetryFlags): Promise<void> {
+  const run = await ledger.runs.retry(id, { force });
+  if (json) printJson(run);
+  else print(run.id);
+}
 
-  const query = { state, labels, schedule };
-  const report = await withLedger(flags, (ledger) => ledger.runs.retryAll(query, { force }));
+async function reportAsJson(ledger: Ledger, flags: RetryFlags): Promise<void> {
+  const { force, dryRun } = flags;
+  const report = await withBulkProgress((onProgress) =>
+    ledger.runs.retryAll(queryOf(flags), { force, dryRun, onProgress }),
+  );
   for (const { message } of report.refused) tell('notice', message);
-  if (flags.json) {
-    printJson(report);
-    return;
-  }
-  for (const run of report.retried) print(`${run.id}  retries ${run.retryOf}`);
-  print(`${plural(report.retried.length, 'run')} retried, ${report.refused.length} left alone`);
+  printJson(report);
+}
+
+/** Prints each step as it is done, so that an interrupted command has said what it did. */
+async function reportAsText(ledger: Ledger, flags: RetryFlags): Promise<void> {
+  const { force, dryRun } = flags;
+  let retried = 0;
+  let refused = 0;
+  await withBulkProgress(async (onProgress, makeRoom) => {
+    const options = { force, dryRun, onProgress };
+    for await (const step of ledger.runs.retryInSteps(queryOf(flags), options)) {
+      makeRoom();
+      for (const { message } of step.refused) tell('notice', message);
+      for (const { id, retryOf } of step.retried)
+        print(id === null ? `would retry ${retryOf}` : `${id}  retries ${retryOf}`);
+      retried += step.retried.length;
+      refused += step.refused.length;
+    }
+  });
+  print(
+    `${plural(retried, 'run')} ${dryRun ? 'would be retried' : 'retried'}, ${refused} left alone`,
+  );
 }

@@ -1,14 +1,15 @@
-import { type Command, Option } from 'commander';
-import { type Run, RUN_STATES, type RunState } from '#core';
+import type { Command } from 'commander';
+import { invalid, type Run, type RunState } from '#core';
+import type { Ledger } from '#engine';
 import { type Colour, storeCommand } from '#runtime';
 import { type ListFlags, withListFlags } from '../ledger.js';
 import { printList } from '../list.js';
 import { type Cell, clip } from '../output.js';
+import { type FilterFlags, hasFilter, queryOf, withFilters } from '../run-filters.js';
 import { showSpan, showUtc } from '../times.js';
 
-interface RunsFlags extends ListFlags {
-  state?: RunState;
-  job?: string;
+interface RunsFlags extends ListFlags, FilterFlags {
+  key?: string;
 }
 
 const COLOURS: Record<RunState, Colour> = {
@@ -21,22 +22,41 @@ const COLOURS: Record<RunState, Colour> = {
   cancelled: 'dim',
 };
 
-const HEADINGS = ['RUN', 'JOB', 'SCHEDULED', 'STATE', 'LATE', 'TOOK', 'ATTEMPTS', 'WHY'];
+const HEADINGS = [
+  'RUN',
+  'JOB',
+  'GROUP',
+  'SCHEDULED',
+  'STATE',
+  'LATE',
+  'TOOK',
+  'ATTEMPTS',
+  'WHY',
+  'RETRIED BY',
+];
 
 export function runsCommand(): Command {
-  return withListFlags(storeCommand('runs'), 100)
+  return withFilters(withListFlags(storeCommand('runs'), 100))
     .description('list runs and skipped ticks, newest first')
     .argument('[schedule]', "only this schedule's")
-    .addOption(new Option('--state <state>', 'only those in this state').choices(RUN_STATES))
-    .option('--job <name>', "only this job's")
-    .action((schedule: string | undefined, { state, job, ...flags }: RunsFlags) =>
+    .option('--key <key>', 'with --job, the run that holds this enqueue key')
+    .action((schedule: string | undefined, flags: RunsFlags) =>
       printList(flags, {
         name: 'runs',
         headings: HEADINGS,
         toRow,
-        read: (ledger, query) => ledger.runs.scan({ ...query, schedule, state, job }),
+        read: (ledger, { limit }) => read(ledger, { ...flags, schedule, limit }),
       }),
     );
+}
+
+async function* read(ledger: Ledger, flags: RunsFlags): AsyncGenerator<Run, void> {
+  const { job, key, limit } = flags;
+  if (key === undefined) return yield* ledger.runs.scan({ ...queryOf(flags), limit });
+  if (job === undefined || hasFilter({ ...flags, job: undefined }))
+    throw invalid('--key needs --job, and takes no other filter');
+  const run = await ledger.runs.byKey(job, key);
+  if (run) yield run;
 }
 
 function toRow(run: Run): Cell[] {
@@ -45,6 +65,7 @@ function toRow(run: Run): Cell[] {
   return [
     schedule === null || id.startsWith(`${schedule}-`) ? id : `${id} (${schedule})`,
     job ?? '',
+    run.group ?? '',
     showUtc(scheduledAt),
     {
       text: state + (completions ? ` ${completions.succeeded}/${completions.needed}` : ''),
@@ -54,6 +75,7 @@ function toRow(run: Run): Cell[] {
     showSpan(startedAt, finishedAt),
     attempts > 0 ? String(attempts) : '',
     why(run),
+    run.retriedBy ?? '',
   ];
 }
 

@@ -123,7 +123,9 @@ function headline(run: Run, context: ExplainContext): string[] {
     case 'cancelled': {
       const cause = edits.find(
         (edit) =>
-          (edit.action === 'cancelled' && edit.run === id) ||
+          (edit.action === 'cancelled' &&
+            // One entry stands for all that a step of `cancelAll` cancelled.
+            (edit.count ? edit.at === Date.parse(finishedAt ?? '') : edit.run === id)) ||
           (edit.action === 'removed' && edit.at >= Date.parse(run.scheduledAt)),
       );
       const who =

@@ -36,8 +36,8 @@ export class Formatter {
       skipped: () => `Skipped the tick of ${this.time(tick)}`,
       postponed: () => `Postponed the tick of ${this.time(tick)} to ${this.time(until ?? 0)}`,
       triggered: () => `Triggered ${run}`,
-      cancelled: () => `Cancelled ${run}`,
-      retried: () => `Retried ${run}`,
+      cancelled: () => `Cancelled ${run || plural(count, 'run')}`,
+      retried: () => `Retried ${run || plural(count, 'run')}`,
       rewound: () => "Restarted from the present, as Redis's clock had been ahead",
       backfilled: () => `Backfilled ${plural(count, 'tick')}`,
     };

@@ -1,24 +1,36 @@
-import { CronledgerError, kindOf, quote, type Run, scheduleTemplate } from '#core';
+import { z } from 'zod';
+import {
+  CronledgerError,
+  is,
+  kindOf,
+  quote,
+  type Run,
+  scheduleTemplate,
+  type Template,
+} from '#core';
 import { readSchedule, type RetryRefusal, retryRun, type Store } from '#redis';
 import type { Caller } from '../caller.js';
 
-/** The options of `runs.retry` and `runs.retryAll`. */
+/** The options of `runs.retry`. */
 export interface RetryOptions {
   /** Retry even work that has succeeded or is unfinished. */
   force?: boolean;
 }
 
 /** A run that `retry` has made. */
-export interface Retried {
+export interface Retried<Id extends string | null = string> {
   /** The id of the new run. */
-  id: string;
+  id: Id;
   /** The id of the run that it retries. */
   retryOf: string;
 }
 
-const REFUSALS: Record<Exclude<RetryRefusal, 'missing'> | 'alreadyFired', string> = {
+export const retryOptions = is.strict({ force: z.optional(is.flag) });
+
+const REFUSALS: Record<RetryRefusal | 'alreadyFired', string> = {
   succeeded: 'its work has succeeded, in it or in a retry; --force does it again',
   unfinished: 'it or a retry of it is unfinished; --force starts another',
+  retried: 'its work has been retried already',
   stretch: 'it stands for several skipped ticks',
   removed: 'it was skipped, and its schedule has been removed',
   alreadyFired: 'an earlier tick stands for its local time; retry that one, or pass --force',
@@ -31,11 +43,9 @@ export async function retry(
   caller: Caller,
 ): Promise<Retried> {
   if (run.reason === 'AlreadyFired' && !force) throw refused(run, 'alreadyFired');
-  // A skipped tick has no work stored, so it takes its schedule's.
-  const { schedule: name, state } = run;
-  const schedule =
-    state === 'skipped' && name !== null ? (await readSchedule(store, name)).stored : undefined;
-  const template = schedule && scheduleTemplate(schedule.definition);
+  const { schedule, state } = run;
+  const template =
+    state === 'skipped' && schedule !== null ? await templateOf(store, schedule) : undefined;
 
   caller.check(template ? kindOf(template.work) : run.kind);
   const answer = await retryRun(store, run.id, { force, template, by: caller.name });
@@ -44,8 +54,18 @@ export async function retry(
   throw refused(run, answer.refusal);
 }
 
+/** A skipped tick has no work stored, so it takes its schedule's. */
+export async function templateOf(store: Store, schedule: string): Promise<Template | undefined> {
+  const { stored } = await readSchedule(store, schedule);
+  return stored && scheduleTemplate(stored.definition);
+}
+
+export function describeRefusal(id: string, why: keyof typeof REFUSALS): string {
+  return `cannot retry ${quote(id)}: ${REFUSALS[why]}`;
+}
+
 function refused({ id }: Run, why: keyof typeof REFUSALS): CronledgerError {
-  return new CronledgerError('WrongState', `cannot retry ${quote(id)}: ${REFUSALS[why]}`);
+  return new CronledgerError('WrongState', describeRefusal(id, why));
 }
 
 export function noSuchRun(id: string): CronledgerError {

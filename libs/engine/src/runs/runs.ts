@@ -6,13 +6,10 @@ import {
   is,
   isJob,
   type Job,
-  labels,
   type LogLine,
   quote,
   type Run,
-  RUN_STATES,
   type RunEvent,
-  type RunState,
   toJob,
   validateResult,
   within,
@@ -28,34 +25,14 @@ import {
 } from '#redis';
 import type { Caller } from '../caller.js';
 import { explainRun, type Explanation } from '../explain/explain.js';
+import { type BulkOptions, signalOption } from './bulk.js';
+import { cancelAll, type CancelReport } from './cancel-all.js';
 import { key as enqueueKey } from './enqueue.js';
+import { checkQuery, type RunQuery } from './query.js';
 import type { Results } from './results.js';
-import { noSuchRun, type Retried, retry, type RetryOptions } from './retry.js';
+import { type RetryAllOptions, retryInSteps, type RetryReport } from './retry-all.js';
+import { noSuchRun, type Retried, retry, type RetryOptions, retryOptions } from './retry.js';
 import { subscribe, type Subscription } from './subscription.js';
-
-/** Which runs to list. A run must match every filter that is given. */
-export interface RunQuery {
-  /** Only runs of this schedule. */
-  schedule?: string;
-  /** Only runs of this job. */
-  job?: string;
-  /** Only runs in this state. */
-  state?: RunState;
-  /** Only runs with all of these labels. */
-  labels?: Record<string, string>;
-  /** The size of the page. 100 by default. */
-  limit?: number;
-  /** The last run of the previous page. */
-  after?: Pick<Run, 'id' | 'scheduledAt'>;
-}
-
-/** What `runs.retryAll` did. */
-export interface RetryReport {
-  /** The runs that it made. */
-  retried: Retried[];
-  /** The runs that it could not retry, and why. */
-  refused: { id: string; message: string }[];
-}
 
 /** The options of `runs.logs`. */
 export interface LogOptions {
@@ -73,28 +50,11 @@ export interface ResultOptions {
   signal?: AbortSignal;
 }
 
-const MAX_LISTED = 1_000_000;
 const FOLLOW_MS = 200;
 
 const resultOptions = is.strict({
   timeout: z.optional(is.duration),
-  signal: z.optional(z.instanceof(AbortSignal, is.expected('an AbortSignal'))),
-});
-
-export const retryOptions = is.strict({ force: z.optional(is.flag) });
-
-export const runQuery = is.strict({
-  job: z.optional(is.name),
-  after: z.optional(
-    z.object(
-      { id: is.text, scheduledAt: z.iso.datetime(is.expected('a time')) },
-      is.expected('a run'),
-    ),
-  ),
-  schedule: z.optional(is.name),
-  state: z.optional(is.oneOf(RUN_STATES)),
-  labels: z.optional(labels),
-  limit: z.optional(is.wholeNumber(1, MAX_LISTED)),
+  signal: signalOption,
 });
 
 /** The type of `ledger.runs`. */
@@ -125,14 +85,14 @@ export class Runs {
 
   /** Resolves to one page of runs, newest first by `scheduledAt`. */
   async list(query: RunQuery = {}): Promise<Run[]> {
-    const { limit = 100, ...filter } = is.parse(runQuery, query);
-    return findRuns(this.#store, { ...filter, limit });
+    const { filter, limit = 100, after } = checkQuery(query);
+    return findRuns(this.#store, { ...filter, limit, after });
   }
 
   /** What `list` gives, one run at a time, so that large payloads need not all be in memory at once. */
   async *scan(query: RunQuery = {}): AsyncGenerator<Run, void> {
-    const { limit = Infinity, ...filter } = is.parse(runQuery, query);
-    yield* scanRuns(this.#store, { ...filter, limit });
+    const { filter, limit = Infinity, after } = checkQuery(query);
+    yield* scanRuns(this.#store, { ...filter, limit, after });
   }
 
   /**
@@ -196,27 +156,32 @@ export class Runs {
   }
 
   /** Retries every run that matches, oldest first, and each piece of work only once. `state` is `failed` by default. */
-  async retryAll(query: RunQuery, options: RetryOptions = {}): Promise<RetryReport> {
-    const checked = is.parse(retryOptions, options);
-    const filter = is.defined(is.parse(runQuery, query));
-    const runs: Run[] = [];
-    // Without what may be large, of which a retry needs nothing.
-    for await (const run of this.scan({ state: 'failed', limit: MAX_LISTED, ...filter }))
-      runs.push({ ...run, payload: null, result: null, progress: null, attemptHistory: [] });
-    const report: RetryReport = { retried: [], refused: [] };
-    for (const run of new Map(runs.reverse().map((one) => [one.idempotencyKey, one])).values()) {
-      try {
-        report.retried.push(await retry(this.#store, run, checked, this.#caller));
-      } catch (error) {
-        if (
-          !(error instanceof CronledgerError) ||
-          !['WrongState', 'NotFound', 'NotAllowed'].includes(error.code)
-        )
-          throw error;
-        report.refused.push({ id: run.id, message: error.message });
-      }
+  retryAll(query: RunQuery, options?: RetryAllOptions & { dryRun?: false }): Promise<RetryReport>;
+  /** With `dryRun`, it reports what it would retry, and makes no run. */
+  retryAll(query: RunQuery, options: RetryAllOptions): Promise<RetryReport<string | null>>;
+  async retryAll(query: RunQuery, options?: RetryAllOptions): Promise<RetryReport<string | null>> {
+    const report: RetryReport<string | null> = { retried: [], refused: [] };
+    for await (const { retried, refused } of this.retryInSteps(query, options)) {
+      report.retried.push(...retried);
+      report.refused.push(...refused);
     }
     return report;
+  }
+
+  /** Does what `retryAll` does, and yields a report of each step, so that the whole report need not be in memory. */
+  retryInSteps(
+    query: RunQuery,
+    options: RetryAllOptions = {},
+  ): AsyncGenerator<RetryReport<string | null>, void> {
+    return retryInSteps(this.#store, query, options, this.#caller);
+  }
+
+  /**
+   * Cancels every unfinished run that matches. It needs at least one filter, and leaves a schedule's
+   * runs that are not yet due alone unless `state` is `scheduled`.
+   */
+  cancelAll(query: RunQuery, options: BulkOptions = {}): Promise<CancelReport> {
+    return cancelAll(this.#store, query, options, this.#caller);
   }
 
   /** Yields the lines of output that the run's attempts have kept. */

@@ -57,6 +57,19 @@ function Jobs.findDelayed(queue, ids)
   end
 end
 
+-- The same for those that are in the wait list, which then also leave it at less cost.
+---@param queue Queue
+---@param ids string[] Those whose state is known are passed over.
+function Jobs.findWaiting(queue, ids)
+  local unknown = {}
+  for _, id in ipairs(ids) do
+    unknown[#unknown + 1] = queue.states[id] == nil and id or nil
+  end
+  for _, id in ipairs(List.findMany(queue.wait, unknown)) do
+    queue.states[id] = 'wait'
+  end
+end
+
 -- Takes a job out of the list or set of its present state, for the caller to put in its next.
 ---@param queue Queue
 ---@param id string

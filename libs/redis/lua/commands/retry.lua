@@ -3,9 +3,8 @@
 --   in   id, by, of, force?, template? (the schedule's, for a skipped tick, which has no work stored)
 --   out  nothing, or why not: missing, stretch, removed, succeeded or unfinished
 
-local Runs = require('lifecycle.runs')
+local Retries = require('lifecycle.retries')
 local Edits = require('model.edits')
-local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Script = require('storage.script')
 
@@ -15,18 +14,11 @@ return Script.run(function(input)
   local old = Run.get(input.of)
   if not old then
     return 'missing'
-  elseif old.through and old.count ~= 1 then
-    return 'stretch'
   end
-  local source = Run.work(old) and old or input.template
-  local work = Run.work(old) or source and source.work
-  if not source or not work then
-    return 'removed'
-  end
-  local objection = not input.force and RetryChain.objection(old.id, old)
-  if objection then
-    return objection
+  local refusal = Retries.refusal(old, input.force, input.template)
+  if refusal then
+    return refusal
   end
   Edits.note(old.schedule, input.by, { action = 'retried', run = old.id })
-  Runs.openRetry(Run.new(input.id, old.scheduledAt, source, old.schedule), work, old.id, old)
+  Retries.open(input.id, old, input.template)
 end)

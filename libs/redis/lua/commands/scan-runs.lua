@@ -7,8 +7,6 @@ local Search = require('lifecycle.search')
 local viewOf = require('lifecycle.run-view')
 local Script = require('storage.script')
 
-local MAX_LOOKED_AT = 1000
-
 ---@class PageQuery: Query
 ---@field limit integer
 ---@field maxBytes integer The page ends with the run that goes beyond it.
@@ -25,7 +23,7 @@ return Script.run(function(query)
         bytes = bytes + #attempt
       end
     end
-    if #page == query.limit or bytes > query.maxBytes or looked == MAX_LOOKED_AT then
+    if #page == query.limit or bytes > query.maxBytes or looked == Search.MAX_LOOKED_AT then
       return { runs = page, last = position }
     end
   end

@@ -88,7 +88,10 @@ function Runs.openRetry(run, work, of, old)
     end
   end
   RetryChain.join(run, old and old.origin or of)
+  RetryChain.noteRetried(run)
   run.retryOf, run.oneOff, run.openedAt = of, old and old.oneOff, now
+  -- Runs that fell due at one instant keep their order, whichever is retried first.
+  run.sequence = old and run.group and old.sequence
   -- Work from the past waits its turn; it neither replaces the present run nor is dropped for it.
   run.concurrencyPolicy = run.concurrencyPolicy == 'Allow' and 'Allow' or nil
   Runs.open(run, work)

@@ -1,9 +1,15 @@
--- Finds runs, newest first. It reads only the indexes and ranges that can hold an answer, so that
--- its cost follows the answer and not the backlog.
+-- Finds runs, in the order of their positions. It reads only the indexes and ranges that can hold
+-- an answer, so that its cost follows the answer and not the backlog.
 
 local Attempts = require('lifecycle.attempts')
+local matches = require('lifecycle.run-filter')
+local Group = require('model.group')
+local GroupBacklog = require('model.group-backlog')
 local Indexes = require('model.indexes')
+local Queues = require('model.queues')
 local Run = require('model.run')
+local RunSource = require('model.run-source')
+local Task = require('model.task')
 local Call = require('storage.call')
 local Format = require('storage.format')
 local Set = require('storage.set')
@@ -16,6 +22,13 @@ local digits, now = Values.digits, Call.now
 -- The runs of a job with more schedules than this are looked for among all finished runs.
 local MAX_SCHEDULES_MERGED = 100
 
+-- With more queues than this, a group whose queue is not given is looked for among all open runs.
+local MAX_QUEUES_ASKED = 1000
+
+-- A group's backlog and the indexes by end are in another order, so each call must read and sort
+-- all that it wants of them. It does that for up to this many runs.
+local MAX_SORTED = 1000
+
 local BUCKETS = {
   scheduled = 'open',
   waiting = 'open',
@@ -26,98 +39,24 @@ local BUCKETS = {
   cancelled = 'other',
 }
 
----@alias Position { at: number, id: string }
+---@class Query: Filter, Range
 
----@class Query
----@field schedule? string
----@field job? string
----@field state? string
----@field labels? table<string, string>
----@field before? Position Where the previous page ended.
-
----@class Source Runs in order, read as they are needed.
----@field entries Position[]
----@field taken integer
----@field bucket? Bucket
----@field key? string Absent if `entries` has them all.
----@field rank? integer Of the first entry not yet read.
----@field endRank? integer Of the first beyond the range.
-
-local Search = {}
-
----@param a Position
----@param b Position
----@return boolean
-local function isOlder(a, b)
-  return a.at < b.at or a.at == b.at and Values.isBefore(a.id, b.id)
-end
-
----@param key string
----@param first integer
----@param last integer
----@return Position[]
-local function entriesAt(key, first, last)
-  local flat, entries = Writes.read('ZREVRANGE', key, first, last, 'WITHSCORES'), {}
-  for position = 1, #flat, 2 do
-    entries[#entries + 1] = { id = flat[position], at = tonumber(flat[position + 1]) }
-  end
-  return entries
-end
-
----@param key string
----@param min number
----@return integer
-local function countFrom(key, min)
-  return Writes.read('ZCOUNT', key, digits(min), '+inf')
-end
-
--- Bisects, as the run that ended the previous page may have left the index since.
----@param key string
----@param before Position
----@return integer
-local function rankAfter(key, before)
-  local low, high = countFrom(key, before.at + 1), countFrom(key, before.at)
-  while low < high do
-    local middle = math.floor((low + high) / 2)
-    if isOlder(entriesAt(key, middle, middle)[1], before) then
-      high = middle
-    else
-      low = middle + 1
-    end
-  end
-  return low
-end
+local Search = {
+  -- How many candidates one call may look at.
+  MAX_LOOKED_AT = 1000,
+}
 
 ---@param query Query
----@param key string
----@param min? number
----@param max? number
+---@param tasks (Task|false)[]
 ---@return Source
-local function indexSource(query, key, min, max)
-  local rank = math.max(max and countFrom(key, max + 1) or 0, query.before and rankAfter(key, query.before) or 0)
-  return {
-    key = key,
-    rank = rank,
-    endRank = countFrom(key, min or -math.huge),
-    entries = {},
-    taken = 0,
-  }
-end
-
----@param query Query
----@return Source
-local function runningSource(query)
-  local entries, seen = {}, {}
-  for _, task in ipairs(Attempts.leasedTasks()) do
-    local run = not task.lease.stop and not seen[task.run] and Run.get(task.run)
-    local entry = run and { id = run.id, at = run.scheduledAt }
-    seen[task.run] = true
-    entries[#entries + 1] = entry and (not query.before or isOlder(entry, query.before)) and entry or nil
+local function sourceOfTasks(query, tasks)
+  local runs = {}
+  for _, task in ipairs(tasks) do
+    local run = task and Run.get(task.run)
+    -- A leased task outlasts a run that was cancelled.
+    runs[#runs + 1] = run and Run.isOpen(run) and run or nil
   end
-  table.sort(entries, function(a, b)
-    return isOlder(b, a)
-  end)
-  return { entries = entries, taken = 0 }
+  return RunSource.ofRuns(query, runs)
 end
 
 ---@return boolean
@@ -142,94 +81,158 @@ local function narrowestOpen(query)
   return keys[1]
 end
 
+-- The open runs of the query's group, if it has no more tasks than `limit`.
+---@param query Query
+---@param limit integer
+---@return Source?
+local function groupSource(query, limit)
+  local queues = query.queue and { query.queue } or SortedSet.upTo(Queues.NAMES, math.huge, MAX_QUEUES_ASKED + 1)
+  if #queues > MAX_QUEUES_ASKED then
+    return nil
+  end
+  local ids = {}
+  for _, queue in ipairs(queues) do
+    local group = Group.find(queue, query.group)
+    if group then
+      if #ids + GroupBacklog.size(group) + Group.countRunning(group) > limit then
+        return nil
+      end
+      for _, id in ipairs(GroupBacklog.taskIds(group)) do
+        ids[#ids + 1] = id
+      end
+      for id in pairs(group.running) do
+        ids[#ids + 1] = id
+      end
+    end
+  end
+  return sourceOfTasks(query, Task.getMany(ids))
+end
+
 ---@param query Query
 ---@return Source[]
 local function openSources(query)
-  local key = narrowestOpen(query)
   if query.state == 'running' then
-    return { runningSource(query) }
-  elseif not query.state or not hasAllIndexes() or SortedSet.count(key) <= SortedSet.count(Indexes.SHIFTED) then
-    return { indexSource(query, key) }
+    return { sourceOfTasks(query, Attempts.leasedTasks()) }
   end
-  -- Only a run with a `dueAt` can be on the other side of the present from its `scheduledAt`.
-  local future, past = key, Indexes.SHIFTED
-  if query.state == 'waiting' then
-    future, past = past, future
+  local key = narrowestOpen(query)
+  local size = SortedSet.count(key)
+  local ofGroup = query.group and hasAllIndexes() and groupSource(query, math.min(size, MAX_SORTED))
+  if ofGroup then
+    return { ofGroup }
   end
-  return { indexSource(query, future, now + 1), indexSource(query, past, nil, now) }
+  local min = math.max(query.since or -math.huge, query.state == 'scheduled' and now + 1 or -math.huge)
+  local max = math.min(query.through or math.huge, query.state == 'waiting' and now or math.huge)
+  if min > max then
+    return {}
+  elseif not hasAllIndexes() or size <= SortedSet.count(Indexes.SHIFTED) then
+    return { RunSource.ofIndex(query, key) }
+  end
+  -- Only a run with a `dueAt` can be due within the bounds while its `scheduledAt` is outside them.
+  local sources = { RunSource.ofIndex(query, key, min, max) }
+  sources[#sources + 1] = min > -math.huge and RunSource.ofIndex(query, Indexes.SHIFTED, nil, min - 1) or nil
+  sources[#sources + 1] = max < math.huge and RunSource.ofIndex(query, Indexes.SHIFTED, max + 1) or nil
+  return sources
+end
+
+-- The job and the schedules whose indexes hold all that the query can match, if they are known and few.
+---@param query Query
+---@param bucket Bucket
+---@return Run[]? # Each has only its `job` or its `schedule`.
+local function ownersOf(query, bucket)
+  if query.schedule then
+    return { { schedule = query.schedule } }
+  end
+  local schedules = query.job and hasAllIndexes() and Indexes.schedulesOf(bucket, query.job)
+  if not schedules or Writes.read('SCARD', schedules) > MAX_SCHEDULES_MERGED then
+    return nil
+  end
+  local owners = { { job = query.job } }
+  for _, name in ipairs(Set.members(schedules)) do
+    owners[#owners + 1] = { schedule = name }
+  end
+  return owners
+end
+
+-- The runs that finished within the query's bounds, if they are few.
+---@param query Query
+---@param bucket Bucket
+---@param owners Run[]
+---@return Source?
+local function endedSource(query, bucket, owners)
+  local min, max, count = query.since or -math.huge, query.through or math.huge, 0
+  for _, owner in ipairs(owners) do
+    count = count + Writes.read('ZCOUNT', Indexes.byEnd(bucket, owner), digits(min), digits(max))
+  end
+  if count > MAX_SORTED then
+    return nil
+  end
+  local runs = {}
+  for _, owner in ipairs(owners) do
+    local key = Indexes.byEnd(bucket, owner)
+    for _, run in ipairs(Run.allListedIn(key, SortedSet.range(key, min, max, MAX_SORTED), Run.isFinished)) do
+      runs[#runs + 1] = Run.bucket(run) == bucket and run or nil
+    end
+  end
+  return RunSource.ofRuns(query, runs)
 end
 
 ---@param query Query
 ---@param bucket Bucket
 ---@return Source[]
 local function finishedSources(query, bucket)
-  if query.schedule then
-    return { indexSource(query, Indexes.ofSchedule(bucket, query.schedule)) }
+  local owners = ownersOf(query, bucket)
+  if not owners then
+    return { RunSource.ofIndex(query, Indexes.all[bucket]) }
   end
-  local schedules = query.job and hasAllIndexes() and Indexes.schedulesOf(bucket, query.job)
-  if not schedules or Writes.read('SCARD', schedules) > MAX_SCHEDULES_MERGED then
-    return { indexSource(query, Indexes.all[bucket]) }
+  local ended = (query.since or query.through) and endedSource(query, bucket, owners)
+  if ended then
+    return { ended }
   end
-  local sources = { indexSource(query, Indexes.ofJob(bucket, query.job)) }
-  for _, name in ipairs(Set.members(schedules)) do
-    sources[#sources + 1] = indexSource(query, Indexes.ofSchedule(bucket, name))
+  local sources = {}
+  for index, owner in ipairs(owners) do
+    sources[index] = RunSource.ofIndex(query, Indexes.ofOwner(bucket, owner))
   end
   return sources
 end
 
----@param source Source
----@return Position?
-local function headOf(source)
-  if not source.entries[source.taken + 1] and source.key and source.rank < source.endRank then
-    local count = math.min(math.max(4 * #source.entries, 4), 256, source.endRank - source.rank)
-    source.entries, source.taken = entriesAt(source.key, source.rank, source.rank + count - 1), 0
-    source.rank = source.rank + count
-  end
-  return source.entries[source.taken + 1]
-end
-
----@param run Run
 ---@param query Query
----@return boolean
-local function matches(run, query)
-  for label, value in pairs(query.labels or Values.NONE) do
-    if (run.labels or Values.NONE)[label] ~= value then
-      return false
-    end
+---@return Bucket[]
+local function bucketsOf(query)
+  local bucket = BUCKETS[query.state]
+  if query.unfinished then
+    return (bucket or 'open') == 'open' and { 'open' } or {}
   end
-  return run.schedule == (query.schedule or run.schedule)
-    and run.job == (query.job or run.job)
-    and (not query.state or Run.shownState(run) == query.state)
+  return bucket and { bucket } or Indexes.BUCKETS
 end
 
 -- Yields each candidate's position, with its run if that matches.
 ---@param query Query
 ---@return fun(): Position?, Run?
 function Search.candidates(query)
-  local sources = {}
-  for _, bucket in ipairs(query.state and { BUCKETS[query.state] } or Indexes.BUCKETS) do
+  local sources, comesFirst = {}, RunSource.orderOf(query)
+  for _, bucket in ipairs(bucketsOf(query)) do
     for _, source in ipairs(bucket == 'open' and openSources(query) or finishedSources(query, bucket)) do
       source.bucket = bucket
-      sources[#sources + 1] = headOf(source) and source or nil
+      sources[#sources + 1] = RunSource.head(source) and source or nil
     end
   end
 
   return function()
-    local newest, from
+    local first, from
     for _, source in ipairs(sources) do
-      local head = headOf(source)
-      if head and (not newest or isOlder(newest, head)) then
-        newest, from = head, source
+      local head = RunSource.head(source)
+      if head and (not first or comesFirst(head, first)) then
+        first, from = head, source
       end
     end
-    if not newest then
+    if not first then
       return nil
     end
     from.taken = from.taken + 1
-    local run = Run.listedIn(from.key or Indexes.all.open, newest.id, function(listed)
+    local run = Run.listedIn(from.key or Indexes.all[from.bucket], first.id, function(listed)
       return Run.bucket(listed) == from.bucket
     end)
-    return newest, run and matches(run, query) and run or nil
+    return first, run and matches(run, query) and run or nil
   end
 end
 

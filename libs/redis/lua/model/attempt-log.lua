@@ -63,6 +63,12 @@ function AttemptLog.outputKey(id, attempt)
   return key('output', attempt, id)
 end
 
+---@param run Run
+---@return AttemptEntry?
+function AttemptLog.latest(run)
+  return run.attempts > 0 and entryOf(run, run.attempts) or nil
+end
+
 -- The entries after the first, as JSON and in no order.
 ---@param run Run
 ---@return string[]

@@ -7,6 +7,7 @@ local Values = require('storage.values')
 local Writes = require('storage.writes')
 
 local KEPT = 100
+local MAX_RUNS_NAMED = 10
 local KEPT_AFTER_REMOVAL_MS = constants.DEFAULTS.ttlSecondsAfterFinished * 1000
 
 ---@class Edit See EditEntry in history.ts.
@@ -35,6 +36,29 @@ function Edits.note(name, by, edit)
     Writes.add({ 'PERSIST', list })
   elseif edit.action == 'removed' or not Schedule.exists(name) then
     Writes.add({ 'PEXPIRE', list, Values.digits(KEPT_AFTER_REMOVAL_MS) })
+  end
+end
+
+-- Many runs of one schedule share an entry, or they would push out all its other edits.
+---@param runs Run[]
+---@param by string
+---@param action 'cancelled'|'retried'
+function Edits.noteRuns(runs, by, action)
+  local counts = {}
+  for _, run in ipairs(runs) do
+    if run.schedule then
+      counts[run.schedule] = (counts[run.schedule] or 0) + 1
+    end
+  end
+  for _, run in ipairs(runs) do
+    if run.schedule and counts[run.schedule] <= MAX_RUNS_NAMED then
+      Edits.note(run.schedule, by, { action = action, run = run.id })
+    end
+  end
+  for name, count in pairs(counts) do
+    if count > MAX_RUNS_NAMED then
+      Edits.note(name, by, { action = action, count = count })
+    end
   end
 end
 

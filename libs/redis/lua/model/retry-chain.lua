@@ -26,6 +26,26 @@ function RetryChain.join(run, origin)
   end
 end
 
+---@param retry Run
+function RetryChain.noteRetried(retry)
+  Hash.set(keyOf(retry.origin), 'retriedAt', Values.digits(Call.now))
+end
+
+-- Lets a `retryAll` know the chains that it has retried, with no memory of its own.
+---@param run Run
+---@param action string
+function RetryChain.noteAction(run, action)
+  Hash.set(keyOf(run.origin), 'retriedIn', action)
+end
+
+-- The last `retryAll` to retry a run of this one's chain, and when anyone last did.
+---@param run Run
+---@return string? action, number? at
+function RetryChain.latestRetry(run)
+  local chain = run.origin and Hash.all(keyOf(run.origin)) or Values.NONE
+  return chain.retriedIn, tonumber(chain.retriedAt)
+end
+
 ---@param run Run
 function RetryChain.noteClosed(run)
   if run.origin then

@@ -10,7 +10,7 @@ local NONE, pack = Values.NONE, cmsgpack.pack
 -- stylua: ignore
 local OPEN_FIELDS = {
   'task', 'width', 'catchUpLimit', 'startBy', 'deadlineAt', 'running', 'failures', 'streak', 'lastAttempt',
-  'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy', 'sequence',
+  'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy',
 }
 
 local IS_OPEN_FIELD = {}

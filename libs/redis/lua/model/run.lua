@@ -64,7 +64,7 @@ local WORK = Call.key('work')
 ---@field finishedAt? number
 ---@field task? string The id of its task; of the first, if it has several. Absent while that is implied.
 ---@field lease? Lease That of its implied task.
----@field sequence? integer Its number within its group.
+---@field sequence? integer Its number within its group. A retry has that of the run that it retries.
 ---@field width? integer How many tasks it has, if it needs several completions.
 ---@field completions? { needed: integer, succeeded: integer }
 ---@field attempts integer
@@ -195,6 +195,12 @@ function Run.payloadIn(work)
   local _, last = work:find(',"payload":', 1, true)
   local payload = last and work:sub(last + 1, -2)
   return payload ~= 'null' and payload or '{}'
+end
+
+---@param run Run
+---@return boolean
+function Run.hasWork(run)
+  return run.work ~= nil or Hash.has(WORK, run.id)
 end
 
 -- Large work is kept apart, so that a change of state never rewrites a large payload.

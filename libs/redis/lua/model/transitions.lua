@@ -151,8 +151,8 @@ function Transitions.open(run, mayImply, adopted)
   local jobId, due = adopted or TaskId.jobIdFor(run), Run.due(run)
   if run.group then
     local group = Group.edit(run.queue, run.group)
-    group.opened = group.opened + 1
-    run.sequence = group.opened
+    group.opened = math.max(group.opened + 1, run.sequence or 0)
+    run.sequence = run.sequence or group.opened
   end
   -- Format 1 has a record for every task.
   if adopted or not mayImply or Format.version == 1 then

@@ -8,6 +8,14 @@ local digits, read = Values.digits, Writes.read
 
 local READ_AHEAD = 128
 
+-- For `findMany`. To read an entry costs about as much as Redis's walking past it this many times.
+local READ_COST = 16
+local SEARCHED_A_READ = 4096
+local MAX_SEARCHED = 32 * SEARCHED_A_READ
+
+-- Takes the place of the values that are about to leave, for one command to remove them all.
+local LEAVING = ''
+
 ---@class ListState
 ---@field stored string[] As much of the stored list as has been read, from its front.
 ---@field seen table<string, true> The same values.
@@ -17,6 +25,7 @@ local READ_AHEAD = 128
 ---@field front string[] Pushed at the front; the last is foremost.
 ---@field back string[] Pushed at the back.
 ---@field pushed table<string, string[]> Which of the two holds a value.
+---@field positions? table<string, integer> From the front, of the values that `findMany` has found.
 
 local List = {}
 
@@ -135,6 +144,36 @@ function List.has(key, value)
   return index ~= false
 end
 
+-- Finds many values in one pass, for a caller who is about to remove them. It gives up on those
+-- that are far from the front, and on a few, which Redis finds faster by itself.
+---@param key string
+---@param values string[]
+---@return string[] # Those that it found.
+function List.findMany(key, values)
+  if #values < READ_COST or not read('LPOS', key, values[1], 'RANK', '-1', 'MAXLEN', digits(MAX_SEARCHED)) then
+    return {}
+  end
+  local state, wanted, found, positions = stateOf(key), {}, {}, {}
+  for _, value in ipairs(values) do
+    wanted[value] = true
+  end
+  for passed = 0, MAX_SEARCHED - 1, SEARCHED_A_READ do
+    local page = read('LRANGE', key, digits(-passed - SEARCHED_A_READ), digits(-passed - 1))
+    local size = #page
+    for index = 1, size do
+      local value = page[index]
+      if wanted[value] then
+        found[#found + 1], positions[value], state.seen[value] = value, passed + size + 1 - index, true
+      end
+    end
+    if size < SEARCHED_A_READ or #found >= #values then
+      break
+    end
+  end
+  state.positions = positions
+  return found
+end
+
 ---@param key string
 ---@return integer
 function List.length(key)
@@ -156,8 +195,27 @@ local function pushAll(name, key, values)
   end
 end
 
+-- Before any other change to the list, which would move them.
+---@param key string
+---@param state ListState
+local function removeFound(key, state)
+  local count = 0
+  for value, position in pairs(state.positions) do
+    if state.removed[value] then
+      Writes.add({ 'LSET', key, digits(-position), LEAVING })
+      state.removed[value], count = nil, count + 1
+    end
+  end
+  if count > 0 then
+    Writes.add({ 'LREM', key, digits(-count), LEAVING })
+  end
+end
+
 Writes.beforeCommit(function()
   for key, state in pairs(states) do
+    if state.positions then
+      removeFound(key, state)
+    end
     -- Values mostly leave in their order, and one command then removes them all.
     local leading = 0
     while state.removed[state.stored[leading + 1]] do

@@ -1,4 +1,4 @@
-import type { HeldReason, RunReason, RunState } from '#core';
+import type { HeldReason, RunReason, RunState, WorkKind } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { KeyStanding, UndecidedKey } from './key-owners.js';
 import type { LuaList } from './lua-list.js';
@@ -48,11 +48,22 @@ export interface Timing {
   debounce?: { key: string; maxWaitMs?: number };
 }
 
+/** See lifecycle/run-filter.lua. */
 export interface RunFilter {
   schedule?: string;
   job?: string;
+  queue?: string;
+  group?: string;
   state?: RunState;
   labels?: Record<string, string>;
+  /** Part of the latest attempt's error. */
+  error?: string;
+  /** Inclusive bounds on `finishedAt`, or on `dueAt` for an unfinished run. */
+  since?: number;
+  through?: number;
+  unfinished?: boolean;
+  /** Leaves out the runs of schedules that have yet to fall due. */
+  withoutUpcoming?: boolean;
 }
 
 /** A place in the order of runs. */
@@ -61,13 +72,34 @@ export interface RunPosition {
   id: string;
 }
 
+/** The runs between two places, newest first unless it says otherwise. */
+export interface RunRange {
+  before?: RunPosition;
+  after?: RunPosition;
+  oldestFirst?: boolean;
+}
+
+/** What a bulk action needs to know of a run. Its state is as stored, so never `scheduled`. */
+export interface SelectedRun extends RunPosition {
+  kind?: WorkKind;
+  schedule?: string;
+  state: RunState;
+  reason?: RunReason;
+}
+
+/** One call of `retryAll`, in all its steps. */
+export interface BulkAction {
+  id: string;
+  beganAt: number;
+}
+
 /** `result` is JSON. */
 export type Ending =
   | 'open'
   | 'missing'
   | { state: RunState; reason?: RunReason; result?: string; resultDropped?: true; error?: string };
 
-export type RetryRefusal = 'missing' | 'stretch' | 'removed' | 'succeeded' | 'unfinished';
+export type RetryRefusal = 'stretch' | 'removed' | 'succeeded' | 'unfinished' | 'retried';
 
 interface RunSummaryRecord extends RunPosition {
   state: RunState;
@@ -93,7 +125,27 @@ export interface RunScripts {
   cancel: { input: { id: string; by: string }; output: boolean };
   retry: {
     input: { id: string; by: string; of: string; force?: boolean; template?: EncodedTemplate };
-    output: RetryRefusal | undefined;
+    output: RetryRefusal | 'missing' | undefined;
+  };
+  'cancel-many': {
+    input: { ids: string[]; filter: RunFilter; by: string };
+    output: LuaList<boolean>;
+  };
+  'retry-many': {
+    input: {
+      runs: { id: string; of: string }[];
+      filter: RunFilter;
+      templates: Record<string, EncodedTemplate>;
+      action: BulkAction;
+      by: string;
+      force?: boolean;
+      dryRun?: boolean;
+    };
+    output: LuaList<boolean | RetryRefusal>;
+  };
+  'select-runs': {
+    input: RunFilter & RunRange;
+    output: { runs: LuaList<SelectedRun>; last?: RunPosition };
   };
   backfill: {
     input: {

@@ -77,6 +77,7 @@ function* chainEntries({ runs, key }) {
     // It also remembers a success that history has let go.
     if (members.some(({ state }) => state === 'succeeded') || key(name).has('succeeded'))
       yield [name, 'succeeded'];
+    for (const field of ['retriedAt', 'retriedIn']) if (key(name).has(field)) yield [name, field];
   }
 }
 

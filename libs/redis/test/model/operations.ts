@@ -84,14 +84,25 @@ function holdFromElsewhere(simulation, { maybe, pick }) {
   return simulation.do('hold', { queue: pick(QUEUES), group: maybe(0.7, ...GROUPS), wait });
 }
 
-function search(simulation, { maybe }) {
-  return simulation.do('search', {
+function filterOf({ now }, { between, maybe }) {
+  return {
     state: maybe(0.6, ...STATES),
     job: maybe(0.5, ...JOBS),
     schedule: maybe(0.2, ...SCHEDULES),
     labels: maybe(0.3, ...LABELS),
-  });
+    queue: maybe(0.2, ...QUEUES),
+    group: maybe(0.3, ...GROUPS),
+    since: maybe(0.3, new Date(now - between(0, 60) * SECOND)),
+    until: maybe(0.3, new Date(now + between(0, 10) * SECOND)),
+  };
 }
+
+function search(simulation, random) {
+  return simulation.do('search', filterOf(simulation, random));
+}
+
+const inBulk = (action) => (simulation, random) =>
+  simulation.do('runs', action, { ...filterOf(simulation, random), job: random.pick(JOBS) });
 
 export function apply(simulation, random) {
   const definition = randomSchedule(random, simulation.now);
@@ -139,6 +150,8 @@ const WEIGHTED = [
       ({ maybe }) => ({ force: maybe(0.5, true) }),
     ),
   ],
+  [1, inBulk('cancelAll')],
+  [1, inBulk('retryAll')],
   [3, onSchedule('trigger')],
   [2, onGroup('limits', randomLimits)],
   [1, onGroup('pause')],

@@ -239,6 +239,10 @@ export class Simulation {
         (run) =>
           run.job === (query.job ?? run.job) &&
           run.schedule === (query.schedule ?? run.schedule) &&
+          run.queue === (query.queue ?? run.queue) &&
+          run.group === (query.group ?? run.group) &&
+          (run.finishedAt ?? dueAt(run)) >= (query.since ?? -Infinity) &&
+          (run.finishedAt ?? dueAt(run)) <= (query.until ?? Infinity) &&
           shownState(run) === (query.state ?? shownState(run)) &&
           hasLabels(run.labels, query.labels),
       )
