@@ -21,6 +21,8 @@ test.each([
   [[run(1)], `${DONE}overlap a-1 1`, /overlapped/],
   [[run(1, { startedAt: at(0) })], DONE, /started early/],
   [[run(1), run(0, { state: 'skipped', attempts: 0, until: at(2) })], DONE, /two outcomes/],
+  [[1, 2].map((second) => run(second, { payload: { key: 'k' } })), DONE, /k made two runs/],
+  [[run(1, { state: 'failed' })], DONE, /a-1 failed/],
 ])('the checker finds fault %#', (runs, journal, want) => {
   const checker = new Checker();
   checker.see(runs);

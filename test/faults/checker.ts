@@ -12,6 +12,14 @@ export class Checker {
   outcomes = new Map();
 
   #firstTick = 0;
+  #doomed = new Set();
+  #runOfKey = new Map();
+
+  /** To be told of every run that a caller, or the ledger, says has a key. */
+  seeKey(key, id) {
+    if (id !== (this.#runOfKey.get(key) ?? id)) this.violations.add(`the key ${key} made two runs`);
+    this.#runOfKey.set(key, id);
+  }
 
   /** From now on, leaves out the runs from before this second. */
   startAt(second) {
@@ -22,6 +30,8 @@ export class Checker {
   see(runs) {
     const seen = new Set();
     for (const run of runs.filter(({ finishedAt }) => finishedAt)) {
+      if (run.payload?.key) this.seeKey(run.payload.key, run.id);
+      if (run.payload?.doomed) this.#doomed.add(run.id);
       if (run.startedAt && run.startedAt < run.dueAt)
         this.violations.add(`${run.id} started early`);
       const ticks = run.until ? ticksOf(run) : undefined;
@@ -69,7 +79,8 @@ export class Checker {
     for (const [id, { state, attempts }] of this.outcomes) {
       if (state === 'succeeded' && !lines.has(`end ${id} ${attempts}`))
         this.violations.add(`${id} succeeded without its work being done`);
-      if (state === 'failed' && !alwaysFails(id)) this.violations.add(`${id} failed`);
+      if (state === 'failed' && !alwaysFails(id) && !this.#doomed.has(id))
+        this.violations.add(`${id} failed`);
     }
     return [...this.violations];
   }

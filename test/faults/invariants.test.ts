@@ -13,6 +13,7 @@ import {
   RESHARDING,
   setClock,
 } from './faults.js';
+import { GROUPS } from './group-workload.js';
 import { SEED, startRig } from './rig.js';
 
 const FAULTS = Number(process.env.FAULTS ?? 1000);
@@ -24,8 +25,12 @@ async function withstand(rig, faults, share) {
     Math.ceil(FAULTS * share),
   );
   const counts = await rig.verify();
-  process.stdout.write(`seed ${SEED}: ${JSON.stringify(tally)}\n  ${JSON.stringify(counts)}\n`);
+  const groups = await rig.verifyGroups();
+  const report = [tally, counts, groups].map((part) => JSON.stringify(part)).join('\n  ');
+  process.stdout.write(`seed ${SEED}: ${report}\n`);
   expect(counts.succeeded).toBeGreaterThan(FAULTS * share);
+  for (const name of Object.keys(GROUPS))
+    expect(groups[name].attempts).toBeGreaterThan(groups[name].runs);
 }
 
 test('one Redis, behind proxies', { timeout }, async () => {

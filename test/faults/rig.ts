@@ -8,13 +8,18 @@ import { connect } from '#engine';
 import { mainOf, startNode } from '../support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
 import { Checker } from './checker.js';
+import { checkGroups, summarizeGroups } from './group-checker.js';
+import { GROUPS, groupWorkload } from './group-workload.js';
 import { startProxy } from './proxy.js';
 import { HANDLERS, PATIENT, SCHEDULES } from './workload.js';
 
 export const SEED = Number(process.env.SEED ?? 1);
 
 const GAP_MS = 350;
+const PATIENTLY = { timeout: 90_000, interval: 500 };
 const NAMES = Object.keys(SCHEDULES);
+// With six partitions, no two of these share one.
+const KEYED_GROUPS = [undefined, 'a', 'b', 'c', 'd'];
 const WORKER = ['worker', '--handlers', 'handlers.mjs', '--allow-commands', '--lease-seconds', '2'];
 
 /** The errors that a caller is told to expect while Redis is in trouble. */
@@ -24,13 +29,15 @@ function excused(error) {
 
 /** Two producers and three workers at work on a topology, and a checker that watches. */
 export async function startRig(topology, { proxied, partitions } = {}) {
-  const cwd = scratchFolder({ 'handlers.mjs': HANDLERS, journal: '' });
+  const cwd = scratchFolder({ 'handlers.mjs': HANDLERS, journal: '', groups: '', probes: '' });
   const ledger = await connect({
     redis: topology.url,
     partitions,
     logger: SILENT,
   });
   onTestFinished(() => ledger.close());
+  const rival = await connect({ redis: topology.url, partitions, logger: SILENT });
+  onTestFinished(() => rival.close());
   const checker = new Checker();
   const targets = {
     processes: [],
@@ -73,12 +80,24 @@ export async function startRig(topology, { proxied, partitions } = {}) {
   const acknowledged = new Map();
   const journal = () => readFileSync(join(cwd, 'journal'), 'utf8');
 
-  /** The same key is sent twice, as by a caller who is unsure of the first. */
-  async function enqueue(key) {
-    const { id } = await ledger.enqueue('note', null, { key, ...PATIENT });
-    if (id !== (acknowledged.get(key) ?? id))
-      checker.violations.add(`the key ${key} made two runs`);
+  const entriesOf = (file) =>
+    readFileSync(join(cwd, file), 'utf8').split('\n').slice(0, -1).map(JSON.parse);
+
+  function acknowledge(key, id) {
+    checker.seeKey(key, id);
     acknowledged.set(key, id);
+  }
+
+  const groups = groupWorkload(ledger, acknowledge);
+  await groups.setLimits();
+
+  /** Each key is sent by two callers at once, and then again, with another group each time. */
+  function enqueue(turn) {
+    const key = `key${Math.floor(turn / 2)}`;
+    return [ledger, rival].map(async (caller, index) => {
+      const group = KEYED_GROUPS[(2 * turn + index) % KEYED_GROUPS.length];
+      acknowledge(key, (await caller.enqueue('note', { key }, { key, group, ...PATIENT })).id);
+    });
   }
 
   // A page of up to 200 is read in one step, so it cannot show a tick in two places.
@@ -113,7 +132,9 @@ export async function startRig(topology, { proxied, partitions } = {}) {
       }
       occupy(target, Promise.resolve(strike(target, chance / 1000)));
       tally[name] = (tally[name] ?? 0) + 1;
-      occupy(Symbol(), enqueue(`key${Math.floor(struck++ / 2)}`));
+      for (const call of enqueue(struck++)) occupy(Symbol(), call);
+      for (const group of Object.keys(GROUPS))
+        if (!busy.has(group)) occupy(group, groups.topUp(group));
       if (struck % 8 === 0 && !busy.has(checker)) occupy(checker, observe());
       await sleep(GAP_MS);
     }
@@ -131,13 +152,12 @@ export async function startRig(topology, { proxied, partitions } = {}) {
 
   /** Resolves once every tick so far, and every enqueue that was acknowledged, has its outcome. */
   async function verify() {
-    const patiently = { timeout: 90_000, interval: 500 };
     let lastTick;
     await expect
       .poll(async () => {
         await ledger.schedules.resume('paused');
         return (lastTick = Math.floor(Date.parse((await ledger.overview()).now) / 1000));
-      }, patiently)
+      }, PATIENTLY)
       .toBeDefined();
     await expect
       .poll(async () => {
@@ -149,7 +169,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
           ...checker.missing(NAMES, firstTick, lastTick),
           ...[...acknowledged.values()].filter((id) => !checker.outcomes.has(id)),
         ];
-      }, patiently)
+      }, PATIENTLY)
       .toEqual([]);
     expect(checker.holdAgainst(journal())).toEqual([]);
 
@@ -162,5 +182,18 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     return counts;
   }
 
-  return { ledger, inject, startAfresh, verify, journal };
+  /** After `verify`. Resolves to how hard each group was worked. */
+  async function verifyGroups() {
+    const list = (job) => ledger.runs.list({ job, limit: 1_000_000 });
+    const allRuns = async () => (await Promise.all(['tenant', 'probe'].map(list))).flat();
+    await groups.probe();
+    await expect
+      .poll(async () => (await allRuns()).filter(({ finishedAt }) => !finishedAt), PATIENTLY)
+      .toEqual([]);
+    const [work, probes] = ['groups', 'probes'].map(entriesOf);
+    expect(checkGroups(GROUPS, { work, probes, runs: await allRuns() })).toEqual([]);
+    return summarizeGroups(work);
+  }
+
+  return { ledger, inject, startAfresh, verify, verifyGroups, journal };
 }
