@@ -43,6 +43,12 @@ export const PAGES = [
     source: /\/(operations|explain|overruns)[/.]/,
   },
   {
+    file: 'statistics.md',
+    title: 'Statistics',
+    about: "Read each job's outcomes, durations and lateness over time.",
+    source: /\/(jobs|stats|tally)\.ts/,
+  },
+  {
     file: 'nestjs.md',
     title: 'NestJS',
     about: 'The module, its decorators and its health indicator.',

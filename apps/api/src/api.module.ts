@@ -22,6 +22,7 @@ import { QueuesModule } from './queues/queues.module.js';
 import { RunsModule } from './runs/runs.module.js';
 import { SchedulesModule } from './schedules/schedules.module.js';
 import { SessionModule } from './session/session.module.js';
+import { StatsModule } from './stats/stats.module.js';
 import { WindowsModule } from './windows/windows.module.js';
 
 @Module({
@@ -36,6 +37,7 @@ import { WindowsModule } from './windows/windows.module.js';
     SchedulesModule,
     WindowsModule,
     QueuesModule,
+    StatsModule,
     QueueBoardModule,
     DashboardModule,
   ],

@@ -88,6 +88,9 @@ test('every operation answers as the OpenAPI document says', async () => {
   expect(await use('GET /v1/runs/by-key?job=work&key=a%2Fb')).toMatchObject({ state: 'cancelled' });
   expect((await use('POST /v1/retries', '', { job: 'work' })).retried).toHaveLength(1);
   await use('GET /v1/runs?state=failed');
+  expect((await use('GET /v1/stats?job=work&since=1h&step=5m')).items).toMatchObject([
+    { job: 'work', cancelled: 1, stepMs: 300_000 },
+  ]);
 
   const bodies = {
     pause: { for: '1h' },
@@ -132,6 +135,19 @@ test('every operation answers as the OpenAPI document says', async () => {
   });
   await use('DELETE /v1/windows/{name}', 'shop/web');
   expect([...untried.keys()]).toEqual([]);
+});
+
+test('statistics come in pages', async () => {
+  const { call, world } = await serve();
+  for (const job of ['a', 'b'])
+    await world.ledger.runs.cancel((await world.ledger.enqueue(job)).id);
+  const { body: first } = await call('GET /v1/stats?limit=1');
+  const { body: second } = await call(`GET /v1/stats?limit=1&cursor=${first.nextCursor}`);
+  expect([first, second]).toMatchObject([
+    { items: [{ job: 'a' }] },
+    { items: [{ job: 'b' }], nextCursor: null },
+  ]);
+  expect((await call('GET /v1/stats?since=soon')).status).toBe(400);
 });
 
 test('pages hold still while runs arrive', async () => {

@@ -24,6 +24,7 @@ import { runCommand } from './commands/run.js';
 import { runsCommand } from './commands/runs.js';
 import { schedulesCommand } from './commands/schedules.js';
 import { schemaCommand } from './commands/schema.js';
+import { statsCommand } from './commands/stats.js';
 import { triggerCommand } from './commands/trigger.js';
 import { validateCommand } from './commands/validate.js';
 import { windowCommand } from './commands/window.js';
@@ -49,6 +50,7 @@ for (const command of [
   previewCommand,
   schedulesCommand,
   runsCommand,
+  statsCommand,
   logsCommand,
   explainCommand,
   editsCommand,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { DAY, HOUR, LOOKAHEAD, planTicks, SECOND, ticksAfter, Timetable } from '#core';
+import { countTicks, DAY, HOUR, LOOKAHEAD, planTicks, SECOND, ticksAfter, Timetable } from '#core';
 
 const T = Date.parse('2027-01-01T00:00:00Z');
 const YEAR = 365 * DAY;
@@ -26,13 +26,35 @@ test('a tick that is not yet due supersedes nothing', () => {
 });
 
 test.each([
-  [{ every: '1s' }, YEAR / SECOND - 1],
-  [{ cron: '* * * * * *', timeZone: 'Europe/London' }, undefined],
-])('a year of %j is one stretch and one run', (schedule, count) => {
+  [{ every: '1s' }, { count: YEAR / SECOND - 1 }],
+  [{ cron: '* * * * * *', timeZone: 'Europe/London' }, { counted: YEAR / SECOND - 1 }],
+])('a year of %j is one stretch and one run', (schedule, size) => {
   expect(plan(schedule, T + YEAR).steps.slice(0, 2)).toEqual([
-    { at: T + SECOND, through: T + YEAR - SECOND, count, skip: 'Superseded' },
+    { at: T + SECOND, through: T + YEAR - SECOND, ...size, skip: 'Superseded' },
     { at: T + YEAR },
   ]);
+});
+
+test('counting by the hour agrees with finding each tick, across clock changes', () => {
+  const rules = fc.record({
+    cron: fc.constantFrom(
+      '*/7 * * * *',
+      '10,40 15,45 0-3 * * *',
+      '0 2 * * *',
+      '*/20 1-2 * * 0',
+      '*/25 * 1,2 * * 0',
+    ),
+    timeZone: fc.constantFrom('Europe/London', 'Australia/Lord_Howe', 'Asia/Kathmandu'),
+    dst: fc.constantFrom('once', 'wall-clock'),
+  });
+  const starts = fc.constantFrom('2027-03-27', '2027-10-02', '2027-10-30').map(Date.parse);
+  fc.assert(
+    fc.property(rules, starts, fc.nat(DAY), (when, start, shift) => {
+      const { rule } = new Timetable(when, { name: 'test', since: T });
+      const ticks = ticksAfter(rule, start - shift, Infinity, start + 9 * DAY + shift);
+      expect(countTicks(rule, { at: ticks[0], through: ticks.at(-1) })).toBe(ticks.length);
+    }),
+  );
 });
 
 test('ticks past the starting deadline are skipped for that reason, and one at it is not', () => {

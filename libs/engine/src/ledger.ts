@@ -10,6 +10,7 @@ import {
 } from '#redis';
 import { THIS_PROCESS, type Caller, overHttp } from './caller.js';
 import { Groups } from './groups.js';
+import { Jobs } from './jobs.js';
 import { alertOptions, type AlertOptions, Alerts } from './operations/alerts.js';
 import { doctor, type DoctorOptions } from './operations/doctor.js';
 import type { Metrics } from './operations/metrics.js';
@@ -46,6 +47,8 @@ export class Ledger {
   readonly queues: Queues;
   /** Reads, limits and pauses the groups of a queue. */
   readonly groups: Groups;
+  /** Reads the statistics of jobs. */
+  readonly jobs: Jobs;
   /** Reads and removes windows. */
   readonly windows: Windows;
   readonly #store: Store;
@@ -80,6 +83,7 @@ export class Ledger {
     this.runs = new Runs(store, this.#results, this.#subscriptions, caller);
     this.queues = new Queues(store);
     this.groups = new Groups(store);
+    this.jobs = new Jobs(store);
     this.windows = new Windows(store, appliedSchedules, caller);
   }
 
@@ -108,8 +112,8 @@ export class Ledger {
   }
 
   /** Makes up to 10,000 runs in one step: all of them, or none. */
-  async enqueueMany<Jobs extends readonly unknown[]>(runs: {
-    readonly [Index in keyof Jobs]: { job: Jobs[Index] } & WithPayload<Jobs[Index]> &
+  async enqueueMany<Given extends readonly unknown[]>(runs: {
+    readonly [Index in keyof Given]: { job: Given[Index] } & WithPayload<Given[Index]> &
       EnqueueOptions;
   }): Promise<Enqueued[]> {
     const requests = await toRequests(runs);

@@ -44,10 +44,12 @@ export type {
   Enqueued,
   GroupLimits,
   GroupStatus,
+  OutcomeStats,
   QueueLimits,
   RunSummary,
   Some,
   TickStanding,
+  Timings,
 } from '#redis';
 export { connect, type ConnectOptions } from './connect.js';
 export type { EnqueueOptions } from './runs/enqueue.js';
@@ -65,6 +67,7 @@ export {
   type RunContext,
   type RunLog,
 } from './handler.js';
+export type { Jobs } from './jobs.js';
 export type { Ledger } from './ledger.js';
 export type { NestLogger } from './logger-option.js';
 export { nextTicks } from './next-ticks.js';
@@ -75,6 +78,7 @@ export type { Overview } from './operations/overview.js';
 export type { QueueSettings, QueueStatus } from './operations/queue-status.js';
 export type { Finding } from './operations/diagnostics.js';
 export type { ProcessStatus } from './operations/presence.js';
+export type { JobStats, StatsPoint, StatsQuery } from './operations/stats.js';
 export type { QueueLimitChanges, Queues } from './queues.js';
 export type { Retried, RetryOptions } from './runs/retry.js';
 export type { BulkOptions, BulkProgress } from './runs/bulk.js';

@@ -42,6 +42,7 @@ test.each([10, 5000, 300_000])(
     await expect.poll(() => world.raw.zcard(`${world.keys.base}runs:open`)).toBe(0);
     expect(new Set(world.calls.map(({ id }) => id)).size).toBe(count);
     expect(world.calls).toHaveLength(count);
+    expect(await world.ledger.jobs.stats()).toMatchObject([{ succeeded: count }]);
     await expect.poll(() => world.ledger.enqueue('work')).toMatchObject({ created: true });
     await expect.poll(() => world.calls).toHaveLength(count + 1);
   },
@@ -65,6 +66,9 @@ test('only what adds work is refused, and doctor names the cause', async () => {
   await ledger.schedules.apply({ a: { ...hourly, successfulJobsHistoryLimit: 0 } });
   await ledger.schedules.remove('b');
   expect(await ledger.enqueue('work', 2, { key: 'k' })).toEqual({ ...keyed, created: false });
+
+  const { length: cancelled } = await world.runs(undefined, 'cancelled');
+  expect(await ledger.jobs.stats()).toMatchObject([{ job: 'work', cancelled }]);
 
   const before = await world.runs();
   for (const addWork of [

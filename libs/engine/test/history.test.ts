@@ -50,13 +50,15 @@ test('once its time to live has passed, a removed schedule leaves nothing behind
   world.travel(2 * DAY);
   await expect.poll(() => world.runs()).toMatchObject([{ state: 'scheduled' }]);
   world.travel(100 * DAY);
-  await expect
-    .poll(async () =>
-      (await world.storedKeys()).filter(
-        (key) => !/^(receipts?:|edits:|processes|queue|workers)/.test(key),
-      ),
-    )
-    .toEqual(['audit', 'fence', 'producer', 'revision']);
+  const keys = async () =>
+    (await world.storedKeys()).filter(
+      (key) => !/^(receipts?:|edits:|processes|queue|workers)/.test(key),
+    );
+  const lasting = ['audit', 'fence', 'producer', 'revision'];
+  // The enqueued run has just ended, and is counted for 30 days.
+  await expect.poll(keys).toEqual([...lasting, 'stats', 'stats:expiry']);
+  world.travel(31 * DAY);
+  await expect.poll(keys).toEqual(lasting);
 });
 
 test('lists every run once, newest first, though many share one instant', async () => {

@@ -44,6 +44,8 @@ export type * from './scripts/schedules.js';
 export type { SourceOverview } from './scripts/source.js';
 export * from './search.js';
 export * from './settings.js';
+export * from './stats.js';
 export * from './store.js';
+export * from './tally.js';
 export * from './upgrade.js';
 export * from './write-check.js';

@@ -1,4 +1,4 @@
-import { DAY, SECOND } from '../time/duration.js';
+import { DAY, MINUTE, SECOND } from '../time/duration.js';
 import type { DayTest } from './days.js';
 
 /** The wall times that a cron expression names. It knows nothing of zones. */
@@ -43,6 +43,14 @@ function firstSecondOfDay(pattern: Pattern, earliest: number): number | undefine
     }
   }
   return undefined;
+}
+
+/** How many times it matches in an hour that it names, up to and including `ms` into that hour. */
+export function matchesInHour({ minutes, seconds }: Pattern, ms: number): number {
+  const minute = Math.floor(ms / MINUTE);
+  const earlier = minutes.filter((one) => one < minute).length * seconds.length;
+  const own = minutes.includes(minute) ? seconds.filter((one) => one * SECOND <= ms % MINUTE) : [];
+  return earlier + own.length;
 }
 
 /** Whether two patterns match exactly the same wall times, however they were written. */

@@ -1,8 +1,9 @@
 import type { Expression } from '../cron/expression.js';
-import { firstMatch } from '../cron/pattern.js';
+import { firstMatch, matchesInHour } from '../cron/pattern.js';
+import { HOUR } from '../time/duration.js';
 import { type DstPolicy, nextWallTime } from '../time/wall-clock.js';
 import type { Zone } from '../time/zone.js';
-import type { Tick, TickSource } from './tick.js';
+import type { Tick, TickCount, TickSource } from './tick.js';
 
 /** The ticks of one expression's fields, in a zone. */
 export function cronSource(
@@ -28,6 +29,13 @@ export function cronSource(
       if (!known || after < known.after || after >= (known.tick?.at ?? Infinity))
         known = { after, tick: search(after) };
       return known.tick;
+    },
+    restOfHour(at, until): TickCount | undefined {
+      const hour = at - ((at + zone.offsetAt(at)) % HOUR);
+      const through = Math.min(hour + HOUR - 1, until);
+      if (zone.changeBetween(at - 1, through)) return undefined;
+      const upTo = (instant: number): number => matchesInHour(pattern, instant - hour);
+      return { count: upTo(through) - upTo(at - 1), through };
     },
   };
 }

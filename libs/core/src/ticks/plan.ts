@@ -2,7 +2,7 @@ import { catchUpCount, type Schedule } from '../definitions/schedule.js';
 import type { SkipReason } from '../run.js';
 import { SECOND } from '../time/duration.js';
 import type { KeptTick, Rule } from './rule.js';
-import { lastSurplusTick, type Stretch, stretchBetween, ticksAfter } from './search.js';
+import { countTicks, lastSurplusTick, type Stretch, stretchBetween, ticksAfter } from './search.js';
 import type { Tick, TickSource } from './tick.js';
 import type { Timetable } from './timetable.js';
 
@@ -48,7 +48,14 @@ interface RunStep {
   pendingSkip?: SkipReason;
 }
 
-export type Step = RunStep | (Stretch & { skip: SkipReason });
+/** Ticks that get no run. */
+interface SkipStep extends Stretch {
+  skip: SkipReason;
+  /** In place of `count`, for statistics: how many ticks there are at least. */
+  counted?: number;
+}
+
+export type Step = RunStep | SkipStep;
 
 export interface Plan extends Pick<Position, 'cursor' | 'wallClocks'>, NextWake {
   /** The cursor that this plan continues from. */
@@ -137,7 +144,8 @@ class Planner {
       .sort((a, b) => a - b);
     for (const at of [...singled, undefined]) {
       const stretch = stretchBetween(rule, this.cursor, at === undefined ? until : at - 1);
-      if (stretch) this.steps.push({ ...stretch, skip });
+      if (stretch?.count) this.steps.push({ ...stretch, skip });
+      else if (stretch) this.steps.push({ ...stretch, skip, counted: countTicks(rule, stretch) });
       this.cursor = stretch?.through ?? this.cursor;
       if (at !== undefined) this.#open(at);
     }

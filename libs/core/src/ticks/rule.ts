@@ -7,7 +7,7 @@ import { type DstPolicy, instantOfWall } from '../time/wall-clock.js';
 import { loadZone, type Zone } from '../time/zone.js';
 import { type Span, Spans, type WindowRule } from '../windows/spans.js';
 import { cronSource } from './cron-source.js';
-import type { Tick, TickSource } from './tick.js';
+import type { Tick, TickCount, TickSource } from './tick.js';
 
 /** The fields of a schedule that decide its ticks. */
 export interface When {
@@ -172,6 +172,13 @@ export class Rule implements TickSource {
 
   get interval(): number | undefined {
     return this.#sources.length === 1 ? this.#sources[0]?.interval : undefined;
+  }
+
+  restOfHour(at: number, until: number): TickCount | undefined {
+    const only = this.#sources.length === 1 ? this.#sources[0] : undefined;
+    const rest = only?.restOfHour?.(at, Math.min(until, this.endAt));
+    const handedOver = this.kept.flatMap((tick) => [tick.at, tick.instead]);
+    return rest && !handedOver.some((one) => one >= at && one <= rest.through) ? rest : undefined;
   }
 
   #addExpression(text: string, scheduleZone: Zone): Zone {

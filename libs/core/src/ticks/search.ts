@@ -9,6 +9,7 @@ export interface Stretch {
 }
 
 const MAX_COUNTED = 5000;
+const MAX_COUNTING_STEPS = 12_000;
 const SPAN_TICKS = 256;
 const LONGEST_GAP = 300 * 365 * DAY;
 
@@ -40,6 +41,17 @@ export function stretchBetween(
   if (rule.interval) return { at, through, count: (through - at) / rule.interval + 1 };
   const count = ticksAfter(rule, after, MAX_COUNTED + 1, through).length;
   return count > MAX_COUNTED ? { at, through } : { at, through, count };
+}
+
+/** Counts a stretch that has no `count`, by the hour where it can. It stops short of a vast one. */
+export function countTicks(rule: TickSource, { at, through }: Stretch): number {
+  let count = 0;
+  for (let step = 0; step < MAX_COUNTING_STEPS && at <= through; step++) {
+    const passed = rule.restOfHour?.(at, through) ?? { count: 1, through: at };
+    count += passed.count;
+    at = rule.next(passed.through, through)?.at ?? Infinity;
+  }
+  return count;
 }
 
 /** Of the ticks after `after` up to `until`, the last one that is not among the `catchUpLimit` newest. */

@@ -7,6 +7,7 @@ local planTrim = require('fast-path.trim')
 local Expiry = require('model.expiry')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
+local Stats = require('model.stats')
 local Bulk = require('storage.bulk')
 local Call = require('storage.call')
 local Script = require('storage.script')
@@ -22,6 +23,8 @@ local PLAIN_FIELDS = { group = true, sequence = true, policy = true, givenPolicy
 ---@class Successes Those of one job.
 ---@field ids string[]
 ---@field scheduledAts string[]
+---@field durations number[]
+---@field lateness number[]
 
 ---@param queue Queue
 ---@param job string
@@ -38,6 +41,7 @@ local function planHistory(queue, job, successes)
     Bulk.sendPairs('ZADD', Indexes.ofJob('succeeded', job), successes.scheduledAts, ids)
     Bulk.sendPairs('ZADD', byEnd, digits(now), ids)
     Expiry.noteSuccess(byEnd)
+    Stats.countSuccesses(job, successes.durations, successes.lateness)
     return trim()
   end
 end
@@ -73,7 +77,7 @@ return function(queue, groups, reports)
   local records, outcomes, names, groupedTaskIds = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
   ---@type table<string, Successes>
   local byJob = FastPath.byName(function()
-    return { ids = {}, scheduledAts = {} }
+    return { ids = {}, scheduledAts = {}, durations = {}, lateness = {} }
   end)
   for index = 1, #ids do
     local id, report = ids[index], reports[index]
@@ -102,6 +106,7 @@ return function(queue, groups, reports)
     outcomes[index] = { id, job, queueName, 'succeeded', false, '1', digits(ms) }
     local place = #successes.ids + 1
     successes.ids[place], successes.scheduledAts[place] = id, digits(scheduledAt)
+    successes.durations[place], successes.lateness[place] = ms, startedAt - scheduledAt
   end
   assert(PlainJobs.areActive(queue, ids))
   freeSlots(groups, names, groupedTaskIds)

@@ -4,6 +4,7 @@ local Expiry = require('model.expiry')
 local Queues = require('model.queues')
 local Removals = require('model.removals')
 local Rotation = require('model.rotation')
+local Stats = require('model.stats')
 local Transitions = require('model.transitions')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -21,6 +22,7 @@ local SETS = {
   Expiry.INDEXES,
   Queues.EMPTYING,
   Rotation.EXPIRY,
+  Stats.EXPIRY,
   Call.key('tombstones', 'expiry'),
   Call.key('outbox'),
 }

@@ -23,6 +23,7 @@ local Queues = require('model.queues')
 local Rotation = require('model.rotation')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
+local Stats = require('model.stats')
 local Task = require('model.task')
 local TaskId = require('model.task-id')
 local Watermarks = require('model.watermarks')
@@ -90,6 +91,12 @@ local function groupsWith(field)
       Entries.drop(key, name)
     end
   end
+end
+
+-- Statistics that are not listed would be neither found nor expired.
+---@param name string
+local function checkStatsListed(name)
+  Entries.ensure(Stats.EXPIRY, name, Stats.expiryAfter(Call.now), true)
 end
 
 -- The first that matches counts.
@@ -211,6 +218,16 @@ local RULES = {
       Damage.note('lost', Call.key('referents'), id)
       Entries.dropMember(key, id)
     end
+  end },
+
+  { '^stats$', 'hash', entry = function(_, name)
+    if Stats.latest(name) then
+      checkStatsListed(name)
+    end
+  end },
+  { '^stats:expiry$', 'zset' },
+  { '^stats:%w+:(.*)', 'zset', entry = Stats.readBucket, whole = function(_, name)
+    checkStatsListed(name)
   end },
 
   { '^failing$', 'hash', entry = checkIncident },

@@ -20,6 +20,7 @@ local Values = require('storage.values')
 ---@field skip? string
 ---@field through? number
 ---@field count? integer
+---@field counted? integer In place of `count`, for statistics: how many ticks there are at least.
 
 ---@class Plan
 ---@field from number The cursor that it continues from.
@@ -78,7 +79,7 @@ local function enter(schedule, step, template, movesBack)
     if step.skip == 'Excluded' and not movesBack then
       Successes.noteNeedless(run)
     end
-    History.record(run, 'skipped', step.skip)
+    History.record(run, 'skipped', step.skip, step.counted)
   else
     local deadline = template.startingDeadlineSeconds
     run.dueAt, run.exemptFromCatchUp, run.pendingSkip = step.dueAt, step.exemptFromCatchUp, step.pendingSkip

@@ -12,6 +12,7 @@ local Receipts = require('model.receipts')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
+local Stats = require('model.stats')
 local Successes = require('model.successes')
 local Tombstones = require('model.tombstones')
 local Call = require('storage.call')
@@ -144,7 +145,8 @@ end
 ---@param run Run
 ---@param state Outcome
 ---@param reason? string
-function History.record(run, state, reason)
+---@param counted? integer For a stretch that is too long to have a `count`; see Step in ticks.lua.
+function History.record(run, state, reason, counted)
   run.state, run.reason, run.finishedAt = state, reason, now
   local bucket = Run.bucket(run)
   local limit = run.policy[LIMIT_OPTIONS[bucket]]
@@ -159,6 +161,7 @@ function History.record(run, state, reason)
     run.through, run.count = run.scheduledAt, 1
   end
   announce(run)
+  Stats.count(run, run.count or counted or 1)
   if run.schedule then
     Successes.noteOutcome(run)
   end

@@ -6,6 +6,7 @@ import type { RepairScripts } from './repair.js';
 import type { RunScripts } from './runs.js';
 import type { ScheduleScripts } from './schedules.js';
 import type { SourceScripts } from './source.js';
+import type { StatsScripts } from './stats.js';
 import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
@@ -17,6 +18,7 @@ export type Scripts = GroupScripts &
   RunScripts &
   ScheduleScripts &
   SourceScripts &
+  StatsScripts &
   AttemptScripts;
 
 export type ScriptName = keyof Scripts;

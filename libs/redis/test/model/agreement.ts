@@ -5,11 +5,12 @@ import { dueAt, isOpen, tasksOf } from './snapshot.js';
 
 const JOB_STATES = ['wait', 'prioritized', 'delayed', 'active', 'completed', 'failed'];
 const QUEUE_KEYS = [...JOB_STATES, 'id', 'meta', 'events', 'marker', 'pc'];
+const TIER = /^stats:\d+[mh]:(.*)/;
 const SCORES_A_MILLISECOND = 4096;
 
 /** The keys that the records do not fully determine. Any other must be just as they say. */
 const UNDETERMINED =
-  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|stalled|rules|tombstones|tombstones:expiry|(set-aside|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
+  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|stalled|stats|rules|tombstones|tombstones:expiry|(set-aside|stats|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
 
 /** In place of a score or value that the records do not give. */
 const ANY = Symbol('any');
@@ -193,6 +194,8 @@ function* checkLeftovers({ runs, tasks, keyNames, key, members }) {
     const [, attempt, id] = /^output:(\d+):(.*)/.exec(name) ?? [];
     if (id && !(runs.get(id)?.attempts >= Number(attempt))) yield `${name} belongs to nothing`;
   }
+  for (const name of [...members('stats'), ...keyNames.flatMap((one) => TIER.exec(one)?.[1] ?? [])])
+    if (!key('stats:expiry').has(name)) yield `the statistics of ${name} would never expire`;
   for (const name of members('due')) if (!key('names').has(name)) yield `due has ${name}`;
   for (const [name, json] of key('debounces')) {
     const { waiting, started } = JSON.parse(json);

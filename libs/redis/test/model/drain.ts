@@ -61,7 +61,7 @@ export async function expireHistory(simulation) {
   // The locks of format 1 expire by the real clock.
   expect(
     simulation.state.keyNames.filter((name) =>
-      /^(queue:.*(?<!:lock)$|group|backlog|rotation)/.test(name),
+      /^(queue:.*(?<!:lock)$|group|backlog|stats|rotation)/.test(name),
     ),
   ).toEqual([]);
 }

@@ -18,6 +18,7 @@ import { checkGroups, GroupRules } from './groups.js';
 import { WaitRules } from './waits.js';
 import { CAPABLE, WORKERS } from './inputs.js';
 import { dueAt, takeSnapshot } from './snapshot.js';
+import { Counts } from './stats.js';
 import { checkLocksKept, checkLocksPassedOn, checkStarts, Outcomes } from './succession.js';
 
 const START = '2027-01-04T00:00:00.000Z';
@@ -66,6 +67,7 @@ export class Simulation {
   damaged = false;
   repaired = false;
   #outcomes = new Outcomes();
+  #counts = new Counts();
   #groupRules = new GroupRules();
   waitRules = new WaitRules();
   /** What the workers believe that they are running. */
@@ -88,6 +90,7 @@ export class Simulation {
     this.home = store.home;
     this.ledger = new Ledger(store);
     store.on('outcome', (outcome) => this.#outcomes.note(outcome));
+    store.on('outcome', (outcome) => this.#counts.note(outcome, this.now));
     // Ids break ties between runs, so random ones would keep a seed from repeating.
     let count = 0;
     this.home.newRunId = () => `run_00${String(++count).padStart(4, '0')}`;
@@ -117,6 +120,8 @@ export class Simulation {
       ...checkLocksPassedOn(before, after),
     ];
     this.#refuse(faults);
+    // Damage can lose counts, which no repair brings back.
+    if (!this.repaired) await this.#counts.check(this.ledger, this.now);
   }
 
   attemptsOf(worker, queue) {
