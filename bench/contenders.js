@@ -83,10 +83,10 @@ async function bee(redis) {
   };
 }
 
-/** At its fastest: it batches what is added, and keeps no finished job. All its groups are ordered. */
-function groupmq(redis) {
+/** All its groups are ordered. */
+function groupmq(redis, options) {
   const connection = new Redis(redis, { maxRetriesPerRequest: null });
-  const queue = new groupMq.Queue({ redis: connection, namespace: 'default', autoBatch: true });
+  const queue = new groupMq.Queue({ redis: connection, namespace: 'default', ...options });
   return {
     enqueue: (n, groupId) => queue.add({ groupId, data: { n } }),
     work(started) {
@@ -100,7 +100,10 @@ function groupmq(redis) {
 export const CONTENDERS = {
   cronledger,
   bee,
-  groupmq,
+  /** As it comes, but keeping as many finished jobs as cronledger and bare BullMQ do. */
+  groupmq: (redis) => groupmq(redis, { keepCompleted: 1000 }),
+  /** At its fastest: it batches what is added, and keeps no finished job. */
+  'groupmq-fastest': (redis) => groupmq(redis, { autoBatch: true }),
   schedulers: (redis) =>
     bullmq(redis, (queue, count, at, period) => {
       const repeat = { pattern: cronAt(at, period), tz: timeZone };

@@ -49,6 +49,7 @@ export interface Grant extends Lease, Omit<GrantDetails, 'dueAt' | 'failurePolic
   lateMs?: number;
   idempotencyKey: string;
   queue: string;
+  group?: string | undefined;
   work: Work;
   graceMs: number;
   failurePolicy?: FailurePolicy;
@@ -129,7 +130,7 @@ export async function checkPlacement(
 
 /** Nothing if its work is not JSON. */
 function decodeGrant(
-  [task, id, at, json, details = {}]: EncodedGrant,
+  [task, id, at, json, group, details = {}]: EncodedGrant,
   { queue, token }: Turn,
   now: number,
 ): Grant | undefined {
@@ -142,6 +143,7 @@ function decodeGrant(
       token,
       id,
       queue,
+      group: group || undefined,
       work,
       scheduledAt,
       attempt,

@@ -17,40 +17,38 @@ local OPTIONS, GROUPED_OPTIONS = '{"cronledger":true}', '{"cronledger":true,"del
 
 local PlainJobs = {}
 
----@type string[], string[]
-local waiting, delayed = {}, {}
-
--- To be followed by `listAdded`, before a job is added to another queue.
 ---@param queue Queue
----@param id string
----@param name string
----@param data string
----@param isGrouped boolean
-function PlainJobs.add(queue, id, name, data, isGrouped)
-  -- stylua: ignore
-  write({ 'HSET', queue.prefix .. id,
-    'name', name, 'data', data, 'opts', isGrouped and GROUPED_OPTIONS or OPTIONS,
-    'timestamp', NOW, 'delay', isGrouped and GROUPED_DELAY or '0', 'priority', '0',
-  })
-  write({ 'XADD', queue.events, '*', 'event', 'added', 'jobId', id, 'name', name })
-  if isGrouped then
-    delayed[#delayed + 1] = id
-    write({ 'XADD', queue.events, '*', 'event', 'delayed', 'jobId', id, 'delay', digits(GROUPED_UNTIL) })
-  else
-    waiting[#waiting + 1] = id
-    write({ 'XADD', queue.events, '*', 'event', 'waiting', 'jobId', id })
+---@param requests RunRequest[]
+---@param data string[] For each.
+function PlainJobs.add(queue, requests, data)
+  local prefix, events, groupedUntil = queue.prefix, queue.events, digits(GROUPED_UNTIL)
+  Writes.addEach(#requests, function(index)
+    local request = requests[index]
+    -- stylua: ignore
+    return 'HSET', prefix .. request.id,
+      'name', request.job, 'data', data[index], 'opts', request.group and GROUPED_OPTIONS or OPTIONS,
+      'timestamp', NOW, 'delay', request.group and GROUPED_DELAY or '0', 'priority', '0'
+  end, function(index)
+    return 'XADD', events, '*', 'event', 'added', 'jobId', requests[index].id, 'name', requests[index].job
+  end, function(index)
+    if requests[index].group then
+      return 'XADD', events, '*', 'event', 'delayed', 'jobId', requests[index].id, 'delay', groupedUntil
+    end
+    return 'XADD', events, '*', 'event', 'waiting', 'jobId', requests[index].id
+  end)
+
+  local waiting, delayed = {}, {}
+  for index = 1, #requests do
+    local list = requests[index].group and delayed or waiting
+    list[#list + 1] = requests[index].id
   end
-end
-
----@param queue Queue
-function PlainJobs.listAdded(queue)
   if waiting[1] then
     Writes.expect(queue.wait, 'list')
     queue.markReady = true
   end
   Bulk.send('LPUSH', queue.wait, waiting)
   Bulk.sendPairs('ZADD', queue.delayed, digits(GROUPED_UNTIL * Queue.SCORES_A_MILLISECOND), delayed)
-  queue.added, queue.emitted, waiting, delayed = queue.added + #waiting + #delayed, true, {}, {}
+  queue.added, queue.emitted = queue.added + #requests, true
 end
 
 ---@param queue Queue
@@ -112,13 +110,17 @@ function PlainJobs.activate(queue, ids, wereDelayed)
     write({ 'LTRIM', queue.wait, '0', digits(-#ids - 1) })
   end
   local prefix, events = queue.prefix, queue.events
-  local delay, zero = wereDelayed and 'delay' or nil, wereDelayed and '0' or nil
   for index = 1, #ids do
-    local id = ids[index]
-    List.push(queue.active, id)
-    write({ 'XADD', events, '*', 'event', 'active', 'jobId', id, 'prev', 'waiting' })
-    write({ 'HSET', prefix .. id, 'processedOn', NOW, 'ats', '1', delay, zero })
+    List.push(queue.active, ids[index])
   end
+  Writes.addEach(#ids, function(index)
+    return 'XADD', events, '*', 'event', 'active', 'jobId', ids[index], 'prev', 'waiting'
+  end, function(index)
+    if wereDelayed then
+      return 'HSET', prefix .. ids[index], 'processedOn', NOW, 'ats', '1', 'delay', '0'
+    end
+    return 'HSET', prefix .. ids[index], 'processedOn', NOW, 'ats', '1'
+  end)
   queue.started, queue.emitted, queue.markReady = #ids, true, true
 end
 
@@ -134,13 +136,18 @@ function PlainJobs.planCompletion(queue, ids)
   assert(surplus == 0 or tonumber(read('ZSCORE', completed, oldest[surplus])) < now)
 
   return function(trimmed)
+    local values = {}
     for index = 1, #ids do
-      local id = ids[index]
-      local value = '{"id":"' .. id .. '","state":"succeeded"}'
-      List.remove(queue.active, id)
-      write({ 'HSET', prefix .. id, 'atm', '1', 'returnvalue', value, 'finishedOn', NOW })
-      write({ 'XADD', events, '*', 'event', 'completed', 'jobId', id, 'returnvalue', value, 'prev', 'active' })
+      values[index] = '{"id":"' .. ids[index] .. '","state":"succeeded"}'
+      List.remove(queue.active, ids[index])
     end
+    Writes.addEach(#ids, function(index)
+      return 'HSET', prefix .. ids[index], 'atm', '1', 'returnvalue', values[index], 'finishedOn', NOW
+    end, function(index)
+      -- stylua: ignore
+      return 'XADD', events, '*',
+        'event', 'completed', 'jobId', ids[index], 'returnvalue', values[index], 'prev', 'active'
+    end)
     Bulk.sendPairs('ZADD', completed, NOW, ids)
     Bulk.send('ZREM', completed, oldest)
     local deletion, isGone = { 'DEL' }, {}

@@ -32,7 +32,7 @@ local function planQueue(queue, requests)
   end
 
   return function()
-    local ids, records, others = {}, {}, {}
+    local ids, records, data, backlogs, members = {}, {}, {}, {}, {}
     local byJob = FastPath.byName(function()
       return {}
     end)
@@ -41,24 +41,27 @@ local function planQueue(queue, requests)
       local id, job, work, group = request.id, request.job, request.work, groups and groups.byName[request.group]
       if group then
         group.opened, group.waiting = group.opened + 1, group.waiting + 1
-        local backlog = Groups.backlogOf(group)
+        local place, backlog = #backlogs + 1, groups.backlogs .. group.name
+        backlogs[place], members[place] = backlog, string.format('%012d%s', group.opened, id)
         Writes.expect(backlog, 'zset')
-        Writes.add({ 'ZADD', backlog, NOW, string.format('%012d%s', group.opened, id) })
         Groups.place(groups, group)
       end
-      others.group, others.sequence, others.trace = request.group, group and group.opened, request.trace
-      others.policy = request.policy and next(request.policy) and request.policy
-      ids[index], records[index] = id, pack('waiting', now, queue.name, job, 0, work, next(others) and others or nil)
+      local policy = request.policy and next(request.policy) and request.policy
+      local others = (policy or request.trace) and { policy = policy, trace = request.trace }
+      records[index] = pack('waiting', now, queue.name, job, 0, work, request.group, group and group.opened, others)
+      ids[index], data[index] = id, Run.payloadIn(work)
       local ofJob = byJob[job]
       ofJob[#ofJob + 1] = id
-      PlainJobs.add(queue, id, job, Run.payloadIn(work), group ~= nil)
     end
+    Writes.addEach(#backlogs, function(index)
+      return 'ZADD', backlogs[index], NOW, members[index]
+    end)
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.sendPairs('ZADD', Indexes.all.open, NOW, ids)
     for job, ofJob in pairs(byJob) do
       Bulk.sendPairs('ZADD', Indexes.ofJob('open', job), NOW, ofJob)
     end
-    PlainJobs.listAdded(queue)
+    PlainJobs.add(queue, requests, data)
     Queues.noteUsed(queue.name)
     if groups then
       Groups.save(groups)

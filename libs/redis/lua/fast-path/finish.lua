@@ -18,7 +18,7 @@ local digits, now = Values.digits, Call.now
 local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
 
 local REPORT_FIELDS = { task = true, token = true, result = true }
-local PLAIN_FIELDS = { group = true, sequence = true, policy = true, givenPolicy = true, trace = true, awaited = true }
+local PLAIN_FIELDS = { policy = true, givenPolicy = true, trace = true, awaited = true }
 
 ---@class Successes Those of one job.
 ---@field ids string[]
@@ -81,8 +81,9 @@ return function(queue, groups, reports)
   end)
   for index = 1, #ids do
     local id, report = ids[index], reports[index]
-    local state, scheduledAt, ownQueue, job, attempts, work, others, startedAt, _, worker, _, _, token, _, schedule =
-      unpackRecord(records[index])
+    -- stylua: ignore
+    local state, scheduledAt, ownQueue, job, attempts, work, group, sequence, others,
+      startedAt, _, worker, _, _, token, _, schedule = unpackRecord(records[index])
     assert(state == 'running' and attempts == 1 and token == report.token and ownQueue == queueName and not schedule)
     if others then
       FastPath.assertOnly(others, PLAIN_FIELDS)
@@ -92,17 +93,20 @@ return function(queue, groups, reports)
         others.policy, others.givenPolicy = next(given) and given, nil
         others = next(others) and others
       end
-      if others and others.group then
-        names[#names + 1], groupedTaskIds[#names + 1], others.sequence = others.group, report.task, nil
-      end
+    end
+    if group then
+      names[#names + 1], groupedTaskIds[#names + 1] = group, report.task
     end
     if report.result then
       others = others or {}
       others.first = { result = report.result }
     end
     local ms, successes = now - startedAt, byJob[job]
-    records[index] =
-      pack('succeeded', scheduledAt, queueName, job, 1, assert(work), others, startedAt, now, worker, ms, nil, nil, nil)
+    -- stylua: ignore
+    records[index] = pack(
+      'succeeded', scheduledAt, queueName, job, 1, assert(work), group, sequence, others,
+      startedAt, now, worker, ms, nil, nil, nil
+    )
     outcomes[index] = { id, job, queueName, 'succeeded', false, '1', digits(ms) }
     local place = #successes.ids + 1
     successes.ids[place], successes.scheduledAts[place] = id, digits(scheduledAt)

@@ -10,13 +10,11 @@ local Writes = require('storage.writes')
 local digits, key, NONE, read = Values.digits, Call.key, Values.NONE, Writes.read
 local pack, unpack = cmsgpack.pack, cmsgpack.unpack
 
-local RECORDS, PART = key('groups'), 'new-0'
-local BACKLOGS = key('backlog', PART, '')
+local RECORDS, BACKLOGS = key('groups'), key('backlog', 'new-0', '')
 local PLAIN_FIELDS = { limits = true, taken = true }
 
 ---@class PlainGroup
 ---@field name string
----@field id string
 ---@field opened integer
 ---@field waiting integer
 ---@field running table<string, true>
@@ -27,10 +25,12 @@ local PLAIN_FIELDS = { limits = true, taken = true }
 
 ---@class PlainGroups
 ---@field queue Queue
+---@field backlogs string What the key of a backlog has before the group's name.
 ---@field rotation string
 ---@field size integer How many groups are in the rotation.
 ---@field byName table<string, PlainGroup>
 ---@field all PlainGroup[]
+---@field ids string[] Of `all`.
 ---@field joined PlainGroup[] In the order in which they went to the back.
 ---@field last? number The highest score in the rotation.
 
@@ -40,13 +40,11 @@ local Groups = {}
 ---@return PlainGroups
 function Groups.of(queue)
   local rotation = key('rotation', queue.name, '0')
-  return { queue = queue, rotation = rotation, size = read('ZCARD', rotation), byName = {}, all = {}, joined = {} }
-end
-
----@param group PlainGroup
----@return string
-function Groups.backlogOf(group)
-  return BACKLOGS .. group.id
+  -- stylua: ignore
+  return {
+    queue = queue, backlogs = BACKLOGS .. queue.name .. ':', rotation = rotation, size = read('ZCARD', rotation),
+    byName = {}, all = {}, ids = {}, joined = {},
+  }
 end
 
 ---@param shared GroupLimits
@@ -58,13 +56,11 @@ local function slotsOf(shared, own)
 end
 
 ---@param name string
----@param id string
 ---@param stored string
 ---@param shared GroupLimits
 ---@return PlainGroup
-local function decode(name, id, stored, shared)
-  local opened, parts, running, turn, size, others = unpack(stored)
-  local part, waiting = next(parts)
+local function decode(name, stored, shared)
+  local opened, waiting, running, turn, size, others = unpack(stored)
   if others then
     FastPath.assertOnly(others, PLAIN_FIELDS)
   end
@@ -72,10 +68,11 @@ local function decode(name, id, stored, shared)
   for _ in pairs(running) do
     free = free - 1
   end
-  assert(turn == (part and free > 0 and 0 or nil) and (not part or part == PART and not next(parts, part)))
+  assert(turn == (waiting > 0 and free > 0 and 0 or nil))
+  -- More than eight fields would double its size.
   -- stylua: ignore
   return {
-    name = name, id = id, opened = opened + 0, waiting = waiting or 0, running = running, free = free,
+    name = name, opened = opened + 0, waiting = waiting, running = running, free = free,
     size = size, turn = turn and 'stored', others = others,
   }
 end
@@ -91,11 +88,12 @@ function Groups.load(groups, names)
   end
   local stored = Writes.readMany('HMGET', RECORDS, ids)
   for index = 1, #names do
-    local name, id = names[index], ids[index]
+    local name = names[index]
     if not byName[name] then
-      local group = stored[index] and decode(name, id, stored[index], shared)
-        or { name = name, id = id, opened = 0, waiting = 0, running = {}, free = slotsOf(shared, NONE), turn = nil }
-      byName[name], all[#all + 1] = group, group
+      local group = stored[index] and decode(name, stored[index], shared)
+        or { name = name, opened = 0, waiting = 0, running = {}, free = slotsOf(shared, NONE), turn = nil }
+      local place = #all + 1
+      byName[name], all[place], groups.ids[place] = group, group, ids[index]
     end
   end
 end
@@ -159,18 +157,18 @@ end
 
 ---@param groups PlainGroups
 function Groups.save(groups)
-  local ids, records, resized, sizes, idleIds, idleNames, parts = {}, {}, {}, {}, {}, {}, {}
-  for _, group in ipairs(groups.all) do
-    local size = 0 - group.waiting
+  local ids, records, resized, sizes, idleIds, idleNames = {}, {}, {}, {}, {}, {}
+  for index = 1, #groups.all do
+    local group, id = groups.all[index], groups.ids[index]
+    local size, turn = 0 - group.waiting, group.turn and group.turn ~= 'left' and 0 or nil
     if size < 0 or next(group.running) or group.others then
-      parts[PART] = size < 0 and group.waiting or nil
-      ids[#ids + 1] = group.id
-      records[#ids] = pack(group.opened, parts, group.running, Groups.hasTurn(group) and 0 or nil, size, group.others)
+      local place = #ids + 1
+      ids[place], records[place] = id, pack(group.opened, group.waiting, group.running, turn, size, group.others)
       if size ~= group.size then
         resized[#resized + 1], sizes[#sizes + 1] = group.name, digits(size)
       end
     else
-      idleIds[#idleIds + 1], idleNames[#idleNames + 1] = group.id, group.name
+      idleIds[#idleIds + 1], idleNames[#idleNames + 1] = id, group.name
     end
   end
   local bySize = key('group-sizes', groups.queue.name)

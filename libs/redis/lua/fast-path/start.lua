@@ -13,12 +13,12 @@ local Writes = require('storage.writes')
 local digits, now, read = Values.digits, Call.now, Writes.read
 local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
 
-local PLAIN_FIELDS = { group = true, sequence = true, policy = true, trace = true, awaited = true }
+local PLAIN_FIELDS = { policy = true, trace = true, awaited = true }
 
 -- Goes round the rotation, and takes the next member of a group's backlog for each start.
 ---@param groups PlainGroups
 ---@param slots integer
----@return string[] ids, PlainGroup[] served, table<PlainGroup, string[]> members
+---@return string[] ids, PlainGroup[] served, CommandAt removalAt
 local function takeTurns(groups, slots)
   local front = read('ZRANGE', groups.rotation, '0', digits(slots - 1))
   Groups.load(groups, front)
@@ -30,14 +30,17 @@ local function takeTurns(groups, slots)
     position = Groups.serve(groups, group) and position + 1 or position
   end
 
-  local ids, members = {}, {}
+  local ids, backlogs, members, pages = {}, {}, {}, {}
   for index = #served, 1, -1 do
     local group = served[index]
-    local count = counts[group]
-    members[group] = members[group] or read('ZRANGE', Groups.backlogOf(group), '0', digits(count - 1))
-    ids[index], counts[group] = members[group][count]:sub(13), count - 1
+    local backlog, count = groups.backlogs .. group.name, counts[group]
+    local page = pages[group] or read('ZRANGE', backlog, '0', digits(count - 1))
+    ids[index], backlogs[index], members[index] = page[count]:sub(13), backlog, page[count]
+    pages[group], counts[group] = count > 1 and page or nil, count - 1
   end
-  return ids, served, members
+  return ids, served, function(index)
+    return 'ZREM', backlogs[index], members[index]
+  end
 end
 
 -- Fills in the job's own policy, and gives the details of the grant; see lifecycle/grant.lua.
@@ -52,13 +55,10 @@ local function begin(others, job, scheduledAt, worker)
     others.givenPolicy = others.policy or Values.NONE
     others.policy = Workers.policyFor({ job = job, queue = '', policy = others.givenPolicy }, worker)
   end
-  local details = others.group and { group = others.group }
   if others.policy or others.trace then
     FastPath.assertPlain(others.policy)
-    details = { group = others.group, trace = others.trace, dueAt = others.trace and scheduledAt }
-    details.isolated = others.policy and false
+    return { trace = others.trace, dueAt = others.trace and scheduledAt, isolated = others.policy and false }
   end
-  return details
 end
 
 -- The queue's waiting runs must be either all in groups, or none.
@@ -68,23 +68,24 @@ end
 ---@return fun(): table[] apply, boolean hasMore
 return function(queue, groups, turn)
   local slots, worker, token, queueName = turn.slots, turn.worker, turn.token, queue.name
-  local ids, served, members = PlainJobs.peek(queue, slots + 1), nil, nil
+  local ids, served, removalAt = PlainJobs.peek(queue, slots + 1), nil, nil
   local hasMore = ids[slots + 1] ~= nil
   assert(not (ids[1] and groups.size > 0))
   ids[slots + 1] = nil
   if groups.size > 0 and slots > 0 then
-    ids, served, members = takeTurns(groups, slots)
+    ids, served, removalAt = takeTurns(groups, slots)
     assert(PlainJobs.areDelayed(queue, ids))
   end
 
   local records, taskIds, grants, hasPolicy = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
   local prefix, workerId, leaseMs = queueName .. ':', worker.id, worker.leaseMs
   for index = 1, #ids do
-    local id, group = ids[index], served and served[index]
-    local state, scheduledAt, ownQueue, job, attempts, work, others, started, _, _, _, _, _, _, schedule =
-      unpackRecord(records[index])
+    local id = ids[index]
+    -- stylua: ignore
+    local state, scheduledAt, ownQueue, job, attempts, work, group, sequence, others,
+      started, _, _, _, _, _, _, schedule = unpackRecord(records[index])
     assert(state == 'waiting' and attempts == 0 and scheduledAt <= now and ownQueue == queueName and work)
-    assert(not (started or schedule) and (others and others.group) == (group and group.name))
+    assert(not (started or schedule) and group == (served and served[index].name))
     local taskId, details = prefix .. id, nil
     if hasPolicy[job] == nil then
       hasPolicy[job] = next(worker.can['job:' .. job]) ~= nil
@@ -93,19 +94,22 @@ return function(queue, groups, turn)
       others = others or {}
       details = begin(others, job, scheduledAt, hasPolicy[job] and worker)
     end
-    if group then
-      group.running[taskId] = true
+    if served then
+      served[index].running[taskId] = true
     end
-    records[index] =
-      pack('running', scheduledAt, queueName, job, 1, work, others, now, nil, workerId, nil, 1, token, leaseMs)
-    taskIds[index], grants[index] = taskId, { taskId, id, digits(scheduledAt), work, details }
+    -- stylua: ignore
+    records[index] = pack(
+      'running', scheduledAt, queueName, job, 1, work, group, sequence, others,
+      now, nil, workerId, nil, 1, token, leaseMs
+    )
+    taskIds[index], grants[index] = taskId, { taskId, id, digits(scheduledAt), work, group or false, details }
   end
 
   return function()
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.sendPairs('ZADD', Call.key('leases'), digits(now + leaseMs), taskIds)
-    for group, own in pairs(members or Values.NONE) do
-      Bulk.send('ZREM', Groups.backlogOf(group), own)
+    if removalAt then
+      Writes.addEach(#ids, removalAt)
     end
     PlainJobs.activate(queue, ids, served ~= nil)
     return grants

@@ -15,7 +15,7 @@ local Writes = require('storage.writes')
 local now, unpackRecord = Call.now, cmsgpack.unpack
 
 local LIMIT = constants.DEFAULTS.history.job.succeeded
-local PLAIN_FIELDS, PLAIN_ENDING = { group = true, policy = true, trace = true, first = true }, { result = true }
+local PLAIN_FIELDS, PLAIN_ENDING = { policy = true, trace = true, first = true }, { result = true }
 
 ---@param queue Queue
 ---@param job string
@@ -28,7 +28,7 @@ return function(queue, job, byEnd, added)
   assert(#ids == surplus and surplus <= added)
   local records, endedAts, results = Writes.readMany('HMGET', Run.key, ids), {}, {}
   for index = 1, surplus do
-    local state, _, ownQueue, ownJob, attempts, work, others, _, finishedAt = unpackRecord(records[index])
+    local state, _, ownQueue, ownJob, attempts, work, _, _, others, _, finishedAt = unpackRecord(records[index])
     assert(state == 'succeeded' and attempts == 1 and finishedAt < now and ownQueue == queue.name and ownJob == job)
     assert(work)
     endedAts[index] = finishedAt

@@ -27,9 +27,6 @@ local function detailsOf(run, task, worker)
   if run.labels then
     details.labels = run.labels
   end
-  if run.group then
-    details.group = run.group
-  end
   if not task.implied then
     details.attempt = task.lease.attempt
     details.fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil
@@ -52,6 +49,6 @@ end
 ---@return table
 return function(run, task, worker)
   local detailed = not task.implied or run.schedule or run.origin or run.trace or run.labels or next(run.policy)
-  local details = detailed and detailsOf(run, task, worker) or run.group and { group = run.group } or nil
-  return { task.id, run.id, digits(run.scheduledAt), Run.work(run), details }
+  local details = detailed and detailsOf(run, task, worker) or nil
+  return { task.id, run.id, digits(run.scheduledAt), Run.work(run), run.group or false, details }
 end

@@ -31,6 +31,16 @@ local function split(id)
   return id:sub(1, colon - 1), id:sub(colon + 1)
 end
 
+-- The part of a backlog for runs that are new and have no priority, which is mostly the only one.
+local USUAL_PART = 'new-0'
+
+---@param parts table<string, integer>
+---@return table<string, integer>|integer # A bare count, unless there is another part than the usual one.
+local function encodeParts(parts)
+  local part, count = next(parts)
+  return not part and 0 or part == USUAL_PART and not next(parts, part) and count or parts
+end
+
 -- The usual fields are bare values, and the rest a map, for the reason that run-codec.lua gives.
 local stored = Records.open(Call.key('groups'), {
   idField = 'id',
@@ -38,11 +48,14 @@ local stored = Records.open(Call.key('groups'), {
     local opened, parts, running, turn, size = group.opened, group.parts, group.running, group.turn, group.size
     group.queue, group.name, group.opened, group.parts = nil, nil, nil, nil
     group.running, group.turn, group.size = nil, nil, nil
-    return cmsgpack.pack(opened, parts, running, turn, size, next(group) and group or nil)
+    return cmsgpack.pack(opened, encodeParts(parts), running, turn, size, next(group) and group or nil)
   end,
   decode = function(packed, id)
     local opened, parts, running, turn, size, others = cmsgpack.unpack(packed)
     local queue, name = split(id)
+    if type(parts) == 'number' then
+      parts = parts > 0 and { [USUAL_PART] = parts } or {}
+    end
     -- stylua: ignore
     local group = {
       id = id, queue = queue, name = name,

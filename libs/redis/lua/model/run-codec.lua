@@ -86,13 +86,17 @@ end
 local function encodeFormat2(run)
   local state, scheduledAt, queue, job, attempts = run.state, run.scheduledAt, run.queue, run.job, run.attempts
   local work, startedAt, finishedAt, schedule = run.work, run.startedAt, run.finishedAt, run.schedule
+  local group, sequence = run.group, run.sequence
   -- What is left after these are cleared is the map of other fields.
   run.state, run.scheduledAt, run.queue, run.job, run.attempts, run.work = nil, nil, nil, nil, nil, nil
+  if group then
+    run.group, run.sequence = nil, nil
+  end
   if run.policy == NONE or not next(run.policy) then
     run.policy = nil
   end
   if not (startedAt or finishedAt or schedule) then
-    return pack(state, scheduledAt, queue, job, attempts, work, next(run) and run or nil)
+    return pack(state, scheduledAt, queue, job, attempts, work, group, sequence, next(run) and run or nil)
   end
 
   local concurrencyPolicy, previous, catchUpLimit = run.concurrencyPolicy, run.previous, run.catchUpLimit
@@ -115,12 +119,12 @@ local function encodeFormat2(run)
   local others = next(run) and run or nil
   if not schedule then
     return pack(
-      state, scheduledAt, queue, job, attempts, work, others,
+      state, scheduledAt, queue, job, attempts, work, group, sequence, others,
       startedAt, finishedAt, worker, firstMs, running, lease.token, lease.ms
     )
   end
   return pack(
-    state, scheduledAt, queue, job, attempts, work, others,
+    state, scheduledAt, queue, job, attempts, work, group, sequence, others,
     startedAt, finishedAt, worker, firstMs, running, lease.token, lease.ms,
     schedule, concurrencyPolicy, previous, not finishedAt and catchUpLimit or nil
   )
@@ -131,7 +135,7 @@ end
 ---@param state string|table A map, in format 1.
 ---@return table
 local function build(
-  id, state, scheduledAt, queue, job, attempts, work, others,
+  id, state, scheduledAt, queue, job, attempts, work, group, sequence, others,
   startedAt, finishedAt, worker, firstMs, running, token, leaseMs,
   schedule, concurrencyPolicy, previous, catchUpLimit
 )
@@ -150,6 +154,9 @@ local function build(
   if schedule then
     run.schedule, run.concurrencyPolicy = schedule, concurrencyPolicy
     run.previous, run.catchUpLimit = previous, catchUpLimit
+  end
+  if group then
+    run.group, run.sequence = group, sequence
   end
   if token then
     run.lease = { token = token, attempt = 1, ms = leaseMs }

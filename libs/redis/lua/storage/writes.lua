@@ -20,7 +20,13 @@ local Writes = {
   ofWrongType = {},
 }
 
----@type string[][]
+---@alias CommandAt fun(index: integer): string, string, ...: string
+
+---@class Batch
+---@field size integer
+---@field commandsAt CommandAt[]
+
+---@type (string[]|Batch)[]
 local commands = {}
 local count = 0
 
@@ -44,6 +50,21 @@ local hooks = {}
 function Writes.add(command)
   count = count + 1
   commands[count], lastByName[command[1]] = command, command
+end
+
+-- Adds the same commands for each index up to `size`, and saves making a table for each. The
+-- functions are called only when it is too late to fail, so they must do no more than look values up.
+---@param size integer
+---@param ... CommandAt
+function Writes.addEach(size, ...)
+  if size > 0 then
+    count = count + 1
+    commands[count] = { size = size, commandsAt = { ... } }
+    for _, commandAt in ipairs({ ... }) do
+      local example = { commandAt(1) }
+      lastByName[example[1]] = example
+    end
+  end
 end
 
 -- Gets a key of the wrong type out of the way.
@@ -152,15 +173,36 @@ end
 -- and the only hashes that are written unchecked are BullMQ's jobs, whose work is in the ledger.
 local TOLERANT = { ZREM = true, SREM = true, HDEL = true, LREM = true, HSET = true }
 
----@param command string[]
-local function send(command)
-  if not TOLERANT[command[1]] then
-    call(unpack(command))
-    return
-  end
-  local reply = try(unpack(command))
+---@param reply any To a tolerant command.
+local function checkReply(reply)
   if type(reply) == 'table' and not reply.err:find('WRONGTYPE', 1, true) then
     error(reply.err, 0)
+  end
+end
+
+---@param command string[]
+local function send(command)
+  if TOLERANT[command[1]] then
+    checkReply(try(unpack(command)))
+  else
+    call(unpack(command))
+  end
+end
+
+---@param batch Batch
+local function sendBatch(batch)
+  local commandsAt, isTolerant = batch.commandsAt, {}
+  for place, commandAt in ipairs(commandsAt) do
+    isTolerant[place] = TOLERANT[commandAt(1)]
+  end
+  for index = 1, batch.size do
+    for place = 1, #commandsAt do
+      if isTolerant[place] then
+        checkReply(try(commandsAt[place](index)))
+      else
+        call(commandsAt[place](index))
+      end
+    end
   end
 end
 
@@ -191,7 +233,9 @@ function Writes.commit()
   end
   for index = 1, count do
     local command = commands[index]
-    if not command[ARGUMENTS_A_COMMAND] then
+    if command.size then
+      sendBatch(command)
+    elseif not command[ARGUMENTS_A_COMMAND] then
       send(command)
     else
       for first = 3, #command, ARGUMENTS_A_COMMAND do

@@ -80,6 +80,7 @@ export type EncodedGrant = [
   id: string,
   scheduledAt: Digits,
   work: string,
+  group: string | false,
   details?: GrantDetails,
 ];
 
@@ -90,7 +91,6 @@ export interface GrantDetails {
   /** What its lateness counts from, unless that is `scheduledAt`. */
   dueAt?: number;
   schedule?: string;
-  group?: string;
   lastSuccess?: number;
   idempotencyKey?: string;
   labels?: Record<string, string>;
