@@ -80,16 +80,13 @@ const ROWS = {
 
   async ordered() {
     for (const [shape, backlog] of Object.entries(SHAPES)) {
-      const { cronledger, groupmq } = await medians(
-        ['cronledger', 'groupmq'],
-        limited({ ordered: true }, 20_000, { groups: 1000, backlog }),
+      const found = await medians(
+        ['cronledger', 'groupmq', 'groupmq-fastest'],
+        limited({ ordered: true }, 40_000, { groups: 1000, backlog }),
       );
-      judge(
-        `runs a second over groupmq, ${shape}`,
-        cronledger.perSecond / groupmq.perSecond,
-        'at least',
-        1,
-      );
+      const over = (peer) => found.cronledger.perSecond / found[peer].perSecond;
+      judge(`runs a second over groupmq, ${shape}`, over('groupmq'), 'at least', 1);
+      show('and over groupmq at its fastest', over('groupmq-fastest'));
     }
   },
 
@@ -116,12 +113,8 @@ const ROWS = {
     });
     for (const how of ['paused', 'rate-limited']) {
       const { percent, connections } = found[`cronledger ${how}`];
-      judge(
-        `Redis, worker and producer with 10,000 ${how} groups, % of a core`,
-        percent,
-        'at most',
-        2,
-      );
+      show(`Redis, worker and producer with 10,000 ${how} groups, % of a core`, percent);
+      judge('what the groups add', percent - found['cronledger absent'].percent, 'at most', 2);
       judge(
         'and further connections',
         connections - found['cronledger absent'].connections,

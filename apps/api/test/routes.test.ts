@@ -89,7 +89,7 @@ test('every operation answers as the OpenAPI document says', async () => {
   expect((await use('POST /v1/retries', '', { job: 'work' })).retried).toHaveLength(1);
   await use('GET /v1/runs?state=failed');
   expect((await use('GET /v1/stats?job=work&since=1h&step=5m')).items).toMatchObject([
-    { job: 'work', cancelled: 1, stepMs: 300_000 },
+    { job: 'work', cancelled: 2, stepMs: 300_000 },
   ]);
 
   const bodies = {

@@ -78,3 +78,25 @@ test('a job from a plain Queue is restored too, once it is a run', async () => {
   await world.startWorker({ handlers: { late: () => 'done' } });
   await expect.poll(() => world.runs()).toMatchObject([{ state: 'succeeded', result: 'done' }]);
 });
+
+// At the audit's usual pace, a round of these would take five minutes.
+test.each([
+  ['one is removed', (queue, id) => queue.remove(id)],
+  ['one is put off', async (queue, id) => (await queue.getJob(id)).changeDelay(24 * HOUR)],
+  ['a few are cleaned', (queue) => queue.clean(0, 3, 'delayed')],
+  ['all are drained, which has no event', (queue) => queue.drain(true)],
+])('the jobs of a long backlog are soon restored when %s', async (_, tamper) => {
+  const world = await createWorld({ startAt: '2025-01-01T00:00Z' });
+  const [queue, count] = [world.queue(), 3000];
+  const [{ id }] = await world.ledger.enqueueMany(
+    Array.from({ length: count }, () => ({ job: 'work', delay: '1h' })),
+  );
+  await world.startWorker();
+  await expect.poll(() => world.raw.hexists(`${world.keys.base}audit`, 'eventCursors')).toBe(1);
+  await tamper(queue, id);
+  const isDueInTime = async () =>
+    (await world.raw.zcount(queue.toKey('delayed'), 0, (world.now() + 2 * HOUR) * 4096)) === count;
+  await expect
+    .poll(() => (world.travel(1000), isDueInTime()), { interval: 250, timeout: 15_000 })
+    .toBe(true);
+});

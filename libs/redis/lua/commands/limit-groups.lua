@@ -8,7 +8,8 @@
 local Queue = require('bullmq.queue')
 local Group = require('model.group')
 local Queues = require('model.queues')
-local Rotation = require('model.rotation')
+-- It places the edited groups when the call ends.
+local _ = require('model.rotation')
 local Script = require('storage.script')
 local Writes = require('storage.writes')
 
@@ -22,7 +23,7 @@ return Script.run(function(input)
     Queues.noteSettingsChanged(queue.name)
   end
   if input.limits or input.cursor then
-    cursor, page = unpack(Writes.read('ZSCAN', Rotation.sizesOf(queue.name), input.cursor or '0', 'COUNT', BATCH))
+    cursor, page = unpack(Writes.read('ZSCAN', Queues.groupsOf(queue.name), input.cursor or '0', 'COUNT', BATCH))
   end
   for index = 1, #page, 2 do
     Group.edit(queue.name, page[index])

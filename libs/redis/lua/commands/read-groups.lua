@@ -5,7 +5,7 @@
 
 local viewOf = require('lifecycle.group-view')
 local Group = require('model.group')
-local Rotation = require('model.rotation')
+local Queues = require('model.queues')
 local Script = require('storage.script')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
@@ -30,7 +30,7 @@ end
 
 ---@param input { queue: string, names?: string[], limit: integer, after?: { name: string, backlog: integer } }
 return Script.run(function(input)
-  local key, views = Rotation.sizesOf(input.queue), {}
+  local key, views = Queues.groupsOf(input.queue), {}
   local first = input.after and rankAfter(key, input.after) or 0
   for _, name in ipairs(input.names or Writes.read('ZRANGE', key, first, first + input.limit - 1)) do
     local group = Group.find(input.queue, name)

@@ -2,6 +2,7 @@
 -- waiting runs are new, due and without a priority. So its counts alone say whether it has a turn.
 
 local FastPath = require('fast-path.fast-path')
+local Queues = require('model.queues')
 local Bulk = require('storage.bulk')
 local Call = require('storage.call')
 local Values = require('storage.values')
@@ -171,7 +172,7 @@ function Groups.save(groups)
       idleIds[#idleIds + 1], idleNames[#idleNames + 1] = id, group.name
     end
   end
-  local bySize = key('group-sizes', groups.queue.name)
+  local bySize = Queues.groupsOf(groups.queue.name)
   Bulk.sendPairs('HSET', RECORDS, ids, records)
   Bulk.sendPairs('ZADD', bySize, sizes, resized)
   Bulk.send('HDEL', RECORDS, idleIds)

@@ -1,7 +1,9 @@
 -- Undoes what has been done from outside: to the queues by hand, by another version of BullMQ or by a
 -- process that died with a job under BullMQ's own lock, and any damage that would stop work silently.
--- It goes round all tasks, groups and schedules, a batch a second.
+-- It goes round all tasks, groups and schedules, a batch a second. The batches of tasks and groups are
+-- small for as long as the queues' events tell of every change, so that a backlog costs little to keep.
 
+local readChanges = require('bullmq.changes')
 local Finished = require('bullmq.finished')
 local Foreign = require('bullmq.foreign')
 local Inspect = require('bullmq.inspect')
@@ -32,14 +34,16 @@ local Writes = require('storage.writes')
 local now = Call.now
 
 local EVERY_MS = 1000
-local TASKS_A_STEP = 500
+local FULL_STEP, SMALL_STEP = { tasks = 500, groups = 50 }, { tasks = 10, groups = 5 }
 local SCHEDULES_A_STEP = 50
-local GROUPS_A_STEP = 50
 local QUEUES_SHED_A_STEP = 5
 
 local PROGRESS = Call.key('audit')
 
 local Audit = {}
+
+-- How many jobs this call has had to put right.
+local mended = 0
 
 -- Makes a task's job agree with the ledger.
 ---@param id string
@@ -61,12 +65,14 @@ function Audit.mend(id)
     or state == 'wait' and Inspect.isLost(queue, jobId, task.readyAt or now)
   then
     Transitions.restoreJob(task)
+    mended = mended + 1
   elseif
     state == 'delayed'
     and task.readyAt
     and Jobs.delayedUntil(queue, jobId) > math.max(Transitions.jobTime(task), now)
   then
     Transitions.placeJob(task)
+    mended = mended + 1
   end
 end
 
@@ -133,19 +139,21 @@ function Audit.checkImpliedTask(run)
   end
 end
 
-local function checkRuns()
-  for _, id in ipairs(nextPage('HSCAN', Task.key, 'cursor', TASKS_A_STEP)) do
+---@param count integer
+local function checkRuns(count)
+  for _, id in ipairs(nextPage('HSCAN', Task.key, 'cursor', count)) do
     Audit.checkRecordedTask(id)
   end
   local open = Indexes.all.open
-  for _, run in ipairs(Run.allListedIn(open, nextPage('ZSCAN', open, 'runCursor', TASKS_A_STEP), Run.isOpen)) do
+  for _, run in ipairs(Run.allListedIn(open, nextPage('ZSCAN', open, 'runCursor', count), Run.isOpen)) do
     RunIntegrity.checkProgress(run)
     Audit.checkImpliedTask(run)
   end
 end
 
-local function checkGroups()
-  local ids = nextPage('HSCAN', Group.key, 'groupCursor', GROUPS_A_STEP)
+---@param count integer
+local function checkGroups(count)
+  local ids = nextPage('HSCAN', Group.key, 'groupCursor', count)
   Group.prefetch(ids)
   for _, id in ipairs(ids) do
     GroupIntegrity.checkRecord(id)
@@ -160,6 +168,7 @@ local function makeRoom()
   end
 end
 
+---@return Changes
 local function checkQueues()
   local served = {}
   for _, worker in ipairs(Workers.all()) do
@@ -170,6 +179,26 @@ local function checkQueues()
   for name in pairs(served) do
     recoverStalled(Queue.get(name))
   end
+  local readable, cursors = pcall(cjson.decode, Hash.get(PROGRESS, 'eventCursors'))
+  local changes = readChanges(Values.keys(served), readable and type(cursors) == 'table' and cursors or {})
+  Hash.set(PROGRESS, 'eventCursors', cjson.encode(changes.cursors))
+  for _, id in ipairs(changes.taskIds) do
+    Audit.mend(id)
+  end
+  return changes
+end
+
+-- What has happened unannounced to one task may have happened to any, so a whole round is in full steps.
+local function checkTasks()
+  local changes, stepsLeft = checkQueues(), tonumber(Hash.get(PROGRESS, 'fullSteps')) or 0
+  local step, announced = (stepsLeft > 0 or changes.incomplete) and FULL_STEP or SMALL_STEP, mended
+  checkRuns(step.tasks)
+  checkGroups(step.groups)
+  if changes.cleaned or mended > announced or Damage.isNew() then
+    local most = math.max(Writes.read('HLEN', Task.key), SortedSet.count(Indexes.all.open))
+    stepsLeft = math.ceil(most / FULL_STEP.tasks) + 1
+  end
+  Hash.set(PROGRESS, 'fullSteps', stepsLeft > 1 and Values.digits(stepsLeft - 1) or nil)
 end
 
 -- After the clock was set back it makes a whole round at once, to find those that are stalled.
@@ -195,9 +224,7 @@ function Audit.step()
   elseif not hasRested() then
     return Hash.has(PROGRESS, 'hurrying') and checkSchedules()
   end
-  checkRuns()
-  checkGroups()
-  checkQueues()
+  checkTasks()
   if Writes.isFull() then
     makeRoom()
   end

@@ -4,6 +4,7 @@ local Finished = require('bullmq.finished')
 local Queue = require('bullmq.queue')
 local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
+local Queues = require('model.queues')
 local Rotation = require('model.rotation')
 local Task = require('model.task')
 local Call = require('storage.call')
@@ -96,7 +97,7 @@ function GroupIntegrity.check(queue, name)
     Entries.ensure(Rotation.timersOf(queue), name, group.wakeAt)
   end
   if group.size then
-    Entries.ensure(Rotation.sizesOf(queue), name, group.size)
+    Entries.ensure(Queues.groupsOf(queue), name, group.size)
   end
   if group.paused then
     Entries.ensure(Rotation.pausesOf(queue), name, Call.now, true)

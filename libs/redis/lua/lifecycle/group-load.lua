@@ -5,6 +5,7 @@ local Inspect = require('bullmq.inspect')
 local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
 local GroupLimits = require('model.group-limits')
+local Queues = require('model.queues')
 local Rotation = require('model.rotation')
 local Task = require('model.task')
 local Call = require('storage.call')
@@ -74,7 +75,7 @@ return function(queue)
   budget = budget - #names
   if #names > limit then
     held, budget = 0, budget - limit
-    for _, name in ipairs(SortedSet.upTo(Rotation.sizesOf(queue.name), -1, limit)) do
+    for _, name in ipairs(SortedSet.upTo(Queues.groupsOf(queue.name), -1, limit)) do
       local own, free = measure(queue.name, name)
       held = held + own - free
     end

@@ -180,6 +180,11 @@ local RULES = {
   { '^group%-timers:(.*)', 'zset', entry = groupsWith('wakeAt') },
   { '^group%-sizes:(.*)', 'zset', entry = groupsWith('size') },
   { '^group%-pauses:(.*)', 'zset', entry = groupsWith('paused') },
+  { '^group%-expiry$', 'zset', entry = function(key, id)
+    if not (Group.get(id) or {}).expiresAt then
+      Entries.drop(key, id)
+    end
+  end },
 
   { '^schedules$', 'hash', entry = checkSchedule },
   { '^definitions$', 'hash', entry = checkSchedule, again = function(_, name)
@@ -245,7 +250,7 @@ local RULES = {
 for kind, patterns in pairs({
   zset = {
     'queues', 'stalled', 'removals', 'outbox', 'producers', 'expiry:', 'tombstones:', 'workers:', 'processes:',
-    'successes:', 'roster:leases:', 'group%-expiry',
+    'successes:', 'roster:leases:',
   },
   hash = {
     'audit', 'cutovers', 'overrides', 'conditions', 'receipts:', 'referents:', 'roster:replicas:', 'roster:versions',

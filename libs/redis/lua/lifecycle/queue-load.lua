@@ -5,6 +5,7 @@ local Inspect = require('bullmq.inspect')
 local Queue = require('bullmq.queue')
 local Placement = require('gates.placement')
 local loadOfGroups = require('lifecycle.group-load')
+local Queues = require('model.queues')
 local Rotation = require('model.rotation')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
@@ -42,7 +43,7 @@ return function(name)
     concurrency = queue.concurrency,
     rateLimit = queue.rateLimit,
     perGroup = queue.perGroup,
-    groups = SortedSet.count(Rotation.sizesOf(name), -1),
+    groups = SortedSet.count(Queues.groupsOf(name), -1),
     pausedGroups = longestPauses(name),
     unserved = {},
   }

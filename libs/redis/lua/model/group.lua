@@ -3,6 +3,7 @@
 
 local Call = require('storage.call')
 local Records = require('storage.records')
+local Writes = require('storage.writes')
 
 ---@class Group
 ---@field id string `<queue>:<name>`
@@ -133,5 +134,9 @@ function Group.countRunning(group)
   end
   return count
 end
+
+Writes.beforeCommit(function()
+  assert(not changed[1], 'a script that edits a group must require model.rotation')
+end)
 
 return Group

@@ -3,7 +3,6 @@
 
 local Finished = require('bullmq.finished')
 local Queue = require('bullmq.queue')
-local Rotation = require('model.rotation')
 local TaskId = require('model.task-id')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
@@ -19,6 +18,13 @@ local Queues = {
   -- By when to look whether each is empty.
   EMPTYING = Call.key('queues', 'emptying'),
 }
+
+-- A queue's groups, largest backlog first.
+---@param name string
+---@return string
+function Queues.groupsOf(name)
+  return Call.key('group-sizes', name)
+end
 
 ---@param name string
 function Queues.noteUsed(name)
@@ -37,7 +43,7 @@ function Queues.hasSettings(name)
   local queue = Queue.get(name)
   return queue.paused
     or (queue.concurrency or queue.rateLimit or queue.perGroup) ~= nil
-    or SortedSet.count(Rotation.sizesOf(name)) > 0
+    or SortedSet.count(Queues.groupsOf(name)) > 0
 end
 
 -- Lists it, until it is found to have neither jobs nor settings.

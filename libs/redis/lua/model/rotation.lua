@@ -7,6 +7,7 @@ local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
 local GroupLimits = require('model.group-limits')
 local GroupOverruns = require('model.group-overruns')
+local Queues = require('model.queues')
 local StartLog = require('model.start-log')
 local Call = require('storage.call')
 local SortedSet = require('storage.sorted-set')
@@ -41,13 +42,6 @@ end
 ---@return string
 function Rotation.timersOf(queue)
   return key('group-timers', queue)
-end
-
--- A queue's groups, largest backlog first.
----@param queue string
----@return string
-function Rotation.sizesOf(queue)
-  return key('group-sizes', queue)
 end
 
 -- A queue's paused groups, by when each was paused.
@@ -131,7 +125,7 @@ local function keepOrDelete(group, overrunEndsAt)
     expiresAt = expiresAt > now and expiresAt or nil
   end
   if group.size ~= listedSize then
-    setScore(group, 'size', listedSize, Rotation.sizesOf(group.queue), group.name)
+    setScore(group, 'size', listedSize, Queues.groupsOf(group.queue), group.name)
   end
   if group.expiresAt ~= expiresAt then
     setScore(group, 'expiresAt', expiresAt, Rotation.EXPIRY, group.id)

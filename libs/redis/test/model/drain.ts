@@ -30,7 +30,7 @@ export async function drain(simulation) {
     ];
     idle = times.length > 0 ? 0 : idle + 1;
     if (idle > MAX_IDLE_ROUNDS || round > MAX_ROUNDS)
-      throw new Error(`these wait for ever: ${JSON.stringify([...tasks.values()])}`);
+      throw new Error(`these wait for ever: ${JSON.stringify([...tasks.values(), ...groups])}`);
     if (simulation.attemptsOf(CAPABLE.id).length === 0)
       await simulation.do(
         'advance',

@@ -148,6 +148,7 @@ export class Simulation {
   }
 
   groups(action, ...given) {
+    if (action === 'resume') this.waitRules.noteResume(...given);
     return this.ledger.groups[action](...given);
   }
 

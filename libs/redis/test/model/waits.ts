@@ -13,6 +13,10 @@ export class WaitRules {
     this.#holds.set(scope, Math.max(at ?? now + delayMs, this.#holds.get(scope) ?? 0));
   }
 
+  noteResume(queue, group) {
+    this.#holds.delete(`${queue}:${group}`);
+  }
+
   noteReport(task, { cause, wait }, now) {
     if (wait) this.#waits.set(task.id, now + wait.delayMs);
     if (wait?.hold) this.noteHold(task, wait, now);
