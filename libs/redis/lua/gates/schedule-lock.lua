@@ -58,14 +58,14 @@ local function runAhead(run)
 end
 
 -- The tasks of other runs that hold the lock. A stranded one is put out of it, and must wait its
--- turn if a worker for it comes back.
+-- turn if a worker for it comes back. One that has not started is there only through damage.
 ---@param run Run
 ---@return Task[]
 function ScheduleLock.holdersAgainst(run)
   local lock, tasks = LOCKS .. run.schedule, {}
   for _, task in ipairs(Holders.others(lock, run)) do
     local holder = not task.lease and Transitions.runOf(task)
-    if task.deleted or holder and holder.running == 0 and isStranded(holder, run) then
+    if task.deleted or holder and (holder.attempts == 0 or holder.running == 0 and isStranded(holder, run)) then
       Set.remove(lock, task.id)
     else
       tasks[#tasks + 1] = task

@@ -281,7 +281,7 @@ export class Simulation {
     const orphans = [...tasks.values()].filter(({ lease, run }) => lease?.stop && !runs.has(run));
     const isExcused = (fault) =>
       HARMLESS.some((harmless) => harmless.test(fault)) ||
-      orphans.some(({ id }) => fault.includes(id));
+      orphans.some(({ id, run }) => fault.includes(id) || fault.endsWith(`beside ${run}`));
     const left = faults.filter((fault) => !this.repaired || !isExcused(fault));
     if (left.length > 0) throw new Error(left.join('\n'));
   }
