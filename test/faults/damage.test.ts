@@ -33,8 +33,13 @@ function tear(folder) {
   const log = readFileSync(path, 'latin1');
   const { base } = keysOf('cronledger');
   const index = `${base}runs:open\r\n`;
-  const cut = log.lastIndexOf(`ZADD\r\n$${index.length - 2}\r\n${index}`);
-  expect(log.slice(log.lastIndexOf('MULTI', cut), cut).includes(`${base}runs\r\n`)).toBe(true);
+  const indexing = `ZADD\r\n$${index.length - 2}\r\n${index}`;
+  const followsRecords = (at) =>
+    log.slice(log.lastIndexOf('MULTI', at), at).includes(`${base}runs\r\n`);
+  let cut = log.lastIndexOf(indexing);
+  // Scripts differ in which of the two they write first.
+  while (cut > 0 && !followsRecords(cut)) cut = log.lastIndexOf(indexing, cut - 1);
+  expect(cut).toBeGreaterThan(0);
   truncateSync(path, cut);
 }
 

@@ -1,18 +1,15 @@
 // Follows the tutorial as a reader does: its own commands and files, from a real `nest new` on.
 import { exec } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { blocksOf } from '../docs/blocks.js';
 import { freePort, ownRedis } from '../support/own-redis.js';
 import { startNode } from '../support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
 
-const page = readFileSync('docs/getting-started/tutorial.md', 'utf8');
-const blocks = (language) =>
-  [...page.matchAll(/^```(\w+)\n(.*?)^```/gms)].flatMap(([, is, code]) =>
-    is === language ? code : [],
-  );
+const blocks = (language) => blocksOf('docs/getting-started/tutorial.md', language);
 
 /** The tutorial's one block of commands that has this text. */
 function step(text) {
