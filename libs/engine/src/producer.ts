@@ -2,6 +2,7 @@ import type { Store } from '#redis';
 import { Presence } from './operations/presence.js';
 import { PartitionProducer } from './partition-producer.js';
 import { startPointerSweeper } from './pointer-sweeper.js';
+import { Relay } from './relay.js';
 import type { Service } from './service.js';
 import type { Loop } from './support/loop.js';
 import { newProcessId } from './support/process-id.js';
@@ -16,6 +17,7 @@ export class Producer implements Service {
   readonly id = newProcessId();
   readonly #partitionProducers: PartitionProducer[];
   readonly #presence: Presence;
+  readonly #relay: Relay;
   readonly #upgrader: Loop;
   readonly #pointerSweeper: Loop | undefined;
   #stopping: Promise<void> | undefined;
@@ -24,6 +26,7 @@ export class Producer implements Service {
     this.#partitionProducers = store.partitions.map(
       (partition) => new PartitionProducer(this.id, partition),
     );
+    this.#relay = new Relay(store);
     this.#upgrader = startUpgrader(store);
     this.#pointerSweeper = startPointerSweeper(store);
     this.#presence = new Presence(store, this.id, () => ({
@@ -49,5 +52,6 @@ export class Producer implements Service {
   async #stop(): Promise<void> {
     const parts = [this.#presence, this.#upgrader, ...this.#partitionProducers];
     await Promise.all([...parts.map((part) => part.stop()), this.#pointerSweeper?.stop()]);
+    await this.#relay.stop();
   }
 }

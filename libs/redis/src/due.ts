@@ -5,6 +5,8 @@ import { listOf } from './scripts/lua-list.js';
 export interface Due {
   /** Those with a job that is ready now. */
   queues: string[];
+  /** Whether an outbox is waiting to be delivered. */
+  relay: boolean;
   produceAt?: number;
   sweepAt?: number;
   readyAt?: number;

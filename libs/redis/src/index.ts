@@ -26,6 +26,7 @@ export * from './private/scratch.js';
 export * from './private/server.js';
 export * from './production.js';
 export * from './queues.js';
+export * from './relay.js';
 export * from './repair.js';
 export * from './replicas.js';
 export { timeOrNull } from './run-record.js';

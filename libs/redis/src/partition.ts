@@ -47,6 +47,7 @@ interface Envelope {
   createdAt: string;
   partitions: number;
   outcomes: LuaList<EncodedOutcome>;
+  relay?: true;
   damage: LuaList<Damage>;
 }
 
@@ -55,6 +56,7 @@ export interface Host {
   logger: Logger;
   run: (keys: Keys, script: ScriptName, input: object) => Promise<RawReply>;
   onOutcome: (outcome: Outcome) => void;
+  onRelay: (partition: Partition) => void;
   onLost: () => void;
 }
 
@@ -81,7 +83,7 @@ export class Partition {
   async call<Name extends ScriptName>(
     script: Name,
     input: InputOf<Name>,
-  ): Promise<Reply<OutputOf<Name>> & { partitions: number; damage: Damage[] }> {
+  ): Promise<Reply<OutputOf<Name>> & { partitions: number; relay: boolean; damage: Damage[] }> {
     const reply = await this.host.run(this.keys, script, input);
     const envelope = JSON.parse(reply[0]) as Envelope;
     const { now, version, createdAt, partitions, outcomes } = envelope;
@@ -89,11 +91,12 @@ export class Partition {
     this.#createdAt = createdAt;
     this.version = version;
     for (const outcome of listOf(outcomes)) this.host.onOutcome(decodeOutcome(outcome));
+    if (envelope.relay) this.host.onRelay(this);
     const damage = listOf(envelope.damage);
     // A repair tells its own caller.
     if (script !== 'repair') logDamage(this.logger, this.index, damage);
     const { 0: result } = JSON.parse(reply[1]) as { 0: OutputOf<Name> };
-    return { now, result, partitions, damage };
+    return { now, result, partitions, relay: envelope.relay ?? false, damage };
   }
 
   /** The id of a run that is not a tick's own. It begins with this partition, and has no hyphen. */

@@ -25,6 +25,8 @@ export interface StoreEvents {
   outcome: [Outcome];
   /** A run's first attempt has started here. */
   start: [{ job: string; queue: string; lateMs: number }];
+  /** A partition has an outbox that is waiting to be delivered. */
+  relay: [Partition];
   /** Redis no longer has the ledger. */
   lost: [];
 }
@@ -143,6 +145,7 @@ export class Store extends EventEmitter<StoreEvents> {
       logger: this.logger,
       run: (...call) => this.#run(...call),
       onOutcome: (outcome) => this.emit('outcome', outcome),
+      onRelay: (partition) => this.emit('relay', partition),
       onLost: () => this.#noteLoss(),
     });
   }

@@ -6,6 +6,7 @@ import {
   heartbeat,
   produce,
   readDue,
+  relayAll,
   type Store,
   sweep,
   type Turn,
@@ -73,11 +74,13 @@ export class Stage {
       await this.#supervise();
       const {
         queues,
+        relay,
         produceAt = Infinity,
         sweepAt = Infinity,
         readyAt = Infinity,
       } = await readDue(this.store.home);
-      if (produceAt <= now) await this.#produce();
+      if (relay) await relayAll(this.store);
+      else if (produceAt <= now) await this.#produce();
       else if (sweepAt <= now) await sweep(this.store.home);
       else if (this.#unasked.length > 0) await this.#start(this.#unasked.splice(0));
       else if (queues.length > 0) await this.#start(queues);

@@ -4,6 +4,7 @@ import type { Overrunning } from '../executors/overruns.js';
 import { Presence } from '../operations/presence.js';
 import { startPointerSweeper } from '../pointer-sweeper.js';
 import type { Tracing } from '../operations/tracing.js';
+import { Relay } from '../relay.js';
 import type { Service } from '../service.js';
 import type { Loop } from '../support/loop.js';
 import { newProcessId } from '../support/process-id.js';
@@ -29,6 +30,7 @@ export class Worker implements Service {
   readonly #parts: PartitionWorker[];
   readonly #presence: Presence;
   readonly #pointerSweeper: Loop | undefined;
+  readonly #relay: Relay;
   readonly #upgrader: Loop;
   readonly #stopListening: () => void;
   #stopping: Promise<void> | undefined;
@@ -51,6 +53,7 @@ export class Worker implements Service {
       phase: 'working',
     };
     this.#parts = store.partitions.map((one) => new PartitionWorker(this.#context, one));
+    this.#relay = new Relay(store);
     this.#upgrader = startUpgrader(store);
     this.#stopListening = onUncaughtError({
       onError: (error, origin) => this.#suspect(error, origin),
@@ -120,6 +123,7 @@ export class Worker implements Service {
     this.#stopListening();
     await Promise.all([
       this.#presence.stop(),
+      this.#relay.stop(),
       this.#upgrader.stop(),
       this.#pointerSweeper?.stop(),
       context.executors.close(),

@@ -12,6 +12,7 @@ local DueWork = require('lifecycle.due-work')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local ProducerLease = require('model.producer-lease')
+local Relay = require('model.relay')
 local Schedule = require('model.schedule')
 local Call = require('storage.call')
 local Script = require('storage.script')
@@ -52,6 +53,9 @@ end
 ---@param input { producer: string, partition: integer, token?: string, leaseMs: number, limit: integer }
 return Script.run(function(input)
   local sweep, token = DueWork.exists() or Audit.isDue(), ProducerLease.take(input)
+  if Relay.due()[1] then
+    Script.askForRelay()
+  end
   if not token then
     return { sweep = sweep }
   end

@@ -1,13 +1,14 @@
 -- Says when there is next something to do, for a caller that moves the clock itself.
 --
 --   in   nothing
---   out  { queues (those with a job that is ready), produceAt?, sweepAt?, readyAt? }
+--   out  { queues (those with a job that is ready), relay (whether an outbox waits), produceAt?, sweepAt?, readyAt? }
 
 local Queue = require('bullmq.queue')
 local Dispatch = require('lifecycle.dispatch')
 local DueWork = require('lifecycle.due-work')
 local Indexes = require('model.indexes')
 local Queues = require('model.queues')
+local Relay = require('model.relay')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
@@ -36,6 +37,7 @@ return Script.run(function()
   end
   return {
     queues = queues,
+    relay = Relay.due()[1] ~= nil,
     readyAt = readyAt,
     produceAt = SortedSet.lowestScore(Schedule.DUE),
     sweepAt = DueWork.nextAt(),

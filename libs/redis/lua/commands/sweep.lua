@@ -16,6 +16,7 @@ local Runs = require('lifecycle.runs')
 local Upgrade = require('lifecycle.upgrade')
 local History = require('model.history')
 local Queues = require('model.queues')
+local Relay = require('model.relay')
 local Rotation = require('model.rotation')
 local Run = require('model.run')
 local Stalls = require('model.stalls')
@@ -71,5 +72,8 @@ return Script.run(function(input)
   Upgrade.drainOutbox(BATCH)
   local auditing = Audit.step()
   Stats.expire(BATCH / 5)
+  if Relay.due()[1] then
+    Script.askForRelay()
+  end
   return { more = auditing or DueWork.exists(), stalled = Stalls.longest(3) }
 end)

@@ -20,6 +20,7 @@ local KeyPointer = require('model.key-pointer')
 local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
 local Queues = require('model.queues')
+local Relay = require('model.relay')
 local Rotation = require('model.rotation')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
@@ -156,6 +157,10 @@ local RULES = {
   { '^key%-pointers:checks$', 'zset', entry = byId(KeyPointer.mend) },
   { '^key%-reservation:', 'string' },
 
+  { '^relay:(.*)', 'zset', whole = function(_, outbox)
+    Entries.ensure(Relay.OUTBOXES, outbox, 0, true)
+  end },
+
   { '^groups$', 'hash', entry = byId(GroupIntegrity.checkRecord) },
   { '^backlog:([^:]+:[^:]+:.+)', 'zset', entry = function(_, member, rest)
     local part, id = rest:match('^([^:]+):(.*)')
@@ -250,11 +255,11 @@ local RULES = {
 for kind, patterns in pairs({
   zset = {
     'queues', 'stalled', 'removals', 'outbox', 'producers', 'expiry:', 'tombstones:', 'workers:', 'processes:',
-    'successes:', 'roster:leases:',
+    'successes:', 'roster:leases:', 'relay$',
   },
   hash = {
     'audit', 'cutovers', 'overrides', 'conditions', 'receipts:', 'referents:', 'roster:replicas:', 'roster:versions',
-    'imports',
+    'imports', 'relay%-numbers',
   },
   string = { 'revision', 'fence', 'producer$', 'events:', 'receipt:' },
   set = { 'unplaced:', 'roster:graced:' },

@@ -13,6 +13,14 @@ Script.outcomes = {}
 
 local forCaller = false
 
+---@type true?
+local relay
+
+-- Tells the caller that an outbox is waiting to be delivered.
+function Script.askForRelay()
+  relay = true
+end
+
 -- For a call that adds work for a caller, who can be told of a refusal. It is refused, whole, by a
 -- full Redis and by a key of the wrong type.
 function Script.addsWork()
@@ -40,6 +48,7 @@ function Script.run(decide)
     createdAt = Format.createdAt,
     partitions = tonumber(Format.partitions),
     outcomes = Script.outcomes,
+    relay = relay,
     damage = Damage.record(),
   })
   Writes.commit()

@@ -169,6 +169,12 @@ export interface AttemptScripts {
   sweep: { input: { expectedAt?: number }; output: { more: boolean; stalled: StalledFromLua } };
   'read-due': {
     input: object;
-    output: { queues: LuaList<string>; produceAt?: number; sweepAt?: number; readyAt?: number };
+    output: {
+      queues: LuaList<string>;
+      relay: boolean;
+      produceAt?: number;
+      sweepAt?: number;
+      readyAt?: number;
+    };
   };
 }

@@ -2,6 +2,7 @@ import type { GroupScripts } from './groups.js';
 import type { KeyOwnerScripts } from './key-owners.js';
 import type { OperationScripts } from './operations.js';
 import type { QueueScripts } from './queues.js';
+import type { RelayScripts } from './relay.js';
 import type { RepairScripts } from './repair.js';
 import type { RunScripts } from './runs.js';
 import type { ScheduleScripts } from './schedules.js';
@@ -14,6 +15,7 @@ export type Scripts = GroupScripts &
   KeyOwnerScripts &
   OperationScripts &
   QueueScripts &
+  RelayScripts &
   RepairScripts &
   RunScripts &
   ScheduleScripts &

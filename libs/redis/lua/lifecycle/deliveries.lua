@@ -1,0 +1,34 @@
+-- Acts on what the relay has brought. To add a kind of notice, list its receiver here.
+
+local enqueue = require('lifecycle.enqueue')
+local Relay = require('model.relay')
+local Damage = require('storage.damage')
+
+---@type table<string, fun(...: any)>
+local RECEIVERS = {}
+
+---@param content any
+---@return boolean
+local function isSound(content)
+  for _, notice in ipairs(content) do
+    assert(RECEIVERS[notice[1]])
+  end
+  return content[1] ~= nil or content.runs[1] ~= nil
+end
+
+---@param entries Entry[]
+return function(entries)
+  for _, entry in ipairs(entries) do
+    local _, json = Relay.split(entry)
+    local _, content = pcall(cjson.decode, json)
+    if select(2, pcall(isSound, content)) ~= true then
+      Damage.setAside('unreadable', Relay.OUTBOXES, redis.sha1hex(entry), entry)
+    elseif content.runs then
+      enqueue(content)
+    else
+      for _, notice in ipairs(content) do
+        RECEIVERS[notice[1]](unpack(notice, 2))
+      end
+    end
+  end
+end
