@@ -34,3 +34,11 @@ export async function createStaged(then = () => {}, options = {}) {
     explain: async (id) => (await ledger.runs.explain(id)).sentences.join(' '),
   };
 }
+
+/** Resolves to a run of this handler as it is a day later. */
+export async function runOnce(handler, options) {
+  const made = await createStaged(handler);
+  const [id] = await made.add('x', options);
+  await made.clock.advance('1d');
+  return { ...made, run: await made.ledger.runs.get(id) };
+}

@@ -9,7 +9,7 @@ import { keysOf } from '#redis';
  * An empty ledger on real Redis. With `startAt`, its clock starts then and flows at the real rate
  * until `travel` moves it; without, it is Redis's own.
  */
-export async function createWorld({ startAt, redis = inject('redis') } = {}) {
+export async function createWorld({ startAt, partitions, redis = inject('redis') } = {}) {
   const prefix = `test-${randomUUID()}`;
   const keys = keysOf(prefix);
   const raw = new Redis(redis).on('error', () => {});
@@ -26,7 +26,7 @@ export async function createWorld({ startAt, redis = inject('redis') } = {}) {
 
   /** Another connection to the same ledger, as a second process would have. */
   const open = async (openWith = openLedger) => {
-    const opened = await openWith({ redis, prefix, logger, clock });
+    const opened = await openWith({ redis, prefix, logger, clock, partitions });
     onTestFinished(() => opened.close());
     return opened;
   };

@@ -20,6 +20,7 @@ export * from './logger.js';
 export * from './non-retryable.js';
 export * from './retry-after.js';
 export * from './run.js';
+export type * from './step.js';
 export * from './spelling.js';
 export * from './template.js';
 export * from './ticks/next-ticks.js';

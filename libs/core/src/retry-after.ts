@@ -61,7 +61,7 @@ export function waitAskedBy(thrown: unknown): Wait | undefined {
   }
 }
 
-function checkWait(wait: unknown): number | Date {
+export function checkWait(wait: unknown): number | Date {
   // Under Jest, a date may be of another realm.
   const isDate = Object.prototype.toString.call(wait) === '[object Date]';
   return isDate ? parse(date, new Date(wait as Date)) : parse(duration, wait);

@@ -21,6 +21,9 @@ export type WaitReason =
   | 'AlreadyActive'
   | 'Backoff'
   | 'RetryAfter'
+  | 'Sleeping'
+  | 'WaitingForMessage'
+  | 'WaitingForChildren'
   | HeldReason;
 export const HELD_REASONS = ['GroupLimit', 'RateLimited', 'GroupPaused', 'QueuePaused'] as const;
 /** A limit or a pause of its group or its queue keeps a run from starting. */
@@ -49,9 +52,9 @@ export type StopCause =
   | 'RunFailed'
   | CancelReason;
 
-/** Why an attempt did not succeed. `RetryAfter` and `Shutdown` do not count as failures. */
+/** Why an attempt did not succeed. `RetryAfter`, `Suspended` and `Shutdown` do not count as failures. */
 export type AttemptCause =
-  'Error' | 'ExitCode' | 'HttpStatus' | 'InvalidPayload' | 'RetryAfter' | StopCause;
+  'Error' | 'ExitCode' | 'HttpStatus' | 'InvalidPayload' | 'RetryAfter' | 'Suspended' | StopCause;
 
 /** One try within a run. */
 export interface Attempt {
@@ -69,6 +72,8 @@ export interface Attempt {
   cause: AttemptCause | null;
   /** What went wrong, with inner errors, in up to 4 KiB. */
   error: string | null;
+  /** The step that it is in, or that it failed in. */
+  step: string | null;
   /** The exit code of its process. */
   exitCode: number | null;
   /** The status of the reply to an HTTP call. */
@@ -125,6 +130,8 @@ export interface Run {
   retryOf: string | null;
   /** The id of its latest retry, if it has been retried. */
   retriedBy: string | null;
+  /** The id of the run whose child it is. */
+  parent: string | null;
   /** How many attempts have succeeded, and how many must. Null unless the run needs more than one. */
   completions: { succeeded: number; needed: number } | null;
   /** The name of its queue. */

@@ -21,6 +21,9 @@ export interface Template {
   startingDeadlineSeconds?: number;
   /** The trace context of whoever enqueued it; see trace-context.ts. */
   trace?: string;
+  /** For a child: its parent, and where in that its outcome goes; see model/child.lua. */
+  parent?: string;
+  slot?: string;
 }
 
 export function runTemplate(work: Work, options: RunOptions): Template {

@@ -1,4 +1,5 @@
 import { type Job, toJob } from '#core';
+import type { StepMethods } from './steps/methods.js';
 
 type Log = ((message: string, fields?: object) => void) &
   ((fields: object, message?: string) => void);
@@ -7,7 +8,7 @@ type Log = ((message: string, fields?: object) => void) &
 export type RunLog = Log & Record<'debug' | 'info' | 'warn' | 'error', Log>;
 
 /** What a handler is given for one attempt. */
-export interface RunContext<Payload = unknown> {
+export interface RunContext<Payload = unknown> extends StepMethods {
   /** The run's id. */
   id: string;
   /** The name of the job. */
@@ -20,6 +21,8 @@ export interface RunContext<Payload = unknown> {
   schedule: string | null;
   /** The name of the run's group, if it has one. */
   group: string | null;
+  /** The id of the run whose child this one is, if it is one. */
+  parent: string | null;
   /** The tick's nominal time, however late the run is. */
   scheduledAt: Date;
   /** The latest `scheduledAt` of this schedule's successful runs. */
@@ -30,6 +33,8 @@ export interface RunContext<Payload = unknown> {
   index: number | null;
   /** Aborted when the attempt must stop. `signal.reason.code` is the cause. */
   signal: AbortSignal;
+  /** For middleware: after `next`, whether the handler has suspended to wait, and has not finished. */
+  suspended: boolean;
   /** Writes a line to the worker's log and to the attempt's output. */
   log: RunLog;
   /** Shows a small JSON value on the run. */

@@ -35,3 +35,5 @@ export { type Hosted, hostHandlers } from './processes/host-handlers.js';
 export type { ProcessPool } from './processes/pool.js';
 export { TEST_WORKER, type TestWorker, testWorkerOf } from './test-worker.js';
 export type { Executors } from './worker/executors.js';
+export { StepStore } from './steps/step-store.js';
+export { untilSuspended } from './steps/suspension.js';

@@ -4,6 +4,7 @@ export type {
   Attempt,
   AttemptCause,
   CalendarInput,
+  ChildOutcome,
   ConcurrencyPolicy,
   DayMatch,
   DstPolicy,
@@ -33,7 +34,10 @@ export type {
   Schedule as ScheduleDefinition,
   ScheduleInput,
   Secret,
+  Step,
+  StepKind,
   StopCause,
+  ThroughJson,
   Time,
   WaitReason,
   WindowInput,
@@ -86,6 +90,7 @@ export type { CancelReport } from './runs/cancel-all.js';
 export type { RunQuery } from './runs/query.js';
 export type { RetryAllOptions, RetryReport } from './runs/retry-all.js';
 export type { LogOptions, ResultOptions, Runs } from './runs/runs.js';
+export type { SendOptions, Sent } from './runs/send.js';
 export type { Subscription } from './runs/subscription.js';
 export type { BackfillOptions, BackfillTick } from './schedules/backfill.js';
 export type { Forecast } from './schedules/forecast.js';
@@ -95,6 +100,13 @@ export type { ApplyResult, Schedules } from './schedules/schedules.js';
 export type { ScheduleStatus } from './schedules/status.js';
 export type { TimelineQuery, TimelineRow } from './schedules/timeline.js';
 export type { Service } from './service.js';
+export type {
+  ChildrenOptions,
+  ReceiveOptions,
+  ResultOf,
+  StepContext,
+  StepMethods,
+} from './steps/methods.js';
 export type { InputOf, Typed, WithPayload } from './typing.js';
 export type { Windows, WindowStatus } from './windows.js';
 export type { WorkerOptions } from './worker/options.js';

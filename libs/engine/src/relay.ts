@@ -1,9 +1,25 @@
 import { messageOf, SECOND } from '#core';
-import { isRedisFault, type Partition, relayFrom, type Store } from '#redis';
+import { isRedisFault, type Partition, relayAll, relayFrom, type Store } from '#redis';
 import { Loop } from './support/loop.js';
 
 // A sweep says when an outbox has been left undelivered, so this is only a last resort.
 const ASLEEP_MS = 60 * SECOND;
+
+/**
+ * For an action of a process that may have no relay running: delivers what follows from it, such as the
+ * cancelling of children, before it resolves. If that fails, a worker or a producer does it later.
+ */
+export async function withRelay<T>(store: Store, action: () => Promise<T>): Promise<T> {
+  const senders = new Set<Partition>();
+  const note = (partition: Partition): unknown => senders.add(partition);
+  store.on('relay', note);
+  try {
+    return await action();
+  } finally {
+    store.off('relay', note);
+    await relayAll(store, [...senders]).catch(() => undefined);
+  }
+}
 
 /** Delivers a partition's outboxes whenever a call of this process has added to one, or found one waiting. */
 export class Relay {

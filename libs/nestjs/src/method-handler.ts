@@ -3,7 +3,7 @@ import { EXCEPTION_FILTERS_METADATA, INTERCEPTORS_METADATA } from '@nestjs/commo
 import { type ApplicationConfig, ModuleRef } from '@nestjs/core';
 import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-host.js';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
-import type { RunContext } from '#engine';
+import { type RunContext, untilSuspended } from '#engine';
 import { filterError } from './filters.js';
 import { intercept } from './interceptors.js';
 import { resultOf } from './result.js';
@@ -61,7 +61,7 @@ export class MethodHandler {
       ];
       // Looked up each time, as a test may have put a spy there.
       return await intercept(interceptors, context, async () =>
-        resultOf(await instance[this.name]?.(run), run),
+        untilSuspended(run, async () => resultOf(await instance[this.name]?.(run), run)),
       );
     } catch (error) {
       return filterError(filters, context, error);

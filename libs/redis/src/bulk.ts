@@ -31,6 +31,7 @@ export function retryRuns(
     action: BulkAction;
     by: string;
     force?: boolean;
+    fromScratch?: boolean;
     dryRun?: boolean;
   },
 ): Promise<({ id: string } | { refusal: RetryRefusal } | undefined)[]> {

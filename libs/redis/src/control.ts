@@ -33,11 +33,14 @@ export async function cancelRun(store: Store, id: string, by: string): Promise<b
 export async function retryRun(
   store: Store,
   of: string,
-  { force, template, by }: { by: string; force?: boolean; template?: Template },
+  {
+    template,
+    ...options
+  }: { by: string; force?: boolean; fromScratch?: boolean; template?: Template },
 ): Promise<{ id: string } | { refusal: RetryRefusal | 'missing' }> {
   const partition = store.partitionOfRun(of);
   const id = partition.newRunId();
-  const input = { id, of, by, force, template: template && encodeTemplate(template) };
+  const input = { id, of, ...options, template: template && encodeTemplate(template) };
   const { result: refusal } = await partition.call('retry', input);
   return refusal ? { refusal } : { id };
 }

@@ -5,6 +5,7 @@ import { claimKeys } from './key-owners.js';
 import type { Partition } from './partition.js';
 import type { KeyStanding } from './scripts/key-owners.js';
 import type { Timing } from './scripts/runs.js';
+import type { InputOf } from './scripts/scripts.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 
@@ -71,6 +72,17 @@ export async function enqueueRuns(store: Store, requests: RunRequest[]): Promise
   );
 }
 
+/** As commands/enqueue.lua takes it, with a new id. */
+export function encodeRequest(
+  partition: Partition,
+  { template, timing }: RunRequest,
+): InputOf<'enqueue'>['runs'][number] {
+  const { policy, ...encoded } = encodeTemplate(template);
+  // Lua would make a table of an empty one.
+  const given = Object.keys(policy).length > 0 ? policy : undefined;
+  return { id: partition.newRunId(), ...encoded, policy: given, ...timing };
+}
+
 /** Whether its key may have to be claimed first, so that a later call could overtake it. */
 export function mayNeedClaim(store: Store, request: RunRequest): boolean {
   const route = request.template.group === undefined ? undefined : routeOf(store, request);
@@ -123,11 +135,8 @@ async function openAll(items: Item[]): Promise<Undecided[]> {
 /** Gives every item its answer, or else none, and resolves to the keys that are in the way. */
 async function open(partition: Partition, items: Item[]): Promise<Undecided[]> {
   let token: string | undefined;
-  const runs = items.map(({ request: { template, timing }, place }) => {
-    const { policy, ...encoded } = encodeTemplate(template);
-    // Lua would make a table of an empty one.
-    const given = Object.keys(policy).length > 0 ? policy : undefined;
-    const run = { id: partition.newRunId(), ...encoded, policy: given, ...timing };
+  const runs = items.map(({ request, place }) => {
+    const run = encodeRequest(partition, request);
     if (!('wanted' in place)) return run;
     token ??= randomUUID();
     return Object.assign(run, standingOf(place));

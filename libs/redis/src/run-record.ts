@@ -39,6 +39,7 @@ interface RunRecord {
   origin?: string;
   retryOf?: string;
   retriedBy?: string;
+  parent?: string;
   completions?: { succeeded: number; needed: number };
 }
 
@@ -50,6 +51,7 @@ interface AttemptRecord {
   finishedAt?: number;
   cause?: AttemptCause;
   error?: string;
+  step?: string;
   exitCode?: number;
   httpStatus?: number;
   result?: string;
@@ -82,6 +84,7 @@ export function toRun(stored: RunView): Run {
     idempotencyKey: record.origin ?? id,
     retryOf: record.retryOf ?? null,
     retriedBy: record.retriedBy ?? null,
+    parent: record.parent ?? null,
     completions: record.completions ?? null,
     queue: record.queue,
     group: record.group ?? null,
@@ -107,6 +110,7 @@ function toAttempt(attempt: AttemptRecord): Attempt {
     finishedAt: timeOrNull(attempt.finishedAt),
     cause: attempt.cause ?? null,
     error: attempt.error ?? null,
+    step: attempt.step ?? null,
     exitCode: attempt.exitCode ?? null,
     httpStatus: attempt.httpStatus ?? null,
     result: valueOrNull(attempt.result),

@@ -47,6 +47,8 @@ export class Store extends EventEmitter<StoreEvents> {
 
   private constructor(private readonly options: StoreOptions) {
     super();
+    // Each action that is under way may listen.
+    this.setMaxListeners(0);
     this.prefix = options.prefix ?? DEFAULT_PREFIX;
     // Refuses a bad prefix before there is a connection to close.
     keysOf(this.prefix);

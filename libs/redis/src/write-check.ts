@@ -7,6 +7,7 @@ import type { Store } from './store.js';
  * the wrong type, and ABSENT for one that does not exist. Redis decides on permission before either.
  */
 const WRITES = [
+  'COPY ABSENT HASH',
   'DEL ABSENT',
   'HDEL ABSENT field',
   'HSET ABSENT odd number ofArguments',

@@ -1,5 +1,5 @@
 import { groupBy, invalid, type JobWork, MAX_DURATION, policyOf } from '#core';
-import { type Handler, OverrunLeases, planClaim } from '#engine';
+import { type Handler, OverrunLeases, planClaim, StepStore } from '#engine';
 import {
   awaitRuns,
   claim,
@@ -41,6 +41,7 @@ export class Stage {
   readonly #queues = new Set<string>();
   readonly #attempts = new Set<StagedAttempt>();
   readonly #overruns = new OverrunLeases();
+  readonly #steps: StepStore;
   #token: string | undefined;
 
   constructor(
@@ -49,6 +50,7 @@ export class Stage {
     private readonly time: { readonly now: number },
     private readonly patienceMs: number,
   ) {
+    this.#steps = new StepStore(store, store.home);
     this.#gatherHandlers();
   }
 
@@ -150,7 +152,9 @@ export class Stage {
     const offer = { token: home.newRunId(), processes: UNLIMITED };
     const { grants } = await finishAndFetch(home, this.#worker, { queue, ...turn, ...offer });
     for (const grant of grants)
-      this.#attempts.add(new StagedAttempt(grant, this.#handlers, logger, this.time.now));
+      this.#attempts.add(
+        new StagedAttempt(grant, this.#handlers, this.#steps, logger, this.time.now),
+      );
   }
 
   /** Leases never run out here, so only a handler's return need be told. */

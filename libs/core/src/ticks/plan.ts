@@ -55,13 +55,13 @@ interface SkipStep extends Stretch {
   counted?: number;
 }
 
-export type Step = RunStep | SkipStep;
+export type PlanStep = RunStep | SkipStep;
 
 export interface Plan extends Pick<Position, 'cursor' | 'wallClocks'>, NextWake {
   /** The cursor that this plan continues from. */
   from: number;
   /** Oldest first, covering every tick between `from` and `cursor`. */
-  steps: Step[];
+  steps: PlanStep[];
   /** Ticks are moved to earlier days, so one that is skipped as excluded may only have been too late. */
   movesBack?: true;
 }
@@ -116,7 +116,7 @@ export function nextWake(schedule: Schedule, timetable: Timetable, position: Pos
 }
 
 class Planner {
-  readonly steps: Step[] = [];
+  readonly steps: PlanStep[] = [];
   cursor: number;
   readonly #exceptions: Record<number, Exception>;
 

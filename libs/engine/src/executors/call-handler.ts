@@ -10,6 +10,9 @@ import {
 } from '#core';
 import type { Report } from '#redis';
 import type { Handler, HandlerFunction, RunContext } from '../handler.js';
+import type { ReceiveOptions } from '../steps/methods.js';
+import { Steps } from '../steps/steps.js';
+import { ON_SUSPEND, suspend, type Suspendable, untilSuspended } from '../steps/suspension.js';
 import { type Call, failure, MAX_RESULT_BYTES } from './executor.js';
 import { runLogOf } from './run-log.js';
 import { describeThrown, summarizeThrown } from './thrown.js';
@@ -26,37 +29,66 @@ export async function callHandler(
   // A new process reads the module again, and it may have changed since the worker did.
   if (!handler) return failure('Error', `the handlers' module no longer has "${work.job}"`);
 
+  const used: { steps?: Steps } = {};
+  const report = await attempt(handler, work, call, used);
+  if (!used.steps) return report;
+  const { pass, fault } = used.steps;
+  await pass.end();
+  if (fault) return { ...failure('Error', describeThrown(fault)), action: 'FailJob', step: false };
+  return pass.suspendedFor
+    ? { cause: 'Suspended', waitsFor: pass.suspendedFor, step: false }
+    : { step: false, ...report };
+}
+
+async function attempt(
+  handler: Handler,
+  work: JobWork,
+  call: Call,
+  used: { steps?: Steps },
+): Promise<Report> {
   try {
     const { schema } = handler.job;
     const checked = schema ? await checkPayload(schema, work.payload) : undefined;
     if (checked?.issues) return failure('InvalidPayload', payloadError(checked.issues).message);
     const payload = checked ? checked.value : (work.payload ?? null);
     call.stop.throwIfOrdered();
-    const result = await (handler.run as HandlerFunction)(contextOf(call, work.job, payload));
+    // Most handlers have no steps, so these are set up when the first is begun.
+    const steps = (): Steps => (used.steps ??= new Steps(call, () => suspend(run)));
+    const run = contextOf(call, work.job, payload, steps);
+    const result = await untilSuspended(run, () => (handler.run as HandlerFunction)(run));
     const kept = toKeptJson('result', result, MAX_RESULT_BYTES, call);
     return kept === undefined && result !== undefined ? { resultDropped: true } : { result: kept };
   } catch (error) {
     const wait = waitAskedBy(error);
     if (wait) return { ...failure('RetryAfter', summarizeThrown(error)), wait };
     const action = isNonRetryable(error) ? 'FailJob' : undefined;
-    return { ...failure('Error', describeThrown(error)), action };
+    const { name, error: thrown } = used.steps?.failed ?? {};
+    const step = name !== undefined && thrown === error ? { step: name } : {};
+    return { ...failure('Error', describeThrown(error)), action, ...step };
   }
 }
 
-function contextOf(call: Call, job: string, payload: unknown): RunContext {
+function contextOf(call: Call, job: string, payload: unknown, steps: () => Steps): RunContext {
   const { id, idempotencyKey, schedule, scheduledAt, lastSuccess, attempt, index } = call.grant;
-  const context: Omit<RunContext, 'signal'> = {
+  const context: Omit<Suspendable, 'signal'> = {
     id,
     job,
     idempotencyKey,
     payload,
     schedule: schedule ?? null,
     group: call.grant.group ?? null,
+    parent: call.grant.parent ?? null,
     scheduledAt: new Date(scheduledAt),
     lastSuccessfulScheduledAt: lastSuccess === undefined ? null : new Date(lastSuccess),
     attempt,
     index: index ?? null,
+    suspended: false,
+    [ON_SUSPEND]: [],
 
+    step: (name, work) => steps().step(name, work) as never,
+    sleep: (name, wait) => steps().sleep(name, wait) as never,
+    receive: (names: unknown, options?: ReceiveOptions) => steps().receive(names, options) as never,
+    children: (name, runs, options) => steps().children(name, runs, options) as never,
     log: runLogOf(call),
     progress(value): void {
       const json = toKeptJson('progress', value, MAX_PROGRESS_BYTES, call);

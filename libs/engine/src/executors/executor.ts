@@ -1,5 +1,6 @@
 import type { Grant, Report } from '#redis';
 import type { LineSink } from '../processes/output.js';
+import type { AskWorker } from '../steps/requests.js';
 import type { Stop } from './stop.js';
 
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
@@ -12,6 +13,9 @@ export interface Call {
   log: (level: LogLevel, message: string, fields?: object) => void;
   /** Takes JSON. */
   progress: (json: string) => void;
+  /** Says which step the handler is in, if any. An overdue `stop` is ordered first. */
+  enterStep: (name: string | false) => void;
+  ask: AskWorker;
 }
 
 /** One attempt, as its executor sees it. */

@@ -14,11 +14,12 @@ export async function runIsolatedWithin(
   callInline: (handler: HandlerFunction) => Promise<Executed>,
 ): Promise<Executed> {
   const attempt: { report?: Promise<Report>; error?: Error; passedOn?: boolean } = {};
-  const wrapped = compose(middleware, async () => {
+  const wrapped = compose(middleware, async (run) => {
     stop.throwIfOrdered();
     const report = await (attempt.report = inProcess());
     stop.throwIfOrdered();
-    if (report.cause) throw (attempt.error = errorOf(report));
+    run.suspended = report.cause === 'Suspended';
+    if (report.cause && !run.suspended) throw (attempt.error = errorOf(report));
     return report.result === undefined ? undefined : (JSON.parse(report.result) as unknown);
   });
   const outer = await callInline(async (run) => {
@@ -33,7 +34,7 @@ export async function runIsolatedWithin(
   const inner = await attempt.report;
   if (!inner) return outer;
   const untouched = !inner.cause && !outer.cause && !outer.result && !outer.resultDropped;
-  return attempt.passedOn || stop.cause || untouched ? inner : outer;
+  return attempt.passedOn || stop.cause || untouched || inner.cause === 'Suspended' ? inner : outer;
 }
 
 /** Only the text of an error, and what it asks for, leave a process. */

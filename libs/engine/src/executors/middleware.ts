@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { is } from '#core';
 import type { Handler, HandlerFunction, RunContext } from '../handler.js';
+import { untilSuspended } from '../steps/suspension.js';
 
 /**
  * Wraps every handler of a worker. `next` calls the rest, once, and resolves to its result. What the
@@ -66,7 +67,7 @@ async function callAround(
   const next = (): Promise<unknown> => {
     if (!rest.callable) throw new Error('a middleware may call next once, and before it returns');
     rest.callable = false;
-    rest.call = new Watched((resolve) => resolve(inner(run)));
+    rest.call = new Watched((resolve) => resolve(untilSuspended(run, () => inner(run))));
     rest.settled = rest.call.settled();
     return rest.call;
   };

@@ -65,6 +65,7 @@ export async function openTelemetry(): Promise<Tracing> {
         async (span) => {
           const report = await run({ ...grant, trace: activeTrace() });
           if (report.cause === 'RetryAfter') span.setAttribute('cronledger.retry_after', true);
+          else if (report.cause === 'Suspended') span.setAttribute('cronledger.suspended', true);
           else if (report.cause)
             span.setStatus({ code: SpanStatusCode.ERROR, message: report.cause });
           span.end();

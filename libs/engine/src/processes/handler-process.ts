@@ -102,7 +102,8 @@ export class HandlerProcess {
     // What it printed before reporting is in the pipes by now, but may not have been read.
     await nextTurn();
     // What a failed attempt left running must not overlap its retry, or reach another run.
-    if (!report || report.cause || leftovers || stop.cause) {
+    const failed = !report || (report.cause !== undefined && report.cause !== 'Suspended');
+    if (failed || leftovers || stop.cause) {
       this.#dismiss();
       await this.life.exited;
       if (this.pid !== undefined) await endGroup(this.pid, execution);
@@ -120,6 +121,8 @@ export class HandlerProcess {
     grant,
     log,
     progress,
+    enterStep,
+    ask,
   }: Execution): Promise<{ report: Report; leftovers: boolean } | undefined> {
     return new Promise((resolve) => {
       const onExit = (): void => resolve(undefined);
@@ -134,12 +137,22 @@ export class HandlerProcess {
         if (!('call' in message) || message.call !== callOf(grant)) return;
         if (message.cronledger === 'log') log(message.level, message.message, message.fields);
         else if (message.cronledger === 'progress') progress(message.json);
+        else if (message.cronledger === 'step') enterStep(message.name);
+        else if (message.cronledger === 'ask')
+          this.#answer(message.number, ask(...message.request));
         else {
           this.#child.off('exit', onExit);
           resolve(message);
         }
       };
     });
+  }
+
+  #answer(answer: number, asked: Promise<unknown>): void {
+    asked.then(
+      (output) => this.#send({ answer, output }),
+      (error: unknown) => this.#send({ answer, error: messageOf(error) }),
+    );
   }
 
   #send(message: ToHost): void {

@@ -6,6 +6,7 @@ import { callHandler } from '../executors/call-handler.js';
 import { Stop } from '../executors/stop.js';
 import type { Handler } from '../handler.js';
 import { flushSpans, withinTrace } from '../operations/tracing.js';
+import type { AskWorker } from '../steps/requests.js';
 import { after } from '../support/timer.js';
 import { followWorker } from './inheritance.js';
 import { callOf, type FromHost, type ToHost } from './messages.js';
@@ -17,6 +18,10 @@ export interface Hosted {
 }
 
 let flushed: Promise<void> | undefined;
+
+/** The requests that the worker has yet to answer, by their numbers. */
+const asked = new Map<number, (answer: { output?: unknown; error?: string }) => void>();
+let lastAsked = 0;
 
 /** Gives this process over to the worker that forked it. `load` gets the path of the user's module. */
 export function hostHandlers(load: (path: string) => Promise<Hosted>): void {
@@ -51,6 +56,7 @@ function serve({ handlers, close }: Hosted): void {
   process.on('message', (message: ToHost) => {
     if ('run' in message) void attempt(message.run);
     else if ('stop' in message) latest?.order(message.stop);
+    else if ('answer' in message) asked.get(message.answer)?.(message);
     else void close?.().then(exit, exit);
   });
   send({ cronledger: 'ready', jobs: [...handlers.keys()], closes: close !== undefined });
@@ -72,12 +78,26 @@ async function run(handlers: Map<string, Handler>, grant: Grant, stop: Stop): Pr
       stop,
       log: (level, message, fields) => send({ cronledger: 'log', call, level, message, fields }),
       progress: (json) => send({ cronledger: 'progress', call, json }),
+      enterStep: (name) => send({ cronledger: 'step', call, name }),
+      ask: (...request) => ask(call, request) as never,
     });
   const report = await (grant.trace === undefined ? handle() : withinTrace(grant.trace, handle));
   for (const cancel of timers) cancel();
   // Not left to the SDK's own timer, as an idle process may be killed at any moment.
   if (grant.trace !== undefined) flushed = flushSpans();
   return report;
+}
+
+function ask(call: string, request: Parameters<AskWorker>): Promise<unknown> {
+  const number = ++lastAsked;
+  return new Promise((resolve, reject) => {
+    asked.set(number, ({ output, error }) => {
+      asked.delete(number);
+      if (error === undefined) resolve(output);
+      else reject(new Error(error));
+    });
+    send({ cronledger: 'ask', call, number, request });
+  });
 }
 
 function exit(): void {

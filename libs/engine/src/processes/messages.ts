@@ -1,8 +1,13 @@
 import type { StopCause } from '#core';
 import type { Grant, Report } from '#redis';
 import type { LogLevel } from '../executors/executor.js';
+import type { AskWorker } from '../steps/requests.js';
 
-export type ToHost = { run: Grant } | { stop: StopCause } | { close: true };
+export type ToHost =
+  | { run: Grant }
+  | { stop: StopCause }
+  | { close: true }
+  | { answer: number; output?: unknown; error?: string };
 
 export interface Loaded {
   jobs: string[];
@@ -17,6 +22,8 @@ export type FromHost =
   | ({ call: string } & (
       | { cronledger: 'log'; level: LogLevel; message: string; fields?: object }
       | { cronledger: 'progress'; json: string }
+      | { cronledger: 'step'; name: string | false }
+      | { cronledger: 'ask'; number: number; request: Parameters<AskWorker> }
       | { cronledger: 'report'; report: Report; leftovers: boolean }
     ));
 

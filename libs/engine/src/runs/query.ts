@@ -24,6 +24,8 @@ export interface RunQuery {
   queue?: string;
   /** Only runs of this group, in any queue unless `queue` is given. */
   group?: string;
+  /** Only the children of the run with this id, and their retries. */
+  parent?: string;
   /** Only runs in this state. */
   state?: RunState;
   /** Only runs with all of these labels. */
@@ -57,6 +59,7 @@ export const runQuery = is.strict({
   schedule: z.optional(is.name),
   queue: z.optional(is.queueName),
   group: z.optional(is.name),
+  parent: z.optional(is.text),
   state: z.optional(is.oneOf(RUN_STATES)),
   labels: z.optional(labels),
   error: z.optional(is.text.regex(/^\P{Cs}{1,1000}$/u, is.expected('1 to 1000 characters'))),

@@ -31,7 +31,7 @@ export async function* retryInSteps(
   given: unknown,
   caller: Caller,
 ): AsyncGenerator<RetryReport<string | null>, void> {
-  const { force, dryRun, ...options } = is.parse(retryAllOptions, given);
+  const { force, fromScratch, dryRun, ...options } = is.parse(retryAllOptions, given);
   const checked = checkQuery(query);
   const filter = { state: 'failed' as const, ...checked.filter };
   const actionId = randomBytes(9).toString('base64url');
@@ -51,6 +51,7 @@ export async function* retryInSteps(
       templates,
       action,
       force,
+      fromScratch,
       dryRun,
       by: caller.name,
     });

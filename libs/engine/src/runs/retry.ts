@@ -15,6 +15,8 @@ import type { Caller } from '../caller.js';
 export interface RetryOptions {
   /** Retry even work that has succeeded or is unfinished. */
   force?: boolean;
+  /** Call its steps again, and make its children again. By default a retry gets their stored results. */
+  fromScratch?: boolean;
 }
 
 /** A run that `retry` has made. */
@@ -25,11 +27,15 @@ export interface Retried<Id extends string | null = string> {
   retryOf: string;
 }
 
-export const retryOptions = is.strict({ force: z.optional(is.flag) });
+export const retryOptions = is.strict({
+  force: z.optional(is.flag),
+  fromScratch: z.optional(is.flag),
+});
 
 const REFUSALS: Record<RetryRefusal | 'alreadyFired', string> = {
   succeeded: 'its work has succeeded, in it or in a retry; --force does it again',
   unfinished: 'it or a retry of it is unfinished; --force starts another',
+  children: 'its children have yet to end; try again when they have, or pass --force',
   retried: 'its work has been retried already',
   stretch: 'it stands for several skipped ticks',
   removed: 'it was skipped, and its schedule has been removed',
@@ -39,7 +45,7 @@ const REFUSALS: Record<RetryRefusal | 'alreadyFired', string> = {
 export async function retry(
   store: Store,
   run: Run,
-  { force }: RetryOptions,
+  { force, fromScratch }: RetryOptions,
   caller: Caller,
 ): Promise<Retried> {
   if (run.reason === 'AlreadyFired' && !force) throw refused(run, 'alreadyFired');
@@ -48,7 +54,7 @@ export async function retry(
     state === 'skipped' && schedule !== null ? await templateOf(store, schedule) : undefined;
 
   caller.check(template ? kindOf(template.work) : run.kind);
-  const answer = await retryRun(store, run.id, { force, template, by: caller.name });
+  const answer = await retryRun(store, run.id, { force, fromScratch, template, by: caller.name });
   if ('id' in answer) return { id: answer.id, retryOf: run.id };
   if (answer.refusal === 'missing') throw noSuchRun(run.id);
   throw refused(run, answer.refusal);

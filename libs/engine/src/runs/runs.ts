@@ -10,6 +10,7 @@ import {
   quote,
   type Run,
   type RunEvent,
+  type Step,
   toJob,
   validateResult,
   within,
@@ -20,11 +21,14 @@ import {
   readOutput,
   readRun,
   readRunByKey,
+  readSteps,
   scanRuns,
   type Store,
+  toStep,
 } from '#redis';
 import type { Caller } from '../caller.js';
 import { explainRun, type Explanation } from '../explain/explain.js';
+import { withRelay } from '../relay.js';
 import { type BulkOptions, signalOption } from './bulk.js';
 import { cancelAll, type CancelReport } from './cancel-all.js';
 import { key as enqueueKey } from './enqueue.js';
@@ -32,6 +36,7 @@ import { checkQuery, type RunQuery } from './query.js';
 import type { Results } from './results.js';
 import { type RetryAllOptions, retryInSteps, type RetryReport } from './retry-all.js';
 import { noSuchRun, type Retried, retry, type RetryOptions, retryOptions } from './retry.js';
+import { send, type SendOptions, type Sent } from './send.js';
 import { subscribe, type Subscription } from './subscription.js';
 
 /** The options of `runs.logs`. */
@@ -130,6 +135,18 @@ export class Runs {
     return { stop, [Symbol.asyncDispose]: stop };
   }
 
+  /** Resolves to the steps that a run has stored and the waits that it has begun, in the order in which they began. */
+  async steps(id: string): Promise<Step[]> {
+    const steps = await readSteps(this.#store, is.parse(is.text, id));
+    if (!steps) throw noSuchRun(id);
+    return steps.map(toStep);
+  }
+
+  /** Sends a message to an unfinished run. It is kept until the handler's `receive` takes it. */
+  async send(id: string, name: string, data?: unknown, options: SendOptions = {}): Promise<Sent> {
+    return send(this.#store, is.parse(is.text, id), { name, data, options });
+  }
+
   /** Says what became of a run, or what it waits for. */
   async explain(id: string): Promise<Explanation> {
     return explainRun(this.#store, await this.require(id));
@@ -137,7 +154,9 @@ export class Runs {
 
   /** Ends a run as `cancelled`. A running attempt is told to stop within a second. */
   async cancel(id: string): Promise<void> {
-    if (await cancelRun(this.#store, is.parse(is.text, id), this.#caller.name)) return;
+    const cancel = (): Promise<boolean> =>
+      cancelRun(this.#store, is.parse(is.text, id), this.#caller.name);
+    if (await withRelay(this.#store, cancel)) return;
     const { state } = await this.require(id);
     throw new CronledgerError(
       'WrongState',
@@ -181,7 +200,7 @@ export class Runs {
    * runs that are not yet due alone unless `state` is `scheduled`.
    */
   cancelAll(query: RunQuery, options: BulkOptions = {}): Promise<CancelReport> {
-    return cancelAll(this.#store, query, options, this.#caller);
+    return withRelay(this.#store, () => cancelAll(this.#store, query, options, this.#caller));
   }
 
   /** Yields the lines of output that the run's attempts have kept. */

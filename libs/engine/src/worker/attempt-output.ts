@@ -50,7 +50,8 @@ export class AttemptOutput implements LineSink {
   }
 
   logFailure({ cause, error }: Report): void {
-    if (cause === 'RetryAfter')
+    if (cause === 'Suspended') this.logger.debug(identityOf(this.grant), 'suspended');
+    else if (cause === 'RetryAfter')
       this.logger.info({ ...identityOf(this.grant), detail: error }, 'coming back later');
     else this.logger.warn({ ...identityOf(this.grant), cause, error }, 'attempt failed');
   }

@@ -6,6 +6,8 @@ import { describeThrown } from '../executors/thrown.js';
 import { signalGroup } from '../processes/group.js';
 import type { MemoryWatch } from '../processes/memory-watch.js';
 import type { Watchdog } from '../processes/watchdog.js';
+import type { AskWorker } from '../steps/requests.js';
+import type { StepStore } from '../steps/step-store.js';
 import { after, monotonic } from '../support/timer.js';
 import { AttemptOutput } from './attempt-output.js';
 
@@ -13,6 +15,7 @@ export interface Supervision {
   logger: Logger;
   watchdog: Watchdog;
   memory: MemoryWatch;
+  steps: StepStore;
   /** Tells the ledger at once, as the work may take its whole grace period to end. */
   onStop: () => void;
 }
@@ -41,6 +44,7 @@ export class LiveAttempt {
   #suspicion: { at: number; report: Report; certain: boolean } | undefined;
   #group: number | undefined;
   #progress: string | undefined;
+  #step: string | false | undefined;
   #ended = false;
 
   constructor(
@@ -64,6 +68,7 @@ export class LiveAttempt {
       token: this.grant.token,
       stopping: this.#faulted ? undefined : this.#stopped?.cause,
       progress: this.#progress,
+      step: this.#step,
       output: this.output.update,
     };
   }
@@ -90,7 +95,14 @@ export class LiveAttempt {
     for (const { cancel } of this.#limits.values()) cancel();
     const report = this.#judge(executed);
     const { task, token } = this.grant;
-    return { task, token, progress: this.#progress, output: this.output.update, ...report };
+    return {
+      task,
+      token,
+      progress: this.#progress,
+      output: this.output.update,
+      step: this.#step,
+      ...report,
+    };
   }
 
   /** Notes an error that nothing caught, and that its handler has caused or may have. */
@@ -139,6 +151,7 @@ export class LiveAttempt {
   }
 
   #execution(): Execution {
+    let ask: AskWorker | undefined;
     return {
       grant: this.grant,
       stop: this.#stop,
@@ -146,6 +159,13 @@ export class LiveAttempt {
       log: this.output.log,
       output: this.output,
       progress: (json) => (this.#progress = json),
+      enterStep: (name): void => {
+        // A step that is cut off is the one to show.
+        if (!this.#stopped) this.#step = name;
+        if (name !== false) this.#stopIfOverdue();
+      },
+      ask: (...request) =>
+        (ask ??= this.supervision.steps.forAttempt(this.grant, this.#kill))(...request),
       guard: (group) => this.#guard(group),
     };
   }
@@ -196,7 +216,11 @@ export class LiveAttempt {
   async #supervised(): Promise<void> {
     const confirmed = await Promise.race([this.supervision.watchdog.confirm(), this.#stop.ordered]);
     if (!confirmed) this.#fail(NO_WATCHDOG);
-    // After a freeze, the answer can come before a timer that is overdue.
+    this.#stopIfOverdue();
+  }
+
+  /** After a freeze, other work can come before a timer that is overdue. */
+  #stopIfOverdue(): void {
     for (const cause of this.#limits.keys()) if (this.#overran(cause)) this.stop(cause);
   }
 

@@ -1,5 +1,6 @@
 import { describeJob } from '#core';
 import { type Grant, heartbeat, type Lease, type Partition, type Report } from '#redis';
+import { StepStore } from '../steps/step-store.js';
 import { Loop } from '../support/loop.js';
 import { monotonic } from '../support/timer.js';
 import { startSweeper } from '../sweeper.js';
@@ -34,7 +35,14 @@ export class PartitionWorker {
     const { logger } = partition;
     const { watchdog, memory } = context.executors;
     this.heartbeat = new Loop('worker', logger, () => this.#beat());
-    this.#supervision = { logger, watchdog, memory, onStop: (): void => this.heartbeat.wake() };
+    const steps = new StepStore(context.store, partition);
+    this.#supervision = {
+      logger,
+      watchdog,
+      memory,
+      steps,
+      onStop: (): void => this.heartbeat.wake(),
+    };
     this.#sweeper = startSweeper(partition);
   }
 

@@ -9,6 +9,7 @@ local standingOf = require('lifecycle.standing')
 local Edits = require('model.edits')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
+local Steps = require('model.steps')
 local Script = require('storage.script')
 
 ---@class BackfilledTick: PastTick
@@ -30,7 +31,9 @@ local Script = require('storage.script')
 local function open(schedule, tick, template, own)
   local run = Run.new(tick.id, tick.at, template, schedule.name)
   run.previous = not tick.uncertain and tick.previous or nil
-  Runs.openRetry(run, template.work, Schedule.tickId(schedule.name, tick.at), own)
+  -- To backfill work that has succeeded is to ask for it again.
+  local fromScratch = own ~= nil and Steps.latestOf(own).state == 'succeeded'
+  Runs.openRetry(run, template.work, Schedule.tickId(schedule.name, tick.at), own, fromScratch)
   if tick.at <= schedule.createdAt then
     schedule.backfilled = math.max(schedule.backfilled or 0, tick.at)
     Schedule.save(schedule)

@@ -21,6 +21,7 @@ local Script = require('storage.script')
 ---@field token string
 ---@field stopping? string Why the worker is stopping the attempt.
 ---@field progress? string
+---@field step? string|false The step that its handler is in. Absent until it has been in one.
 ---@field output? OutputUpdate
 
 ---@class HeartbeatInput
@@ -43,6 +44,9 @@ local function renew(renewal)
   local stop, run = Attempts.check(task)
   if run then
     AttemptLog.append(run, task.lease.attempt, renewal.output)
+  end
+  if run and renewal.step ~= nil then
+    AttemptLog.noteStep(run, task.lease.attempt, renewal.step or nil)
   end
   if stop or not run then
     return stop or 'WorkerLost'

@@ -20,6 +20,7 @@ local MAX_BYTES = 2 * 1024 * 1024
 ---@field action { id: string, beganAt: number } The same in every step of one `retryAll`.
 ---@field by string
 ---@field force? boolean
+---@field fromScratch? boolean
 ---@field dryRun? boolean
 
 -- A time that lies ahead is from when Redis's clock was wrong, and says nothing.
@@ -63,7 +64,7 @@ return Script.run(function(step)
       answered[old.origin or old.id] = answers[index]
     end
     if old and answers[index] == true and not step.dryRun then
-      bytes = bytes + Retries.open(request.id, old, step.templates[old.schedule])
+      bytes = bytes + Retries.open(request.id, old, step.templates[old.schedule], step.fromScratch)
       RetryChain.noteAction(old, step.action.id)
       retried[#retried + 1] = old
     end

@@ -15,7 +15,11 @@ local Writes = require('storage.writes')
 local now, pack = Call.now, cmsgpack.pack
 
 local NOW = Values.digits(now)
-local PLAIN_FIELDS = { id = true, job = true, queue = true, work = true, group = true, policy = true, trace = true }
+-- stylua: ignore
+local PLAIN_FIELDS = {
+  id = true, job = true, queue = true, work = true, group = true, policy = true, trace = true,
+  parent = true, slot = true,
+}
 
 ---@param queue Queue
 ---@param requests RunRequest[]
@@ -47,7 +51,8 @@ local function planQueue(queue, requests)
         Groups.place(groups, group)
       end
       local policy = request.policy and next(request.policy) and request.policy
-      local others = (policy or request.trace) and { policy = policy, trace = request.trace }
+      local others = (policy or request.trace or request.slot)
+        and { policy = policy, trace = request.trace, parent = request.parent, slot = request.slot }
       records[index] = pack('waiting', now, queue.name, job, 0, work, request.group, group and group.opened, others)
       ids[index], data[index] = id, Run.payloadIn(work)
       local ofJob = byJob[job]

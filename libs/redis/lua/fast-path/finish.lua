@@ -4,6 +4,7 @@ local PlainJobs = require('bullmq.plain-jobs')
 local FastPath = require('fast-path.fast-path')
 local Groups = require('fast-path.groups')
 local planTrim = require('fast-path.trim')
+local Child = require('model.child')
 local Expiry = require('model.expiry')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
@@ -18,7 +19,7 @@ local digits, now = Values.digits, Call.now
 local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
 
 local REPORT_FIELDS = { task = true, token = true, result = true }
-local PLAIN_FIELDS = { policy = true, givenPolicy = true, trace = true, awaited = true }
+local PLAIN_FIELDS = { policy = true, givenPolicy = true, trace = true, awaited = true, parent = true, slot = true }
 
 ---@class Successes Those of one job.
 ---@field ids string[]
@@ -75,6 +76,7 @@ return function(queue, groups, reports)
   end
 
   local records, outcomes, names, groupedTaskIds = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
+  local children = {}
   ---@type table<string, Successes>
   local byJob = FastPath.byName(function()
     return { ids = {}, scheduledAts = {}, durations = {}, lateness = {} }
@@ -87,6 +89,11 @@ return function(queue, groups, reports)
     assert(state == 'running' and attempts == 1 and token == report.token and ownQueue == queueName and not schedule)
     if others then
       FastPath.assertOnly(others, PLAIN_FIELDS)
+      if others.slot then
+        children[#children + 1] =
+          { assert(others.parent), others.slot, id, { state = 'succeeded', result = report.result } }
+        others.slot = nil
+      end
       if others.policy then
         FastPath.assertPlain(others.policy)
         local given = others.givenPolicy or others.policy
@@ -128,6 +135,9 @@ return function(queue, groups, reports)
       trimmed[index] = record()
     end
     complete(trimmed)
+    for index = 1, #children do
+      Child.report(unpack(children[index]))
+    end
     for index = 1, #outcomes do
       Script.outcomes[index] = outcomes[index]
     end

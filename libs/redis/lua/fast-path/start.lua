@@ -13,7 +13,7 @@ local Writes = require('storage.writes')
 local digits, now, read = Values.digits, Call.now, Writes.read
 local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
 
-local PLAIN_FIELDS = { policy = true, trace = true, awaited = true }
+local PLAIN_FIELDS = { policy = true, trace = true, awaited = true, parent = true, slot = true }
 
 -- Goes round the rotation, and takes the next member of a group's backlog for each start.
 ---@param groups PlainGroups
@@ -55,9 +55,10 @@ local function begin(others, job, scheduledAt, worker)
     others.givenPolicy = others.policy or Values.NONE
     others.policy = Workers.policyFor({ job = job, queue = '', policy = others.givenPolicy }, worker)
   end
-  if others.policy or others.trace then
+  if others.policy or others.trace or others.parent then
     FastPath.assertPlain(others.policy)
-    return { trace = others.trace, dueAt = others.trace and scheduledAt, isolated = others.policy and false }
+    local dueAt, isolated = others.trace and scheduledAt, others.policy and false
+    return { trace = others.trace, dueAt = dueAt, isolated = isolated, parent = others.parent }
   end
 end
 

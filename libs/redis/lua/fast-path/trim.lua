@@ -15,7 +15,7 @@ local Writes = require('storage.writes')
 local now, unpackRecord = Call.now, cmsgpack.unpack
 
 local LIMIT = constants.DEFAULTS.history.job.succeeded
-local PLAIN_FIELDS, PLAIN_ENDING = { policy = true, trace = true, first = true }, { result = true }
+local PLAIN_FIELDS, PLAIN_ENDING = { policy = true, trace = true, first = true, parent = true }, { result = true }
 
 ---@param queue Queue
 ---@param job string

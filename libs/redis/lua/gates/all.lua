@@ -8,6 +8,7 @@ local Placement = require('gates.placement')
 local QueueGate = require('gates.queue')
 local RetryChain = require('gates.retry-chain')
 local ScheduleLock = require('gates.schedule-lock')
+local Suspension = require('gates.suspension')
 local Events = require('model.events')
 local Run = require('model.run')
 local Task = require('model.task')
@@ -18,8 +19,9 @@ local Call = require('storage.call')
 ---@field name? string What its wait keys begin with, before a colon. Absent if it uses another's.
 ---
 --- Nothing if the task may pass. Otherwise the key to wait under, and the reason to show, and a
---- rank among those that wait there, if that is not to be the run's `scheduledAt`.
----@field check? fun(run: Run, task: Task, offer: Offer): string?, string?, number?
+--- rank among those that wait there, if that is not to be the run's `scheduledAt`. Last comes the
+--- time at which the wait ends by itself, if it does; the task is then delayed, and not parked.
+---@field check? fun(run: Run, task: Task, offer: Offer): string?, string?, number?, number?
 ---
 --- Takes what a task holds while it works. It may be called again for the same task.
 ---@field hold? fun(run: Run, task: Task)
@@ -49,7 +51,7 @@ local Call = require('storage.call')
 ---@field overrunning? string[]
 
 ---@type Gate[]
-local GATES = { QueueGate, GroupGate, Placement, ScheduleLock, Debounce, RetryChain, Capacity }
+local GATES = { QueueGate, GroupGate, Suspension, Placement, ScheduleLock, Debounce, RetryChain, Capacity }
 
 local Gates = {}
 
@@ -100,6 +102,32 @@ function Gates.release(task)
   end
 end
 
+---@param run Run
+---@param task Task
+---@param waitKey string
+---@param rank? number
+---@param endsAt? number
+local function wait(run, task, waitKey, rank, endsAt)
+  if endsAt then
+    Transitions.makeReady(task, endsAt)
+  else
+    Transitions.park(task, waitKey, rank or run.scheduledAt)
+  end
+end
+
+-- Has a task whose lease has just ended wait for the first of some steps.
+---@param run Run
+---@param task Task
+---@param waitsFor string[]
+function Gates.suspend(run, task, waitsFor)
+  task.waitsFor = waitsFor
+  local waitKey, reason, rank, endsAt = Suspension.check(run, task)
+  run.reason = reason
+  wait(run, task, waitKey or '', rank, not waitKey and Call.now or endsAt)
+  Gates.hold(run, task)
+  Gates.release(task)
+end
+
 -- Whether the task may start an attempt now. One that may not is parked.
 ---@param run Run
 ---@param task Task
@@ -107,9 +135,9 @@ end
 ---@return boolean
 function Gates.pass(run, task, offer)
   for index = 1, #checks do
-    local waitKey, reason, rank = checks[index](run, task, offer)
+    local waitKey, reason, rank, endsAt = checks[index](run, task, offer)
     if waitKey then
-      Transitions.park(task, waitKey, rank or run.scheduledAt)
+      wait(run, task, waitKey, rank, endsAt)
       showReason(run, reason)
       Gates.release(task)
       return false

@@ -27,6 +27,7 @@ local millis, now = Values.millis, Call.now
 ---@class Report: Ending
 ---@field action? 'FailJob'|'Ignore'|'Count' What the run's failure policy makes of it.
 ---@field wait? Wait What its RetryAfter, or its reply's Retry-After header, asks for.
+---@field waitsFor? string[] The steps for which its handler has suspended.
 ---@field overrunning? true Its handler is still running, and keeps its group's slot.
 ---@field progress? string
 ---@field output? OutputUpdate
@@ -160,6 +161,8 @@ local function conclude(run, task, report)
     succeed(run, task)
   elseif report.cause == 'Shutdown' then
     goOnAt(run, task, now)
+  elseif report.cause == 'Suspended' then
+    Gates.suspend(run, task, report.waitsFor)
   elseif report.cause == 'RetryAfter' then
     run.reason = 'RetryAfter'
     goOnAt(run, task, Waits.afterRetryAfter(run, report.wait))

@@ -1,11 +1,17 @@
 -- Acts on what the relay has brought. To add a kind of notice, list its receiver here.
 
+local ChildNotices = require('lifecycle.child-notices')
 local enqueue = require('lifecycle.enqueue')
 local Relay = require('model.relay')
 local Damage = require('storage.damage')
 
 ---@type table<string, fun(...: any)>
-local RECEIVERS = {}
+local RECEIVERS = {
+  ['child-ended'] = ChildNotices.ended,
+  ['child-made'] = ChildNotices.made,
+  ['cancel-child'] = ChildNotices.cancel,
+  ['ask-child'] = ChildNotices.ask,
+}
 
 ---@param content any
 ---@return boolean

@@ -1,10 +1,12 @@
 -- The general path of commands/enqueue.lua.
 
 local Runs = require('lifecycle.runs')
+local Child = require('model.child')
 local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
 local Group = require('model.group')
 local KeyOwner = require('model.key-owner')
+local Receipts = require('model.receipts')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Call = require('storage.call')
@@ -21,6 +23,8 @@ local now = Call.now
 ---@field keyTtlMs? number
 ---@field keyLastsWhileOpen? true
 ---@field debounce? { key: string, maxWaitMs?: number }
+---@field parent? string
+---@field slot? string
 ---@field away? true With the next two, see KeyUse.
 ---@field reservation? string
 ---@field ifHeld? true
@@ -40,8 +44,9 @@ local function debounce(request)
   local name = scoped(request.job, request.debounce.key)
   local entry = DebounceKey.get(name)
   local replaced = entry.waiting
-  if replaced then
-    Runs.takeBack(assert(Run.get(replaced)))
+  local old = replaced and assert(Run.get(replaced))
+  if old then
+    Runs.takeBack(old)
   else
     entry.waiting, entry.since = request.id, now
     DebounceKey.set(name, entry)
@@ -49,11 +54,29 @@ local function debounce(request)
   local at = math.min(now + request.delayMs, entry.since + (request.debounce.maxWaitMs or math.huge))
   local run = Run.new(entry.waiting, math.max(at, now), request)
   run.debounce = name
-  if replaced then
+  run.parent, run.slot = request.parent, request.slot
+  if old then
     RetryChain.rejoin(run)
+    for _, slot in ipairs(Child.slotsOf(old)) do
+      Child.addSlot(run, slot)
+    end
   end
   Runs.open(run, request.work)
   return replaced
+end
+
+-- Lets the run that holds a child's key stand for that child.
+---@param holder string
+---@param request RunRequest
+local function standIn(holder, request)
+  local run = Run.get(holder)
+  if run and not run.finishedAt then
+    Child.addSlot(run, request --[[@as Slot]])
+    Run.save(run)
+  else
+    local ending = run and Receipts.of(run) or Receipts.get(holder) or { state = 'skipped', reason = 'KeyTaken' }
+    Child.report(request.parent, request.slot, holder, ending)
+  end
 end
 
 ---@param request RunRequest
@@ -61,12 +84,18 @@ end
 local function enqueue(request)
   local key = request.key and scoped(request.job, request.key)
   local holder = key and EnqueueKey.holder(key)
+  if holder and request.slot then
+    standIn(holder, request)
+  end
   if holder then
     return holder
   elseif request.debounce then
     return debounce(request)
   end
   local run = Run.new(request.id, request.at or now + (request.delayMs or 0), request)
+  if request.slot then
+    run.parent, run.slot = request.parent, request.slot
+  end
   if key then
     EnqueueKey.take(run, key, request.keyTtlMs, request.keyLastsWhileOpen)
   end
@@ -102,7 +131,12 @@ return function(input)
   end
   Group.prefetch(groups)
   for index = 1, #input.runs do
-    answers[index] = enqueue(input.runs[index]) or true
+    local request = input.runs[index]
+    local holder = enqueue(request)
+    if request.slot and (request.key or request.debounce) then
+      Child.introduce(request --[[@as Slot]], holder or request.id)
+    end
+    answers[index] = holder or true
   end
   return answers
 end

@@ -27,6 +27,9 @@ local function detailsOf(run, task, worker)
   if run.labels then
     details.labels = run.labels
   end
+  if run.parent or run.steps or run.completions then
+    details.parent, details.steps, details.completion = run.parent, run.steps, run.completions and task.index
+  end
   if not task.implied then
     details.attempt = task.lease.attempt
     details.fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil
@@ -48,7 +51,9 @@ end
 ---@param worker Worker
 ---@return table
 return function(run, task, worker)
+  -- stylua: ignore
   local detailed = not task.implied or run.schedule or run.origin or run.trace or run.labels or next(run.policy)
+    or run.parent or run.steps
   local details = detailed and detailsOf(run, task, worker) or nil
   return { task.id, run.id, digits(run.scheduledAt), Run.work(run), run.group or false, details }
 end

@@ -124,6 +124,12 @@ local RULES = {
       AttemptLog.entries(run)
     end
   end },
+  { '^steps:(.*)', 'hash', whole = belongsToRun },
+  { '^messages:(.*)', 'hash', whole = belongsToRun },
+  { '^children:(.*)', 'hash', whole = belongsToRun },
+  { '^parents$', 'zset', entry = runsFor(function(run)
+    return run.withChildren and not run.finishedAt
+  end) },
   { '^output:%d+:(.*)', 'zset', whole = belongsToRun },
   { '^runs:%a+:schedules%-of:', 'set' },
   { '^runs:', 'zset', entry = runsFor(function(run, key)

@@ -11,6 +11,7 @@ local NONE = Values.NONE
 ---@field job? string
 ---@field queue? string
 ---@field group? string
+---@field parent? string
 ---@field state? string
 ---@field labels? table<string, string>
 ---@field error? string
@@ -48,6 +49,7 @@ return function(run, filter)
     and run.job == (filter.job or run.job)
     and run.queue == (filter.queue or run.queue)
     and run.group == (filter.group or run.group)
+    and run.parent == (filter.parent or run.parent)
     and state == (filter.state or state)
     and at >= (filter.since or at)
     and at <= (filter.through or at)

@@ -4,16 +4,20 @@ local Gates = require('gates.all')
 local ScheduleLock = require('gates.schedule-lock')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
+local Child = require('model.child')
+local Children = require('model.children')
 local DebounceKey = require('model.debounce-key')
 local EnqueueKey = require('model.enqueue-key')
 local Events = require('model.events')
 local History = require('model.history')
 local Indexes = require('model.indexes')
 local Queues = require('model.queues')
+local Receipts = require('model.receipts')
 local Removals = require('model.removals')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
+local Steps = require('model.steps')
 local Task = require('model.task')
 local Transitions = require('model.transitions')
 local Call = require('storage.call')
@@ -74,9 +78,13 @@ end
 ---@param work string
 ---@param of string
 ---@param old? Run
-function Runs.openRetry(run, work, of, old)
+---@param fromScratch? boolean Whether to do again the steps that have returned.
+function Runs.openRetry(run, work, of, old, fromScratch)
+  if old and not fromScratch then
+    Steps.inherit(run, old)
+  end
   if old then
-    old.retriedBy = run.id
+    run.parent, old.retriedBy = old.parent, run.id
     Run.save(old)
   end
   if old and not old.origin then
@@ -149,6 +157,14 @@ function Runs.close(run, state, reason)
   withdraw(run, (state == 'cancelled' or reason == 'DeadlineExceeded') and reason or 'RunFailed')
   DebounceKey.noteClosed(run)
   EnqueueKey.noteClosed(run)
+  if run.withChildren then
+    Children.noteParentClosed(run)
+  end
+  if run.slot or run.otherSlots then
+    for _, own in ipairs(Child.slotsOf(run)) do
+      Child.report(own.parent, own.slot, run.id, Receipts.of(run))
+    end
+  end
   Indexes.remove(run, 'open')
   History.record(run, state, reason)
 end

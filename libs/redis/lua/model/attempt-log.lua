@@ -20,6 +20,7 @@ local SHAPE = { attempt = 'number', startedAt = 'number' }
 ---@field httpStatus? integer
 ---@field result? string JSON.
 ---@field resultDropped? true
+---@field step? string|false The step that it is in, or that it failed in.
 
 ---@class AttemptEntry: Ending
 ---@field attempt integer
@@ -122,6 +123,17 @@ function AttemptLog.noteStop(run, attempt, cause)
   end
 end
 
+---@param run Run
+---@param attempt integer
+---@param step? string
+function AttemptLog.noteStep(run, attempt, step)
+  local entry = entryOf(run, attempt)
+  if entry and entry.step ~= step then
+    entry.step = step
+    save(run, attempt, entry)
+  end
+end
+
 -- An attempt that was told to stop keeps that cause, and has no result.
 ---@param run Run
 ---@param attempt integer
@@ -133,6 +145,9 @@ function AttemptLog.close(run, attempt, ending, stopped)
     return
   end
   entry.finishedAt = now
+  if ending.step or entry.step then
+    entry.step = (stopped or ending.cause) and (ending.step or ending.cause == 'WorkerLost' and entry.step) or nil
+  end
   -- Most have none of these, and even a nil costs room in a table.
   if stopped or ending.cause or ending.result or ending.resultDropped or ending.exitCode or ending.httpStatus then
     entry.cause, entry.error = stopped or ending.cause, ending.error

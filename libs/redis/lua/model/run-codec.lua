@@ -11,6 +11,7 @@ local NONE, pack = Values.NONE, cmsgpack.pack
 local OPEN_FIELDS = {
   'task', 'width', 'catchUpLimit', 'startBy', 'deadlineAt', 'running', 'failures', 'streak', 'lastAttempt',
   'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy',
+  'inheritsSteps', 'slot', 'otherSlots',
 }
 
 local IS_OPEN_FIELD = {}

@@ -82,6 +82,14 @@ local WORK = Call.key('work')
 ---@field key? string The enqueue key that lasts while it is open.
 ---@field keyExpiresAt? number
 ---@field otherJobs? table<string, true> Its finished jobs whose ids are not made from its own.
+---@field steps? integer How many it has stored.
+---@field finishedSteps? integer
+---@field inheritsSteps? true A retry that has the steps of the run before it.
+---@field messages? integer How many it has been sent.
+---@field withChildren? table<string, true> Its steps that have unfinished children.
+---@field parent? string
+---@field slot? string Where in its parent its outcome goes; see child.lua.
+---@field otherSlots? Slot[]
 ---@field origin? string The first run of its retry chain.
 ---@field retryOf? string
 ---@field retriedBy? string Its latest retry.

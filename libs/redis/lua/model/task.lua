@@ -35,6 +35,7 @@ local Records = require('storage.records')
 ---@field group? string Its run's.
 ---@field sequence? integer Its run's.
 ---@field part? string The part of its group's backlog that lists it.
+---@field waitsFor? string[] The steps for which its handler has suspended.
 ---@field debounce? string The key that it holds.
 ---@field retryChain? string The chain that it holds.
 ---@field implied? true It has no record.

@@ -53,6 +53,10 @@ export interface Report {
   httpStatus?: number;
   /** What its `RetryAfter`, or its reply's `Retry-After` header, asks for. */
   wait?: Wait;
+  /** The steps for which its handler has suspended. */
+  waitsFor?: string[];
+  /** The step that its handler is in, or has failed in. False once it has left its steps. */
+  step?: string | false;
   result?: string;
   /** The handler returned something that cannot be kept. */
   resultDropped?: true;
@@ -62,7 +66,7 @@ export interface Report {
   output?: OutputUpdate;
 }
 
-export interface Renewal extends Lease, Pick<Report, 'progress' | 'output'> {
+export interface Renewal extends Lease, Pick<Report, 'progress' | 'output' | 'step'> {
   stopping?: StopCause;
 }
 
@@ -97,6 +101,11 @@ export interface GrantDetails {
   /** The trace context of whoever enqueued it; see trace-context.ts. */
   trace?: string;
   index?: number;
+  /** For a run that needs several: which one its steps belong to. */
+  completion?: number;
+  /** How many steps the run has stored. */
+  steps?: number;
+  parent?: string;
   /** What is left of `activeDeadlineSeconds`. */
   deadlineMs?: number;
   timeoutMs?: number;

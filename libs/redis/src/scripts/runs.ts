@@ -54,6 +54,7 @@ export interface RunFilter {
   job?: string;
   queue?: string;
   group?: string;
+  parent?: string;
   state?: RunState;
   labels?: Record<string, string>;
   /** Part of the latest attempt's error. */
@@ -99,7 +100,8 @@ export type Ending =
   | 'missing'
   | { state: RunState; reason?: RunReason; result?: string; resultDropped?: true; error?: string };
 
-export type RetryRefusal = 'stretch' | 'removed' | 'succeeded' | 'unfinished' | 'retried';
+export type RetryRefusal =
+  'stretch' | 'removed' | 'succeeded' | 'unfinished' | 'children' | 'retried';
 
 interface RunSummaryRecord extends RunPosition {
   state: RunState;
@@ -124,7 +126,14 @@ export interface RunScripts {
   };
   cancel: { input: { id: string; by: string }; output: boolean };
   retry: {
-    input: { id: string; by: string; of: string; force?: boolean; template?: EncodedTemplate };
+    input: {
+      id: string;
+      by: string;
+      of: string;
+      force?: boolean;
+      fromScratch?: boolean;
+      template?: EncodedTemplate;
+    };
     output: RetryRefusal | 'missing' | undefined;
   };
   'cancel-many': {
@@ -139,6 +148,7 @@ export interface RunScripts {
       action: BulkAction;
       by: string;
       force?: boolean;
+      fromScratch?: boolean;
       dryRun?: boolean;
     };
     output: LuaList<boolean | RetryRefusal>;

@@ -8,6 +8,7 @@ import type { RunScripts } from './runs.js';
 import type { ScheduleScripts } from './schedules.js';
 import type { SourceScripts } from './source.js';
 import type { StatsScripts } from './stats.js';
+import type { StepScripts } from './steps.js';
 import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
@@ -21,6 +22,7 @@ export type Scripts = GroupScripts &
   ScheduleScripts &
   SourceScripts &
   StatsScripts &
+  StepScripts &
   AttemptScripts;
 
 export type ScriptName = keyof Scripts;
