@@ -20,13 +20,17 @@ const FAULTS = Number(process.env.FAULTS ?? 1000);
 const timeout = 240_000 + FAULTS * 1000;
 
 async function withstand(rig, faults, share) {
+  const verifyPipeline = await rig.startPipeline();
   const tally = await rig.inject(
     { ...OF_PROCESSES, ...OF_OPERATORS, ...faults },
     Math.ceil(FAULTS * share),
   );
   const counts = await rig.verify();
   const groups = await rig.verifyGroups();
-  const report = [tally, counts, groups].map((part) => JSON.stringify(part)).join('\n  ');
+  const upstreams = await verifyPipeline();
+  const report = [tally, counts, groups, upstreams]
+    .map((part) => JSON.stringify(part))
+    .join('\n  ');
   process.stdout.write(`seed ${SEED}: ${report}\n`);
   expect(counts.succeeded).toBeGreaterThan(FAULTS * share);
   for (const name of Object.keys(GROUPS))

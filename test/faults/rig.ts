@@ -11,6 +11,8 @@ import { Checker } from './checker.js';
 import { checkGroups, summarizeGroups } from './group-checker.js';
 import { GROUPS, groupWorkload } from './group-workload.js';
 import { startProxy } from './proxy.js';
+import { checkUpstreams } from './upstream-checker.js';
+import { PIPELINE, PIPELINE_SCHEDULES, UPSTREAM_HANDLERS } from './upstream-workload.js';
 import { HANDLERS, PATIENT, SCHEDULES } from './workload.js';
 
 export const SEED = Number(process.env.SEED ?? 1);
@@ -29,7 +31,13 @@ function excused(error) {
 
 /** Two producers and three workers at work on a topology, and a checker that watches. */
 export async function startRig(topology, { proxied, partitions } = {}) {
-  const cwd = scratchFolder({ 'handlers.mjs': HANDLERS, journal: '', groups: '', probes: '' });
+  const cwd = scratchFolder({
+    'handlers.mjs': HANDLERS.replace('export default {', `$&${UPSTREAM_HANDLERS}`),
+    journal: '',
+    groups: '',
+    probes: '',
+    upstreams: '',
+  });
   const ledger = await connect({
     redis: topology.url,
     partitions,
@@ -195,5 +203,25 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     return summarizeGroups(work);
   }
 
-  return { ledger, inject, startAfresh, verify, verifyGroups, journal };
+  /** Starts the schedules that wait for each other. Resolves to what checks them after the faults. */
+  async function startPipeline() {
+    await ledger.schedules.apply(PIPELINE_SCHEDULES);
+    return async () => {
+      const lastTick = Date.parse((await ledger.overview()).now) / 1000;
+      const check = async () => {
+        // The journal first, as the ledger must then hold every success that it relies on.
+        const entries = entriesOf('upstreams');
+        const runs = await ledger.runs.list({ job: 'stage', limit: 1_000_000 });
+        return { runs, violations: checkUpstreams(PIPELINE, { entries, runs, lastTick }) };
+      };
+      await expect.poll(async () => (await check()).violations, PATIENTLY).toEqual([]);
+      const followers = (await check()).runs.filter(({ upstreams }) => upstreams.length > 0);
+      return {
+        followed: followers.filter(({ state }) => state === 'succeeded').length,
+        skipped: followers.filter(({ reason }) => reason === 'UpstreamFailed').length,
+      };
+    };
+  }
+
+  return { ledger, startPipeline, inject, startAfresh, verify, verifyGroups, journal };
 }

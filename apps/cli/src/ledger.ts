@@ -43,9 +43,9 @@ export interface SelectionFlags extends StoreFlags {
   all?: boolean;
 }
 
-export function withSelection(command: Command): Command {
+export function withSelection(command: Command, several = false): Command {
   return command
-    .argument('[schedule]', 'its name')
+    .argument(several ? '[schedules...]' : '[schedule]', several ? 'their names' : 'its name')
     .option('--label <name=value>', 'or all schedules with this label; may be repeated', addPair)
     .option('--all', 'or all schedules');
 }

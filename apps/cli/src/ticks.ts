@@ -1,4 +1,12 @@
-import { describeTiming, type Schedule, SECOND, ticksAfter, Timetable, type Timing } from '#core';
+import {
+  describeTiming,
+  lastTickUpTo,
+  type Schedule,
+  SECOND,
+  ticksAfter,
+  Timetable,
+  type Timing,
+} from '#core';
 import { print, printTable } from './output.js';
 import { showLocal, showUtc } from './times.js';
 
@@ -7,6 +15,8 @@ export interface Preview {
   timing: Timing;
   timetable: Timetable;
   ticks: number[];
+  /** The schedules that it comes after. */
+  upstreams?: Preview[];
 }
 
 /** The ticks that would run if the schedule were created at `from`. */
@@ -26,16 +36,29 @@ export function previewOf(
 }
 
 /** The rule in words, then its ticks in local time and UTC, with a note on any that is moved. */
-export function printPreview({ name, timing, timetable, ticks }: Preview, heading = ''): void {
+export function printPreview(
+  { name, timing, timetable, ticks, upstreams = [] }: Preview,
+  heading = '',
+): void {
   const zone = timetable.rule.zone.name;
-  print(heading + describeTiming(name, timing));
+  const after = upstreams.map((upstream) => upstream.name).join(', ');
+  print(heading + describeTiming(name, timing) + (after && `; after ${after}`));
   const rows = ticks.map((at) => [
     showLocal(new Date(at), zone),
     showUtc(new Date(at)),
-    noteOn(timetable, at),
+    [noteOn(timetable, at), ...upstreams.map((upstream) => waitFor(upstream, at))]
+      .filter(Boolean)
+      .join('; '),
   ]);
   if (rows.length > 0) printTable([`LOCAL (${zone})`, 'UTC', 'NOTE'], rows);
   else print('no ticks would run');
+}
+
+function waitFor({ name, timetable }: Preview, at: number): string {
+  const tick = lastTickUpTo(timetable, at);
+  return tick === undefined
+    ? `skipped, as ${name} has no tick by then`
+    : `waits for ${name} of ${showUtc(new Date(tick))}`;
 }
 
 function noteOn(timetable: Timetable, at: number): string {

@@ -13,6 +13,7 @@ export * from './definitions/schedule.js';
 export * as is from './definitions/schema.js';
 export * from './definitions/secret.js';
 export * from './definitions/set.js';
+export * from './definitions/upstreams.js';
 export * from './definitions/work.js';
 export * from './errors.js';
 export * from './lists.js';

@@ -19,6 +19,7 @@ export type WaitReason =
   | 'NotAllowed'
   | 'Unschedulable'
   | 'AlreadyActive'
+  | 'WaitingForUpstream'
   | 'Backoff'
   | 'RetryAfter'
   | 'Sleeping'
@@ -37,6 +38,7 @@ export type SkipReason =
   | 'StartingDeadlineExceeded'
   | 'AlreadyActive'
   | 'Suspended'
+  | 'UpstreamFailed'
   | 'AlreadyFired';
 export type CancelReason = 'Cancelled' | 'Replaced';
 /** Why a run waits, failed, was skipped or was cancelled. */
@@ -96,6 +98,27 @@ export interface LogLine {
   text: string;
 }
 
+/**
+ * What a run has heard of an upstream's tick. It is `pending` until that has an outcome, `missing`
+ * if there was no such tick, and `unknown` if it has no success and has left history.
+ */
+export type UpstreamState =
+  'pending' | 'succeeded' | 'failed' | 'skipped' | 'cancelled' | 'missing' | 'unknown';
+
+/** The tick of an upstream that a run waits for, or did. */
+export interface UpstreamTick {
+  /** The name of the upstream. */
+  schedule: string;
+  /** The tick's nominal time. Null until the run is due, and if there is no such tick. */
+  scheduledAt: string | null;
+  /** The id of the run that does or did the tick's work, which may be a retry or a backfill. */
+  id: string | null;
+  /** What had become of that work when this run last heard. */
+  state: UpstreamState;
+  /** Why it did not succeed. */
+  reason: RunReason | null;
+}
+
 /** One entry in the ledger. Times are ISO strings in UTC, and what does not apply is null. */
 export interface Run {
   /** For a tick, `<schedule>-<Unix seconds of the tick>`. Other ids are opaque. */
@@ -134,6 +157,8 @@ export interface Run {
   parent: string | null;
   /** How many attempts have succeeded, and how many must. Null unless the run needs more than one. */
   completions: { succeeded: number; needed: number } | null;
+  /** One entry for each name in its schedule's `after`. For a stretch of skips, those of the first tick. */
+  upstreams: UpstreamTick[];
   /** The name of its queue. */
   queue: string;
   /** The name of its group in that queue, if it has one. */

@@ -7,6 +7,16 @@ type Log = ((message: string, fields?: object) => void) &
 /** Call it to log at `info`, or pick a level. Lines go to the worker's log and stay with the attempt. */
 export type RunLog = Log & Record<'debug' | 'info' | 'warn' | 'error', Log>;
 
+/** The successful run of the upstream's tick that a run has waited for. */
+export interface UpstreamRun {
+  /** The id of that run, which may be a retry or a backfill. */
+  id: string;
+  /** The nominal time of the upstream's tick. */
+  scheduledAt: Date;
+  /** What it returned. Null if that was nothing, or is no longer kept. */
+  result: unknown;
+}
+
 /** What a handler is given for one attempt. */
 export interface RunContext<Payload = unknown> extends StepMethods {
   /** The run's id. */
@@ -27,6 +37,8 @@ export interface RunContext<Payload = unknown> extends StepMethods {
   scheduledAt: Date;
   /** The latest `scheduledAt` of this schedule's successful runs. */
   lastSuccessfulScheduledAt: Date | null;
+  /** By the names in the schedule's `after`. It is empty for a run that is no tick, such as a trigger. */
+  upstream: Readonly<Record<string, UpstreamRun>>;
   /** The number of this attempt, starting at 1. */
   attempt: number;
   /** Which completion this attempt is for, from 0. Null unless `completionMode` is `Indexed`. */

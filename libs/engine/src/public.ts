@@ -39,6 +39,8 @@ export type {
   StopCause,
   ThroughJson,
   Time,
+  UpstreamState,
+  UpstreamTick,
   WaitReason,
   WindowInput,
   WorkKind,
@@ -70,6 +72,7 @@ export {
   type Handlers,
   type RunContext,
   type RunLog,
+  type UpstreamRun,
 } from './handler.js';
 export type { Jobs } from './jobs.js';
 export type { Ledger } from './ledger.js';

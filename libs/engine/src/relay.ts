@@ -1,6 +1,7 @@
 import { messageOf, SECOND } from '#core';
 import { isRedisFault, type Partition, relayAll, relayFrom, type Store } from '#redis';
 import { Loop } from './support/loop.js';
+import { ask } from './upstreams/ask.js';
 
 // A sweep says when an outbox has been left undelivered, so this is only a last resort.
 const ASLEEP_MS = 60 * SECOND;
@@ -17,7 +18,7 @@ export async function withRelay<T>(store: Store, action: () => Promise<T>): Prom
     return await action();
   } finally {
     store.off('relay', note);
-    await relayAll(store, [...senders]).catch(() => undefined);
+    await relayAll(store, ask, [...senders]).catch(() => undefined);
   }
 }
 
@@ -38,7 +39,7 @@ export class Relay {
 
   readonly #wake = (partition: Partition): void => {
     const step = async (): Promise<number> => {
-      await relayFrom(this.store, partition, this.#follow);
+      await relayFrom(this.store, partition, ask, this.#follow);
       return ASLEEP_MS;
     };
     const loop = this.#loops.get(partition) ?? new Loop('relay', partition.logger, step);

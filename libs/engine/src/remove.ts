@@ -3,7 +3,7 @@ import type { Windows } from './windows.js';
 
 /**
  * Removes schedules and one-off jobs by name, and windows by `window:NAME`. If any of them does not
- * exist, it removes nothing. Resolves to the names, each once, in the order given.
+ * exist, or another schedule waits for it, it removes nothing. Resolves to the names, each once, in the order given.
  */
 export async function removeByName(
   { schedules, windows }: { schedules: Schedules; windows: Windows },
@@ -16,7 +16,7 @@ export async function removeByName(
 
   for (const name of scheduleNames) await schedules.require(name);
   // Schedules go first, as a window cannot be removed while a schedule uses it.
-  for (const name of scheduleNames) await schedules.remove(name);
+  for (const name of await schedules.orderForRemoval(scheduleNames)) await schedules.remove(name);
   for (const name of windowNames) await windows.remove(name);
   return names;
 }

@@ -24,6 +24,7 @@ export const DESCRIPTIONS: Record<string, string> = {
   catchUpWindowSeconds: 'After an outage, skip the ticks that are older than this',
   startingDeadlineSeconds: 'Skip a tick that has not started this long after it was due',
   concurrencyPolicy: 'What a tick does while a run is unfinished. Forbid by default',
+  after: 'The schedules whose latest tick must have succeeded before a tick starts',
   job: 'The name of the job, for a handler',
   payload: 'JSON for the handler, or the body of the HTTP call',
   command: 'An argument list, or a line for sh -c. Needs --allow-commands',

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import {
+  checkUpstreams,
   type DefinitionSet,
   describeProblem,
   type FieldPath,
@@ -38,7 +39,7 @@ export interface ScheduleFiles {
 }
 
 export interface ReadOptions extends ReadingOptions {
-  /** Whether the files may name calendars and windows that only the store has. */
+  /** Whether the files may name calendars, windows and upstreams that only the store has. */
   partial?: boolean | undefined;
   /** Whether a notice refuses the files. */
   strict?: boolean | undefined;
@@ -56,7 +57,11 @@ export async function readScheduleFiles(
   });
   const { files, locate } = merge(paths, readings);
   const { notices: doubts, unresolved } = noticesOfSets(files, now);
-  if (unresolved.length > 0 && !options.partial) throw new InputError(unresolved.map(locate));
+  const { problems, unknown } = checkUpstreams(
+    new Map(files.flatMap((file) => [...file.schedules])),
+  );
+  const refused = options.partial ? problems : [...unresolved, ...unknown, ...problems];
+  if (refused.length > 0) throw new InputError(refused.map(locate));
 
   const notices = inOrder(readings, [
     ...readings.flatMap(({ source: { file }, notices: own }) =>

@@ -3,9 +3,13 @@ import type { Partition } from './partition.js';
 import { listOf } from './scripts/lua-list.js';
 import type { Delivery } from './scripts/relay.js';
 import type { Store } from './store.js';
+import { type Ask, questionsIn } from './upstreams.js';
 
 /** The outbox of runs whose partition depends on who holds their keys. Those make a repeat harmless. */
 export const KEYED_OUTBOX = 'keyed';
+
+/** What the outboxes of questions to upstreams begin with. To put one twice is harmless. */
+const QUESTIONS = 'questions:';
 
 /**
  * Delivers all that a partition has for itself. What it has for others is passed to `onCarry` as
@@ -14,30 +18,37 @@ export const KEYED_OUTBOX = 'keyed';
 export async function relayFrom(
   store: Store,
   partition: Partition,
+  ask: Ask,
   onCarry: (arrived: Promise<void>) => void,
 ): Promise<void> {
   for (let more = true; more;) {
     const { result, relay } = await partition.call('relay', {});
-    for (const delivery of listOf(result.deliveries)) onCarry(carry(store, partition, delivery));
+    for (const delivery of listOf(result.deliveries))
+      onCarry(carry(store, partition, delivery, ask));
     more = result.more || relay;
   }
 }
 
 /** Resolves when these partitions have nothing left to deliver, nor any that has received from them. */
-export async function relayAll(store: Store, partitions = store.partitions): Promise<void> {
+export async function relayAll(
+  store: Store,
+  ask: Ask,
+  partitions = store.partitions,
+): Promise<void> {
   const carried: Promise<Error | undefined>[] = [];
   const onCarry = (arrived: Promise<void>): void => {
     carried.push(arrived.then(undefined, (error: unknown) => error) as Promise<Error | undefined>);
   };
-  await Promise.all(partitions.map((partition) => relayFrom(store, partition, onCarry)));
+  await Promise.all(partitions.map((partition) => relayFrom(store, partition, ask, onCarry)));
   for (const error of await Promise.all(carried)) if (error) throw error;
-  if (carried.length > 0) await relayAll(store);
+  if (carried.length > 0) await relayAll(store, ask);
 }
 
-async function carry(store: Store, from: Partition, first: Delivery): Promise<void> {
+async function carry(store: Store, from: Partition, first: Delivery, ask: Ask): Promise<void> {
   for (let delivery: Delivery | undefined = first; delivery;) {
     const { outbox, entries, through }: Delivery = delivery;
     if (outbox === KEYED_OUTBOX) await enqueueRuns(store, entries.flatMap(requestsIn));
+    else if (outbox.startsWith(QUESTIONS)) await ask(store, entries.flatMap(questionsIn));
     else await store.partitions[Number(outbox)]?.call('deliver', { from: from.index, entries });
     delivery = (await from.call('note-delivered', { outbox, through })).result;
   }

@@ -5,10 +5,12 @@ import {
   type Run,
   type RunReason,
   toIso,
+  type UpstreamTick,
   type WorkKind,
 } from '#core';
 import { listOf } from './scripts/lua-list.js';
 import type { RunView } from './scripts/runs.js';
+import type { StoredUpstream } from './scripts/upstreams.js';
 import { decodeJson, decodeRecord } from './stored-json.js';
 import { decodeWork } from './template.js';
 
@@ -40,6 +42,7 @@ interface RunRecord {
   retryOf?: string;
   retriedBy?: string;
   parent?: string;
+  upstreams?: StoredUpstream[];
   completions?: { succeeded: number; needed: number };
 }
 
@@ -86,6 +89,7 @@ export function toRun(stored: RunView): Run {
     retriedBy: record.retriedBy ?? null,
     parent: record.parent ?? null,
     completions: record.completions ?? null,
+    upstreams: record.upstreams?.map(toUpstream) ?? [],
     queue: record.queue,
     group: record.group ?? null,
     labels: record.labels ?? {},
@@ -94,6 +98,16 @@ export function toRun(stored: RunView): Run {
       attemptHistory.findLast(({ finishedAt, cause }) => finishedAt && !cause)?.result ?? null,
     progress: valueOrNull(record.progress),
     attemptHistory,
+  };
+}
+
+function toUpstream({ name, at, id, state = 'pending', reason }: StoredUpstream): UpstreamTick {
+  return {
+    schedule: name,
+    scheduledAt: timeOrNull(at),
+    id: id ?? null,
+    state,
+    reason: reason ?? null,
   };
 }
 

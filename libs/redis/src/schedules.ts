@@ -7,7 +7,7 @@ import {
 import { compareBytes } from './scatter.js';
 import { decodeSchedules, type StoredSchedule } from './schedule-record.js';
 import { listOf } from './scripts/lua-list.js';
-import type { EditEntry, ReplicasVersion } from './scripts/schedules.js';
+import type { EditEntry, GraphRead, ReplicasVersion } from './scripts/schedules.js';
 import type { Store } from './store.js';
 import { encodeTemplate } from './template.js';
 
@@ -128,7 +128,13 @@ export async function changeSchedules(
     by,
     calendarsAndWindows,
     replicas,
-  }: { by: string; calendarsAndWindows?: CalendarAndWindowChanges; replicas?: ReplicasVersion },
+    graph,
+  }: {
+    by: string;
+    calendarsAndWindows?: CalendarAndWindowChanges;
+    replicas?: ReplicasVersion;
+    graph?: GraphRead;
+  },
 ): Promise<boolean> {
   const encoded = changes.map(({ overdueTicks, to, endedRule, ...change }) => ({
     ...change,
@@ -143,6 +149,7 @@ export async function changeSchedules(
       handover: to.handover && JSON.stringify(to.handover),
       cutoverAt: to.definition.cutoverAt,
       uses: to.definition.references && Object.keys(to.definition.references),
+      after: to.definition.after,
       startTemplate: to.startTemplate && encodeTemplate(to.startTemplate),
       startRun: to.startRun && {
         id: partition.newRunId(),
@@ -157,6 +164,7 @@ export async function changeSchedules(
     at,
     by,
     replicas,
+    graph,
     changes: encoded,
     calendarsAndWindows: calendarsAndWindows && encodeCalendarAndWindowChanges(calendarsAndWindows),
   });

@@ -1,12 +1,11 @@
 import { groupBy, invalid, type JobWork, MAX_DURATION, policyOf } from '#core';
-import { type Handler, OverrunLeases, planClaim, StepStore } from '#engine';
+import { deliverAll, type Handler, OverrunLeases, planClaim, StepStore } from '#engine';
 import {
   awaitRuns,
   claim,
   heartbeat,
   produce,
   readDue,
-  relayAll,
   type Store,
   sweep,
   type Turn,
@@ -81,7 +80,7 @@ export class Stage {
         sweepAt = Infinity,
         readyAt = Infinity,
       } = await readDue(this.store.home);
-      if (relay) await relayAll(this.store);
+      if (relay) await deliverAll(this.store);
       else if (produceAt <= now) await this.#produce();
       else if (sweepAt <= now) await sweep(this.store.home);
       else if (this.#unasked.length > 0) await this.#start(this.#unasked.splice(0));

@@ -7,7 +7,7 @@ import {
   type Enqueued,
   Ledger,
   type Retried,
-  retryOptions,
+  retryOneOptions,
   type RetryOptions,
   type RetryReport,
 } from '#engine';
@@ -119,8 +119,8 @@ export class RunsController {
   @Post('runs/*id/retry')
   @Operation({
     summary: "Do a run's work again, as a new run",
-    body: retryOptions,
-    result: schemas.retried,
+    body: retryOneOptions,
+    result: schemas.retriedWithDownstream,
     statuses: { 201: 'Created' },
   })
   async retryRun(

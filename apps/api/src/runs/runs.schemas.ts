@@ -65,6 +65,15 @@ export const run = z.object({
   retryOf: maybeText,
   retriedBy: maybeText,
   completions: z.nullable(z.object({ succeeded: z.int(), needed: z.int() })),
+  upstreams: z.array(
+    z.object({
+      schedule: text,
+      scheduledAt: maybeTime,
+      id: maybeText,
+      state: text,
+      reason: maybeText,
+    }),
+  ),
   queue: text,
   group: maybeText,
   labels: z.record(text, text),
@@ -79,6 +88,10 @@ export const logLine = z.object({ attempt: z.int(), line: z.int(), at: time, sou
 export const enqueued = z.object({ id: text, created: z.boolean() });
 
 export const retried = z.object({ id: text, retryOf: text });
+
+export const retriedWithDownstream = retried.extend({
+  downstream: z.optional(z.array(retried.extend({ schedule: text, scheduledAt: time }))),
+});
 
 export const retryReport = z.object({
   retried: z.array(retried.extend({ id: maybeText })),

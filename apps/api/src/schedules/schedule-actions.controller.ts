@@ -15,7 +15,7 @@ import { ZodPipe } from '../common/zod.pipe.js';
 import type { OperationOptions } from '../openapi/description.js';
 import { Operation } from '../openapi/operation.decorator.js';
 import { pathOfRun } from '../runs/path-of-run.js';
-import { backfilled, moves, selection } from './schedules.schemas.js';
+import { backfilled, backfillSelection, moves, selection } from './schedules.schemas.js';
 
 const PAUSE = { summary: 'Skip ticks until resumed', result: moves };
 const RESUME = { summary: 'End a pause', result: moves };
@@ -120,7 +120,7 @@ export class ScheduleActionsController {
   @Operation(forMany(BACKFILL))
   backfillSchedules(
     @Body(new ZodPipe(backfillOptions)) options: z.output<typeof backfillOptions>,
-    @Selected() which: Selection,
+    @Query(new ZodPipe(backfillSelection)) which: Selection | string[],
   ): Promise<BackfillTick[]> {
     return this.ledger.schedules.backfill(which, options);
   }

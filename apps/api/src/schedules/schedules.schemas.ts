@@ -22,11 +22,25 @@ export const selection = is
   })
   .transform(({ label = {} }): Selection => ({ labels: label }));
 
+/** The same, or `name=extract`, which may be repeated. */
+export const backfillSelection = is
+  .strict({
+    name: z.optional(is.oneOrMore(is.name, 'a name', 1000)),
+    label: labelQuery,
+    all: z.optional(flag),
+  })
+  .refine(({ name, label, all }) => [name, label, all].filter(Boolean).length === 1, {
+    error: 'choose schedules with ?label=name=value or ?all=true, or with a ?name= for each',
+    when: ({ issues }) => issues.length === 0,
+  })
+  .transform(({ name, label = {} }): Selection | string[] => name ?? { labels: label });
+
 export const schedule = z.object({
   name: text,
   owner: text,
   definition: z.unknown(),
   rule: text,
+  upstreams: z.array(text),
   createdAt: time,
   updatedAt: time,
   next: maybeTime,

@@ -76,7 +76,8 @@ function printChanges(applied: Applied): void {
   }
 }
 
-function printForecast({ appear, move, vanish, until, partial }: Forecast): void {
+function printForecast({ upstreams, appear, move, vanish, until, partial }: Forecast): void {
+  if (upstreams.length > 0) print(`  each tick would wait for ${upstreams.join(', ')}`);
   const lists = {
     appear: appear.map(showUtc),
     move: move.map(({ from, to }) => `${showUtc(from)} to ${showUtc(to)}`),

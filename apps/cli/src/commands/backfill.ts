@@ -20,7 +20,7 @@ const POLL_MS = 200;
 const BAR_WIDTH = 30;
 
 export function backfillCommand(): Command {
-  return withSelection(storeCommand('backfill'))
+  return withSelection(storeCommand('backfill'), true)
     .description('run the past ticks in a range that have no successful run, oldest first')
     .requiredOption('--from <time>', "inclusive, in the schedule's zone unless it has an offset")
     .requiredOption('--to <time>', 'inclusive; a date takes in that whole day')
@@ -29,8 +29,9 @@ export function backfillCommand(): Command {
     .option('--force', 'also run the ticks of which it is unknown whether they succeeded')
     .option('--wait', 'follow the runs to their end (default: on a terminal)')
     .option('--no-wait', 'return once the runs are made')
-    .action(async (schedule: string | undefined, flags: BackfillFlags) => {
-      const which = selectionOf(schedule, flags);
+    .action(async (names: string[], flags: BackfillFlags) => {
+      const selection = selectionOf(names[0], flags);
+      const which = names.length > 1 ? names : selection;
       const { from, to, sinceCreation, force, dryRun, wait = process.stderr.isTTY } = flags;
       await withLedger(flags, async (ledger) => {
         const ticks = await ledger.schedules.backfill(which, {

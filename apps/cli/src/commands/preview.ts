@@ -33,11 +33,17 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
   const all = files.flatMap((file) => [...file.schedules]);
   const calendarsAndWindows = new Map(files.flatMap((file) => [...file.calendarsAndWindows]));
   const jobs = all.filter(([, { oneOff }]) => oneOff).map(([name]) => ({ name }));
-  const forecasts = all
+  const own = all
     .filter(([, { oneOff, edge }]) => !oneOff && !edge)
-    .map(([name, schedule]) =>
-      previewOf(name, withReferences(schedule, calendarsAndWindows), from, count),
-    );
+    .map(([name, schedule]) => ({
+      ...previewOf(name, withReferences(schedule, calendarsAndWindows), from, count),
+      after: schedule.after,
+    }));
+  const byName = new Map(own.map((one) => [one.name, one]));
+  const forecasts = own.map((one) => ({
+    ...one,
+    upstreams: one.after?.flatMap((name) => byName.get(name) ?? []),
+  }));
   const windows = [...calendarsAndWindows].flatMap(([id, window]) =>
     'days' in window
       ? []
@@ -52,8 +58,9 @@ async function preview(paths: string[], { count, ...flags }: PreviewFlags): Prom
 
   printNotices(notices);
   if (flags.json) {
-    const schedules = forecasts.map(({ name, timetable, ticks }) => ({
+    const schedules = forecasts.map(({ name, after, timetable, ticks }) => ({
       name,
+      after,
       timeZone: timetable.rule.zone.name,
       next: ticks.map(toIso),
     }));

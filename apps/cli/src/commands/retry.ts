@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { plural } from '#core';
+import { invalid, plural } from '#core';
 import type { Ledger } from '#engine';
 import { storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
@@ -9,6 +9,7 @@ import { checkChoice, type FilterFlags, queryOf, withBulkFlags } from '../run-fi
 
 interface RetryFlags extends StoreFlags, FilterFlags {
   force?: boolean;
+  downstream?: boolean;
   dryRun?: boolean;
 }
 
@@ -16,8 +17,10 @@ export function retryCommand(): Command {
   return withBulkFlags(storeCommand('retry'), 'only runs in this state (default: "failed")')
     .description("do a run's work again as a new run, or that of every run that matches")
     .option('--force', 'even if the work has succeeded or is unfinished')
+    .option('--downstream', 'also run, in order, the ticks that were skipped because of that run')
     .action((id: string | undefined, flags: RetryFlags) => {
       checkChoice(id, flags);
+      if (flags.downstream && id === undefined) throw invalid('--downstream needs the id of a run');
       return withLedger(flags, (ledger) => {
         if (id !== undefined) return retryOne(ledger, id, flags);
         return flags.json ? reportAsJson(ledger, flags) : reportAsText(ledger, flags);
@@ -25,10 +28,15 @@ export function retryCommand(): Command {
     });
 }
 
-async function retryOne(ledger: Ledger, id: string, { force, json }: RetryFlags): Promise<void> {
-  const run = await ledger.runs.retry(id, { force });
+async function retryOne(
+  ledger: Ledger,
+  id: string,
+  { force, downstream, json }: RetryFlags,
+): Promise<void> {
+  const run = await ledger.runs.retry(id, { force, downstream });
   if (json) printJson(run);
   else print(run.id);
+  for (const one of json ? [] : (run.downstream ?? [])) print(`${one.id}  retries ${one.retryOf}`);
 }
 
 async function reportAsJson(ledger: Ledger, flags: RetryFlags): Promise<void> {

@@ -86,6 +86,8 @@ function noticesFor(name: string, schedule: Schedule, now: number): Problem[] {
     note('onExcluded', 'this has no effect without "only" or "except"');
   if (catchUpLimit !== undefined && catchUp !== 'all')
     note('catchUpLimit', 'this has no effect without "catchUp: all"');
+  if (schedule.after && schedule.runOnStart)
+    note('runOnStart', 'the start run is no tick, so it does not wait for "after"');
   if (isolation !== undefined && !('job' in schedule))
     note('isolation', 'this has no effect without "job"');
   return notices;

@@ -41,6 +41,8 @@ export type Schedule = Timing &
   Work & {
     /** Set for a one-off job, which is stored as a schedule with no rule and one start run. */
     oneOff?: true;
+    /** The names of its upstreams. */
+    after?: string[];
   };
 
 /**
@@ -84,6 +86,8 @@ export interface ScheduleInput
   only?: readonly PeriodInput[];
   /** A tick in any of these periods is excluded. */
   except?: readonly PeriodInput[];
+  /** The schedules that each tick waits for. It starts once the latest tick of each has succeeded. */
+  after?: string | readonly string[];
 }
 
 // Stored year first, which is the one spelling that every release reads.
@@ -112,6 +116,9 @@ const MAX_MOVED_PER_DAY = 24;
 // Each tick that is waiting out its jitter is an open run.
 const MAX_JITTERED = 1000;
 
+// A run holds the result of each until it ends.
+const MAX_UPSTREAMS = 50;
+
 // Where ticks are sampled for those two limits, since zones' earlier rules say little about today's.
 const SAMPLE_FROM = Date.UTC(2020, 0);
 
@@ -136,6 +143,7 @@ export const scheduleFields = is.strict({
   catchUpWindowSeconds: z.optional(is.seconds('positive')),
   startingDeadlineSeconds: z.optional(is.seconds('positive')),
   concurrencyPolicy: z.optional(is.oneOf(['Allow', 'Forbid', 'Skip', 'Replace'])),
+  after: z.optional(is.oneOrMore(is.name, 'the name of a schedule', MAX_UPSTREAMS)),
   ...workFields,
   ...optionFields,
 });
@@ -143,12 +151,13 @@ export const scheduleFields = is.strict({
 /** Checks one schedule, and throws an InputError whose paths start inside it. */
 export function parseSchedule(name: string, input: unknown): Schedule {
   is.parse(is.name, name);
-  const given = parseFields(scheduleFields, input);
+  const { after, ...given } = parseFields(scheduleFields, input);
   const problems: Problem[] = [];
   collect(problems, [], () => checkTiming(name, given));
   const work = collect(problems, [], () => workOf(given));
   if (!work || problems.length > 0) throw new InputError(problems);
-  return { ...given, ...work };
+  if (after === undefined) return { ...given, ...work };
+  return { ...given, ...work, after: [...new Set([after].flat())] };
 }
 
 export const oneOffFields = is.strict({

@@ -8,7 +8,7 @@ import {
   toJson,
   waitAskedBy,
 } from '#core';
-import type { Report } from '#redis';
+import type { Grant, Report } from '#redis';
 import type { Handler, HandlerFunction, RunContext } from '../handler.js';
 import type { ReceiveOptions } from '../steps/methods.js';
 import { Steps } from '../steps/steps.js';
@@ -18,6 +18,8 @@ import { runLogOf } from './run-log.js';
 import { describeThrown, summarizeThrown } from './thrown.js';
 
 const MAX_PROGRESS_BYTES = 4 * 1024;
+
+const NO_UPSTREAM = Object.freeze({});
 
 /** Checks the payload and calls the handler, in whichever process this is. Never rejects. */
 export async function callHandler(
@@ -80,6 +82,7 @@ function contextOf(call: Call, job: string, payload: unknown, steps: () => Steps
     parent: call.grant.parent ?? null,
     scheduledAt: new Date(scheduledAt),
     lastSuccessfulScheduledAt: lastSuccess === undefined ? null : new Date(lastSuccess),
+    upstream: upstreamOf(call.grant),
     attempt,
     index: index ?? null,
     suspended: false,
@@ -96,6 +99,17 @@ function contextOf(call: Call, job: string, payload: unknown, steps: () => Steps
     },
   };
   return call.stop.lendSignal(context);
+}
+
+function upstreamOf({ upstreams, upstreamResults }: Grant): RunContext['upstream'] {
+  if (!upstreams) return NO_UPSTREAM;
+  const results = new Map(Object.entries(upstreamResults ?? {}));
+  return Object.fromEntries(
+    upstreams.map(({ name, id, at }) => [
+      name,
+      { id, scheduledAt: new Date(at), result: JSON.parse(results.get(name) ?? 'null') as unknown },
+    ]),
+  );
 }
 
 /** A value that cannot be kept is dropped with a warning; the work itself was done. */

@@ -9,6 +9,7 @@ import { type HeldCommand, SHELL, spawnHeld } from '../processes/held-command.js
 import { Output } from '../processes/output.js';
 import { type Execution, failure } from './executor.js';
 import type { Secrets } from './secrets.js';
+import { upstreamJson } from './upstream-json.js';
 
 /** Runs a command in a process group of its own, and resolves only when the whole group is gone. */
 export async function runCommand(
@@ -77,6 +78,9 @@ function environmentFor(
   variables.set('CRONLEDGER_RUN_ID', grant.id);
   variables.set('CRONLEDGER_SCHEDULED_AT', toIso(grant.scheduledAt));
   variables.set('CRONLEDGER_ATTEMPT', String(grant.attempt));
+  const upstream = upstreamJson(grant);
+  if (upstream) variables.set('CRONLEDGER_UPSTREAM', upstream);
+  else variables.delete('CRONLEDGER_UPSTREAM');
   for (const [name, value] of Object.entries(decodeTrace(grant.trace)))
     variables.set(name.toUpperCase().replace(/\W/g, '_'), value);
   if (grant.index !== undefined) variables.set('JOB_COMPLETION_INDEX', String(grant.index));

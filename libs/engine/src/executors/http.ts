@@ -6,6 +6,7 @@ import type { Grant, Report } from '#redis';
 import { decodeTrace } from '../operations/trace-context.js';
 import { type Execution, failure } from './executor.js';
 import type { Secrets } from './secrets.js';
+import { upstreamJson } from './upstream-json.js';
 
 const MAX_BODY = 8 * 1024;
 
@@ -68,6 +69,8 @@ function headersFor(
   headers.set('idempotency-key', grant.idempotencyKey.replace(/[^!-$&-~]/gu, encodeURIComponent));
   headers.set('cronledger-scheduled-at', toIso(grant.scheduledAt));
   headers.set('cronledger-attempt', String(grant.attempt));
+  const upstream = upstreamJson(grant);
+  if (upstream) headers.set('cronledger-upstream', upstream);
   for (const [name, value] of Object.entries(decodeTrace(grant.trace)))
     headers.set(name.toLowerCase(), value);
   if (grant.index !== undefined) headers.set('cronledger-completion-index', String(grant.index));

@@ -28,6 +28,8 @@ export interface ExplainContext extends Waiting {
   jitterMs: number;
   /** The tick that was asked about, if the run stands for several. */
   tick: number;
+  /** The sentences about its upstreams. */
+  upstreams: string[];
 }
 
 const ATTEMPTS_LISTED = 10;
@@ -46,6 +48,7 @@ const SKIPS: Record<SkipReason, string> = {
     'it had not started within its startingDeadlineSeconds, or no producer saw it within its catchUpWindowSeconds',
   AlreadyActive: 'an earlier run was unfinished, and the concurrencyPolicy is Skip',
   Suspended: 'the schedule was paused or suspended',
+  UpstreamFailed: 'the tick of an upstream that it needed did not succeed',
   Excluded: 'it fell outside "only" or inside "except"',
   SkippedByOperator: 'an operator asked for that',
   AlreadyFired: 'its local time had already fired, under other time zone rules',
@@ -72,6 +75,7 @@ export function describeRun(run: Run, context: ExplainContext): string[] {
   const listed = attemptHistory.slice(-ATTEMPTS_LISTED);
   return [
     ...headline(run, context),
+    ...context.upstreams,
     retryOf !== null && `It does the work of ${retryOf} again.`,
     dueAt !== scheduledAt && describeShift(run, context, postponed),
     startedAt !== null &&
@@ -191,6 +195,8 @@ function describeWait(run: Run, context: ExplainContext): string[] {
       ...describeNextAttempt(context),
       'Asking for that spends none of its backoffLimit.',
     ];
+  if (reason === 'WaitingForUpstream')
+    return [waiting('for an upstream to succeed, and has no slot')];
   if (reason === 'AlreadyActive') {
     const others = blockers.join(', ');
     return [

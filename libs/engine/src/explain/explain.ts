@@ -26,6 +26,7 @@ import { spanAt } from '../schedules/rule-spans.js';
 import { readVersion } from '../schedules/rule-version.js';
 import { describeRun } from './describe-run.js';
 import { type Absence, describeAbsence } from './describe-tick.js';
+import { describeUpstreams } from './describe-upstreams.js';
 import { Formatter } from './formatter.js';
 import { readHistory, type ScheduleHistory } from './history.js';
 import { instantOf, isTick, ruleAt, tickUpTo } from './tick-times.js';
@@ -170,6 +171,7 @@ async function sentencesFor(
     edits,
     ...waiting,
     tick,
+    upstreams: await describeUpstreams(store, run, formatter),
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),
   });

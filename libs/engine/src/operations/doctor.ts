@@ -26,6 +26,7 @@ import {
   warning,
 } from './diagnostics.js';
 import { rewindAll, stalledAmong } from './stalls.js';
+import { upstreamFindings } from './upstream-findings.js';
 import { writeFindings } from './write-findings.js';
 
 type Worker = Extract<ProcessStatus, { role: 'worker' }>;
@@ -85,6 +86,11 @@ export async function doctor(
       'handlers',
       workers.length > 0 ? await unhandled(store, schedules) : [],
       workers.length > 0 ? 'all work has a worker' : 'no run is waiting for a worker',
+    ),
+    ...checks(
+      'upstreams',
+      await upstreamFindings(store, schedules, workers.length > 0),
+      'every wait for an upstream can end',
     ),
     ...checks(
       'deadlines',

@@ -13,7 +13,7 @@ import {
 } from './retry.js';
 
 /** The options of `runs.retryAll`. */
-export interface RetryAllOptions extends RetryOptions, BulkOptions {}
+export interface RetryAllOptions extends Omit<RetryOptions, 'downstream'>, BulkOptions {}
 
 /** What `runs.retryAll` did. */
 export interface RetryReport<Id extends string | null = string> {

@@ -6,10 +6,13 @@ import {
   quote,
   type Run,
   scheduleTemplate,
+  SECOND,
   type Template,
 } from '#core';
 import { readSchedule, type RetryRefusal, retryRun, type Store } from '#redis';
 import type { Caller } from '../caller.js';
+import { backfillInOrder } from '../schedules/backfill.js';
+import { skippedAfter } from '../upstreams/skipped-after.js';
 
 /** The options of `runs.retry`. */
 export interface RetryOptions {
@@ -17,6 +20,8 @@ export interface RetryOptions {
   force?: boolean;
   /** Call its steps again, and make its children again. By default a retry gets their stored results. */
   fromScratch?: boolean;
+  /** Also run, in order, the ticks of other schedules that were skipped because of this run. */
+  downstream?: boolean;
 }
 
 /** A run that `retry` has made. */
@@ -25,11 +30,18 @@ export interface Retried<Id extends string | null = string> {
   id: Id;
   /** The id of the run that it retries. */
   retryOf: string;
+  /** With the option `downstream`, the runs that were made for those ticks, upstreams first. */
+  downstream?: { id: string; retryOf: string; schedule: string; scheduledAt: string }[];
 }
 
 export const retryOptions = is.strict({
   force: z.optional(is.flag),
   fromScratch: z.optional(is.flag),
+});
+
+export const retryOneOptions = is.strict({
+  ...retryOptions.shape,
+  downstream: z.optional(is.flag),
 });
 
 const REFUSALS: Record<RetryRefusal | 'alreadyFired', string> = {
@@ -43,6 +55,32 @@ const REFUSALS: Record<RetryRefusal | 'alreadyFired', string> = {
 };
 
 export async function retry(
+  store: Store,
+  run: Run,
+  { downstream, ...options }: RetryOptions,
+  caller: Caller,
+): Promise<Retried> {
+  if (!downstream) return retryAlone(store, run, options, caller);
+  // These are found first, so that a refusal starts nothing.
+  const skipped = await skippedAfter(store, run, caller);
+  const retried = await retryAlone(store, run, options, caller);
+  const ticks = await backfillInOrder(
+    store,
+    skipped,
+    { runIf: ['missing'], dryRun: false },
+    caller,
+  );
+  return {
+    ...retried,
+    downstream: ticks.flatMap(({ run: id, schedule, scheduledAt }) =>
+      id === null
+        ? []
+        : { id, retryOf: `${schedule}-${Date.parse(scheduledAt) / SECOND}`, schedule, scheduledAt },
+    ),
+  };
+}
+
+async function retryAlone(
   store: Store,
   run: Run,
   { force, fromScratch }: RetryOptions,

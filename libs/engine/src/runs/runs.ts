@@ -35,7 +35,7 @@ import { key as enqueueKey } from './enqueue.js';
 import { checkQuery, type RunQuery } from './query.js';
 import type { Results } from './results.js';
 import { type RetryAllOptions, retryInSteps, type RetryReport } from './retry-all.js';
-import { noSuchRun, type Retried, retry, type RetryOptions, retryOptions } from './retry.js';
+import { noSuchRun, type Retried, retry, retryOneOptions, type RetryOptions } from './retry.js';
 import { send, type SendOptions, type Sent } from './send.js';
 import { subscribe, type Subscription } from './subscription.js';
 
@@ -169,7 +169,7 @@ export class Runs {
     return retry(
       this.#store,
       await this.require(id),
-      is.parse(retryOptions, options),
+      is.parse(retryOneOptions, options),
       this.#caller,
     );
   }

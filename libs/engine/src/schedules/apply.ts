@@ -9,8 +9,23 @@ import {
   within,
   withReferences,
 } from '#core';
-import { type Change, changeSchedules, type Partition, readOwned, type Store } from '#redis';
+import {
+  type Change,
+  changeSchedules,
+  type GraphRead,
+  type Partition,
+  readOwned,
+  type Store,
+} from '#redis';
 import { THIS_PROCESS } from '../caller.js';
+import { deliverAll } from '../upstreams/ask.js';
+import {
+  checkAfter,
+  checkRemoval,
+  type Intent,
+  requireFormat,
+  stillWaitedFor,
+} from '../upstreams/graph.js';
 import { changeTo, removal } from './changes.js';
 import { BATCH, commitTo, type Decide, decideChanges, untilUncontended } from './commit.js';
 import { withCutover } from './cutover.js';
@@ -50,17 +65,62 @@ export async function apply(store: Store, request: Request): Promise<Applied> {
 }
 
 /** A partition takes its own share of the schedules, and a copy of every calendar and window. */
-export function applyTo(store: Store, partition: Partition, request: Request): Promise<Applied> {
+export async function applyTo(
+  store: Store,
+  partition: Partition,
+  request: Request,
+): Promise<Applied> {
   const sets = request.sets.map((set) => ({
     ...set,
     schedules: new Map(
       [...set.schedules].filter(([name]) => store.partitionOf(name) === partition),
     ),
   }));
-  return untilUncontended(() => tryApply(partition, { ...request, sets }));
+  const applied = await untilUncontended(() =>
+    tryApply(partition, { ...request, sets }, (owned) =>
+      checkGraph(store, partition, request, owned),
+    ),
+  );
+  // Another partition hears of a new dependent through the relay, and must refuse a removal from now on.
+  const waits = sets.some(({ schedules }) => [...schedules.values()].some(({ after }) => after));
+  if (waits && store.partitions.length > 1 && !request.dryRun) await deliverAll(store);
+  return applied;
 }
 
-async function tryApply(partition: Partition, request: Request): Promise<Applied | undefined> {
+/** Checks `after` across all partitions, and takes out of `owned` what is not to be pruned after all. */
+async function checkGraph(
+  store: Store,
+  partition: Partition,
+  { sets, prune, restore, replicas }: Request,
+  owned: Set<string>,
+): Promise<GraphRead | undefined> {
+  const declared = new Map(sets.flatMap(({ schedules }) => [...schedules]));
+  requireFormat(partition, declared);
+  // Another process may be about to put the upstreams back.
+  if (restore) return undefined;
+  const owners = new Set(prune ? sets.map(({ owner }) => owner) : []);
+  const intent: Intent = { declared, removes: ({ owner }) => owners.has(owner) };
+  const pruned = (): string[] => [...owned].filter((name) => !declared.has(name));
+  // Replicas prune in the background, where a refusal would hold up all their other changes.
+  for (const [name, why] of replicas ? await stillWaitedFor(store, pruned(), intent) : []) {
+    owned.delete(name);
+    partition.logger.warn({ schedule: name }, why);
+  }
+  return {
+    upstreams: await checkAfter(
+      store,
+      partition,
+      replicas ? { declared, removes: () => false } : intent,
+    ),
+    released: await checkRemoval(store, pruned(), intent),
+  };
+}
+
+async function tryApply(
+  partition: Partition,
+  request: Request,
+  readGraph: (owned: Set<string>) => Promise<GraphRead | undefined>,
+): Promise<Applied | undefined> {
   const { sets, prune, dryRun, restore, caller = THIS_PROCESS } = request;
   const declared = new Map(
     sets.flatMap(({ owner, schedules }) =>
@@ -70,6 +130,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
   const owners = new Set(sets.map(({ owner }) => owner));
   const held = await readOwned(partition, [...owners], prune);
   const owned = new Set(held.names);
+  const graph = await readGraph(owned);
   const conflicts: Problem[] = [];
   const mayTake = (holder: string | undefined, path: Problem['path']): boolean => {
     if (holder === undefined || owners.has(holder)) return true;
@@ -158,6 +219,7 @@ async function tryApply(partition: Partition, request: Request): Promise<Applied
       by: caller.name,
       calendarsAndWindows: calendarsAndWindows.changes,
       replicas: request.replicas,
+      graph,
     }))
   )
     return undefined;

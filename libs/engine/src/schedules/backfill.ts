@@ -1,6 +1,18 @@
-import { batches, CronledgerError, kindOf, quote, scheduleTemplate, type Time, toIso } from '#core';
+import {
+  batches,
+  CronledgerError,
+  groupBy,
+  kindOf,
+  levelsOf,
+  quote,
+  type Schedule,
+  scheduleTemplate,
+  type Time,
+  toIso,
+} from '#core';
 import { backfillTicks, readPast, type Store, readSchedule, type TickStanding } from '#redis';
 import type { Caller } from '../caller.js';
+import { deliverAll } from '../upstreams/ask.js';
 import { pastTicks, type RangeTick } from './past-ticks.js';
 
 /** The options of `schedules.backfill`. */
@@ -31,13 +43,18 @@ export interface BackfillTick {
   run: string | null;
 }
 
-interface Wanted {
+/** Some past ticks of one schedule, oldest first. */
+export interface Wanted {
   name: string;
+  after: Schedule['after'];
   ruleSince: number | undefined;
   ticks: RangeTick[];
 }
 
 const TICKS_PER_CALL = 200;
+
+// An upstream keeps this many results beyond its history, so none is gone before it is asked for.
+const TICKS_AHEAD = 100;
 
 // Few, as each may have a large payload.
 const SCHEDULES_AT_ONCE = 20;
@@ -62,18 +79,12 @@ export async function backfill(
       if (!stored) continue;
       if (!dryRun) caller.check(kindOf(stored.definition));
       const ticks = pastTicks({ ...past, stored }, options);
-      if (ticks.length > 0) wanted.push({ name, ruleSince: stored.ruleSince, ticks });
+      if (ticks.length > 0)
+        wanted.push({ name, after: stored.definition.after, ruleSince: stored.ruleSince, ticks });
     }
   }
-  const pass = async (looking: boolean): Promise<BackfillTick[]> => {
-    const request = { runIf: standingsToRun(force), dryRun: looking };
-    const reports: BackfillTick[][] = [];
-    for (const batch of batches(wanted, SCHEDULES_AT_ONCE))
-      reports.push(
-        ...(await Promise.all(batch.map((one) => backfillOne(store, one, request, caller)))),
-      );
-    return reports.flat();
-  };
+  const pass = (looking: boolean): Promise<BackfillTick[]> =>
+    backfillInOrder(store, wanted, { runIf: standingsToRun(force), dryRun: looking }, caller);
 
   const found = await pass(true);
   const [first, ...others] = found.filter(({ standing }) => standing === 'unknown');
@@ -85,6 +96,48 @@ export async function backfill(
       `${others.length > 0 ? `, or ${others.length} more ticks did` : ''}, as the ledger has no record of that time; ` +
       'narrow the range, or pass --force to run them anyway',
   );
+}
+
+/** Opens an upstream's runs before those that wait for them, which would otherwise be skipped. */
+export async function backfillInOrder(
+  store: Store,
+  wanted: Wanted[],
+  request: { runIf: TickStanding[]; dryRun: boolean },
+  caller: Caller,
+): Promise<BackfillTick[]> {
+  const reports: BackfillTick[][] = [];
+  const open = async (some: Wanted[]): Promise<void> => {
+    for (const batch of batches(some, SCHEDULES_AT_ONCE))
+      reports.push(
+        ...(await Promise.all(batch.map((one) => backfillOne(store, one, request, caller)))),
+      );
+  };
+  const upstreams = new Set(wanted.flatMap(({ after = [] }) => after));
+  const isLinked = ({ name, after }: Wanted): boolean =>
+    !request.dryRun && (after !== undefined || upstreams.has(name));
+  await open(wanted.filter((one) => !isLinked(one)));
+  for (const slice of slicesOf(wanted.filter(isLinked))) {
+    for (const level of levelsOf(slice)) await open(level.flatMap((name) => slice.get(name) ?? []));
+    await deliverAll(store);
+  }
+  const bySchedule = groupBy(reports.flat(), ({ schedule }) => schedule);
+  return wanted.flatMap(({ name }) => bySchedule.get(name) ?? []);
+}
+
+/** Spans of time, oldest first, in which no schedule has more than a few ticks. */
+function* slicesOf(wanted: Wanted[]): Generator<Map<string, Wanted>> {
+  for (let left = wanted; left.length > 0;) {
+    const end = left.reduce(
+      (least, { ticks }) => Math.min(least, ticks[TICKS_AHEAD - 1]?.at ?? Infinity),
+      Infinity,
+    );
+    const part = (keeps: (at: number) => boolean): Wanted[] =>
+      left
+        .map((one) => ({ ...one, ticks: one.ticks.filter(({ at }) => keeps(at)) }))
+        .filter(({ ticks }) => ticks.length > 0);
+    yield new Map(part((at) => at <= end).map((one) => [one.name, one]));
+    left = part((at) => at > end);
+  }
 }
 
 async function backfillOne(

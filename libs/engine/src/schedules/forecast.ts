@@ -8,6 +8,8 @@ export interface Forecast {
   schedule: string;
   /** The fields that an edit changes. */
   fields: string[];
+  /** The schedules that it comes after, once the change is made. */
+  upstreams: string[];
   /** The runs that the change adds. */
   appear: string[];
   /** The runs that it moves to another time. */
@@ -76,6 +78,7 @@ function forecastOne({ change, stored, now }: Decision, limit: number): Forecast
   return {
     schedule: name,
     fields: [...(change.entry.fields ?? []), ...(kept && kept.owner !== owner ? ['owner'] : [])],
+    upstreams: next?.definition.after ?? [],
     appear: times(appear),
     move: moves.flatMap(([from = 0, at = 0]) =>
       from === at ? [] : { from: toIso(from), to: toIso(at) },

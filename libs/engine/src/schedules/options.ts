@@ -68,6 +68,8 @@ export const selection = z.union(
   is.expected('a name, or { labels }'),
 );
 
+export const scheduleNames = z.array(is.name).min(1, is.expected('at least one name'));
+
 export const pauseOptions = is.strict({
   note: z.optional(is.text.max(1000, 'a note has at most 1000 characters')),
   until: z.optional(is.time),

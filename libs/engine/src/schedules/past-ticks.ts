@@ -43,6 +43,7 @@ export function boundsIn(zone: Zone, { from, to }: Range): { first: number; last
 export function pastTicks(
   past: SchedulePast & { stored: StoredSchedule },
   range: Range & { sinceCreation?: boolean },
+  most = MAX_TICKS,
 ): RangeTick[] {
   const { name, now, stored } = past;
   const present = timetableOfVersion(name, versionOf(stored));
@@ -62,8 +63,8 @@ export function pastTicks(
     for (const tick of ticksIn(timetable, range, after, Math.min(span.until, now))) {
       if (!elsewhere(tick.at))
         ticks.push({ ...tick, uncertain, beforeCreation: tick.at <= createdAt });
-      if (ticks.length > MAX_TICKS)
-        throw invalid(`${quote(name)} has more than ${MAX_TICKS} ticks in this range; narrow it`);
+      if (ticks.length > most)
+        throw invalid(`${quote(name)} has more than ${most} ticks in this range; narrow it`);
     }
   }
   return ticks;

@@ -46,6 +46,7 @@ export interface Request extends ApplyMode {
   insistOn?: Set<string>;
   /** Those that the owners have in any partition. */
   cutovers?: string[];
+  /** If given, a schedule that another waits for is left out of the pruning, without a refusal. */
   replicas?: ReplicasVersion;
   caller?: Caller;
 }

@@ -16,7 +16,6 @@ import { explain, type Explanation } from '../explain/explain.js';
 import type { Typed } from '../typing.js';
 import { apply } from './apply.js';
 import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js';
-import { removal } from './changes.js';
 import { commit, type Decide } from './commit.js';
 import { checkDefinitions } from './definitions.js';
 import { find, noSuchSchedule, requireSchedule, scanPages, select } from './find.js';
@@ -28,12 +27,14 @@ import {
   backfillOptions,
   pauseOptions,
   postponeOptions,
+  scheduleNames,
   scheduleQuery,
   type ScheduleQuery,
   type Selection,
   skipOptions,
   upsertOptions,
 } from './options.js';
+import { orderForRemoval, removeSchedule } from './remove.js';
 import type { Applied, ApplyMode, OwnedSet } from './request.js';
 import { type ScheduleStatus, statusOf } from './status.js';
 import { timeline, type TimelineQuery, type TimelineRow } from './timeline.js';
@@ -217,30 +218,36 @@ export class Schedules {
     return this.#move(which, postponing(tick, { to, byMs: by }), 'lets work run');
   }
 
-  /** Makes runs, oldest first, for the past ticks in a range whose work has not been done. */
-  async backfill(which: Selection, options: BackfillOptions): Promise<BackfillTick[]> {
+  /**
+   * Makes runs, oldest first, for the past ticks in a range whose work has not been done. It also takes
+   * a list of names. The runs of a schedule with `after` wait for those of its upstreams.
+   */
+  async backfill(
+    which: Selection | readonly string[],
+    options: BackfillOptions,
+  ): Promise<BackfillTick[]> {
     const checked = is.parse(backfillOptions, options);
-    const names = (await select(this.#store, which)).map(({ name }) => name);
+    const each = Array.isArray(which)
+      ? new Set(is.parse(scheduleNames, which))
+      : [which as Selection];
+    const names: string[] = [];
+    for (const one of each) for (const { name } of await select(this.#store, one)) names.push(name);
     return backfill(this.#store, names, checked, this.#caller);
   }
 
   /**
    * Takes back staged ticks and cancels waiting runs. An attempt under way goes on, and history
-   * stays. Resolves to whether there was such a schedule.
+   * stays. It refuses a schedule that another waits for. Resolves to whether there was such a schedule.
    */
   async remove(name: string): Promise<boolean> {
-    const decide: Decide = (_name, stored, now) => {
-      if (stored) this.#caller.check(kindOf(stored.definition));
-      return stored && removal(stored, now);
-    };
-    const changes = await commit(
-      this.#store,
-      [{ name: is.parse(is.name, name) }],
-      decide,
-      this.#caller.name,
-    );
+    const removed = await removeSchedule(this.#store, is.parse(is.name, name), this.#caller);
     this.#appliedSchedules.forget([name]);
-    return changes.length > 0;
+    return removed;
+  }
+
+  /** @internal */
+  orderForRemoval(names: string[]): Promise<string[]> {
+    return orderForRemoval(this.#store, names);
   }
 
   async #move(which: Selection, move: Move, effect?: 'lets work run'): Promise<Moved[]> {

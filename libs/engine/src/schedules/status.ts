@@ -19,6 +19,8 @@ export interface ScheduleStatus {
   definition: Schedule;
   /** The rule in words. */
   rule: string;
+  /** The names of the schedules that it comes after. */
+  upstreams: string[];
   /** When it was first applied. */
   createdAt: string;
   /** When it was last edited. */
@@ -51,6 +53,7 @@ export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
     owner,
     definition,
     rule: ifReadable(() => describeTiming(name, definition)) ?? 'Cannot be read',
+    upstreams: definition.after ?? [],
     createdAt: toIso(stored.createdAt),
     updatedAt: toIso(stored.updatedAt),
     next: timeOrNull(nextToRun(stored, now)),

@@ -8,6 +8,7 @@ local Definitions = require('lifecycle.definitions')
 local Removal = require('lifecycle.removal')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local CalendarsAndWindows = require('model.calendars-and-windows')
+local Downstream = require('model.downstream')
 local Edits = require('model.edits')
 local Incidents = require('model.incidents')
 local PastRules = require('model.past-rules')
@@ -40,6 +41,35 @@ local key = Call.key
 ---@field changes Change[]
 ---@field calendarsAndWindows? { revisions: Revisions, writes: { id: string, to?: CalendarOrWindow }[] }
 ---@field replicas? { owner: string, version: string } If the changes follow from which were live.
+---@field graph? Graph
+
+---@class Graph What the caller found out about upstreams in this partition; see graph.ts.
+---@field upstreams { name: string, revision?: integer }[] Those that the changed schedules come after.
+---@field released string[] The schedules that waited for one that is removed, and will not go on doing so.
+
+---@param graph Graph
+---@param changes Change[]
+---@return boolean
+local function isGraphCurrent(graph, changes)
+  for _, upstream in ipairs(graph.upstreams) do
+    if (Schedule.get(upstream.name) or {}).revision ~= upstream.revision then
+      return false
+    end
+  end
+  local released = {}
+  for _, name in ipairs(graph.released) do
+    released[name] = true
+  end
+  for _, change in ipairs(changes) do
+    local dependents = not change.owner and Downstream.schedulesOf(change.name)
+    for _, name in ipairs(dependents and SortedSet.upTo(dependents, math.huge, SortedSet.ALL) or {}) do
+      if not released[name] then
+        return false
+      end
+    end
+  end
+  return true
+end
 
 ---@param schedule Schedule
 ---@param change Change
@@ -77,7 +107,7 @@ local function isCurrent(input)
       return false
     end
   end
-  return true
+  return not input.graph or isGraphCurrent(input.graph, input.changes)
 end
 
 -- If its name has a tombstone, it goes on from there, and repeats no tick that has had its outcome.
@@ -96,6 +126,7 @@ local function create(name, at)
     Tombstones.clear(name)
   end
   schedule.cursor = Watermarks.create(name, at).floor
+  Downstream.review(name)
   return schedule
 end
 
@@ -103,6 +134,8 @@ end
 local function remove(schedule)
   local name = schedule.name
   CalendarsAndWindows.setUses(schedule, nil)
+  Downstream.setUpstreams(schedule, nil)
+  Downstream.review(name)
   Removal.begin(name)
   Schedule.halt(schedule, nil)
   Incidents.resolve({ schedule = name })

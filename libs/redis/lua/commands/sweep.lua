@@ -42,6 +42,7 @@ local function onTimer(id)
     CatchUp.apply(run.schedule)
   end
   if Runs.enforce(run) and (not run.schedule or Run.due(run) > now or Overlap.resolve(run)) then
+    Runs.parkForUpstream(run)
     Runs.setTimer(run, true)
   end
 end

@@ -9,6 +9,7 @@ local QueueGate = require('gates.queue')
 local RetryChain = require('gates.retry-chain')
 local ScheduleLock = require('gates.schedule-lock')
 local Suspension = require('gates.suspension')
+local Upstream = require('gates.upstream')
 local Events = require('model.events')
 local Run = require('model.run')
 local Task = require('model.task')
@@ -51,7 +52,7 @@ local Call = require('storage.call')
 ---@field overrunning? string[]
 
 ---@type Gate[]
-local GATES = { QueueGate, GroupGate, Suspension, Placement, ScheduleLock, Debounce, RetryChain, Capacity }
+local GATES = { QueueGate, GroupGate, Upstream, Suspension, Placement, ScheduleLock, Debounce, RetryChain, Capacity }
 
 local Gates = {}
 
@@ -125,6 +126,17 @@ function Gates.suspend(run, task, waitsFor)
   run.reason = reason
   wait(run, task, waitKey or '', rank, not waitKey and Call.now or endsAt)
   Gates.hold(run, task)
+  Gates.release(task)
+end
+
+-- For a task that no worker has been offered.
+---@param run Run
+---@param task Task
+---@param waitKey string
+---@param reason? string
+function Gates.park(run, task, waitKey, reason)
+  wait(run, task, waitKey)
+  showReason(run, reason)
   Gates.release(task)
 end
 

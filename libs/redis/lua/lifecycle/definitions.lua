@@ -1,11 +1,13 @@
 -- Ends a schedule's definition and begins its next, so that an edit acts from now on and never on
 -- the past.
 
+local Answers = require('lifecycle.answers')
 local CatchUp = require('lifecycle.catch-up')
 local Runs = require('lifecycle.runs')
 local Ticks = require('lifecycle.ticks')
 local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
+local Downstream = require('model.downstream')
 local History = require('model.history')
 local Indexes = require('model.indexes')
 local PastRules = require('model.past-rules')
@@ -39,6 +41,7 @@ local now = Call.now
 ---@field ruleKnownAfter? number
 ---@field cutoverAt? string
 ---@field uses? string[]
+---@field after? string[]
 ---@field startAt number
 ---@field startTemplate? Template For a start run that is still waiting for `startAt`.
 ---@field startRun? StartRun
@@ -110,6 +113,7 @@ function Definitions.close(schedule, overdue)
   schedule.cursor = boundary
   Watermarks.raiseFloor(schedule.name, boundary)
   CatchUp.apply(schedule.name)
+  Answers.retract(schedule.name)
 end
 
 -- Puts the rule of a definition that has just been closed among the schedule's past rules.
@@ -196,6 +200,7 @@ function Definitions.open(schedule, to, at)
     Hash.set(Call.key('cutovers'), schedule.owner, to.cutoverAt)
   end
   CalendarsAndWindows.setUses(schedule, to.uses)
+  Downstream.setUpstreams(schedule, to.after)
   Hash.set(Schedule.DEFINITIONS, schedule.name, to.definition)
   Schedule.wakeAt(schedule.name, to.wakeAt)
   if to.startRun then

@@ -2,6 +2,8 @@
 
 local ChildNotices = require('lifecycle.child-notices')
 local enqueue = require('lifecycle.enqueue')
+local receiveAnswer = require('lifecycle.receive-answer')
+local Downstream = require('model.downstream')
 local Relay = require('model.relay')
 local Damage = require('storage.damage')
 
@@ -11,6 +13,9 @@ local RECEIVERS = {
   ['child-made'] = ChildNotices.made,
   ['cancel-child'] = ChildNotices.cancel,
   ['ask-child'] = ChildNotices.ask,
+  answer = receiveAnswer,
+  link = Downstream.link,
+  ['stop-waiting'] = Downstream.dropWaiter,
 }
 
 ---@param content any

@@ -30,6 +30,9 @@ local function detailsOf(run, task, worker)
   if run.parent or run.steps or run.completions then
     details.parent, details.steps, details.completion = run.parent, run.steps, run.completions and task.index
   end
+  if run.upstreams then
+    details.upstreams, details.upstreamResults = run.upstreams, run.upstreamResults
+  end
   if not task.implied then
     details.attempt = task.lease.attempt
     details.fields = Task.isForeign(task) and Foreign.fields(Queue.get(task.queue), task.jobId) or nil

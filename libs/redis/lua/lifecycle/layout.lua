@@ -13,10 +13,12 @@ local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
 local DebounceKey = require('model.debounce-key')
+local Downstream = require('model.downstream')
 local EnqueueKey = require('model.enqueue-key')
 local Group = require('model.group')
 local Incidents = require('model.incidents')
 local KeyPointer = require('model.key-pointer')
+local Partitions = require('model.partitions')
 local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
 local Queues = require('model.queues')
@@ -227,6 +229,25 @@ local RULES = {
     if not Schedule.exists(name) then
       Entries.dropMember(key, name)
     end
+  end },
+  { '^downstream:schedules:(.*)', 'zset', entry = function(key, name, upstream)
+    if Partitions.ofSchedule(name) == Partitions.own and not Schedule.exists(name) then
+      Entries.drop(key, name)
+    end
+    Downstream.review(upstream)
+  end },
+  { '^downstream:waiters:(.*)', 'zset', whole = function(key, upstream)
+    if not Schedule.exists(upstream) then
+      Damage.note('stray', key)
+      Writes.add({ 'DEL', key })
+    end
+  end },
+  { '^downstream:order:(.*)', 'zset', whole = function(_, upstream)
+    Downstream.review(upstream)
+  end },
+  { '^downstream:results:(.*)', 'hash', entry = function(_, tick, upstream)
+    Entries.ensure(Call.key('downstream', 'order', upstream), tick, 0, true)
+    Downstream.review(upstream)
   end },
   { '^referents$', 'hash', entry = byId(CalendarsAndWindows.ensureTagged) },
   { '^referents:tag:', 'set', entry = function(key, id)

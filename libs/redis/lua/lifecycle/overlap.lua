@@ -29,11 +29,12 @@ local function replaceOthers(run)
   end
 end
 
--- Applies Skip or Replace to a run that is due. The run may have another task afterwards.
+-- Applies Skip or Replace to a run that is due, once its upstreams have succeeded. The run may have
+-- another task afterwards.
 ---@param run Run
 ---@return boolean # Whether it is still open.
 function Overlap.resolve(run)
-  if run.attempts > 0 then
+  if run.attempts > 0 or run.upstreams and Run.awaitsUpstream(run) then
     return true
   elseif run.concurrencyPolicy == 'Replace' then
     replaceOthers(run)

@@ -2,6 +2,8 @@
 
 local Gates = require('gates.all')
 local ScheduleLock = require('gates.schedule-lock')
+local Upstream = require('gates.upstream')
+local Answers = require('lifecycle.answers')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local Child = require('model.child')
@@ -34,6 +36,7 @@ local function actsWhenDue(run)
   return run.concurrencyPolicy == 'Skip'
     or run.concurrencyPolicy == 'Replace'
     or run.pendingSkip ~= nil
+    or run.upstreams ~= nil and not run.askedAt
     or Run.isTick(run) and SortedSet.mayExceed(Backlog.keyOf(run), 1)
 end
 
@@ -56,6 +59,21 @@ function Runs.setTimer(run, swept)
   Run.save(run)
 end
 
+-- Makes a run that is due wait for its upstreams, without waiting for a worker to look at it.
+---@param run Run
+---@return boolean # Whether it has to wait.
+function Runs.parkForUpstream(run)
+  local task = run.upstreams and Run.due(run) <= now and Task.firstOf(run)
+  if not task then
+    return false
+  end
+  local waitKey, reason = Upstream.check(run)
+  if waitKey and task.parked ~= waitKey then
+    Gates.park(run, task, waitKey, reason)
+  end
+  return waitKey ~= nil
+end
+
 ---@param run Run
 ---@param work string
 ---@param adopted? string The id of a job that someone else put in the queue.
@@ -67,6 +85,7 @@ function Runs.open(run, work, adopted)
   Transitions.open(run, mayImply, adopted)
   if run.schedule then
     Backlog.add(run)
+    Runs.parkForUpstream(run)
     Runs.setTimer(run)
   end
   Run.save(run)
@@ -100,6 +119,9 @@ function Runs.openRetry(run, work, of, old, fromScratch)
   run.retryOf, run.oneOff, run.openedAt = of, old and old.oneOff, now
   -- Runs that fell due at one instant keep their order, whichever is retried first.
   run.sequence = old and run.group and old.sequence
+  if run.schedule and Run.isTickId(run.origin) then
+    Upstream.attach(run, (Schedule.get(run.schedule) or {}).after)
+  end
   -- Work from the past waits its turn; it neither replaces the present run nor is dropped for it.
   run.concurrencyPolicy = run.concurrencyPolicy == 'Allow' and 'Allow' or nil
   Runs.open(run, work)
@@ -119,6 +141,9 @@ end
 local function withdraw(run, cause)
   if run.schedule and run.attempts == 0 then
     Backlog.remove(run)
+  end
+  if run.upstreams then
+    Upstream.withdraw(run)
   end
   if run.timed then
     SortedSet.remove(Runs.TIMERS, run.id)
@@ -167,6 +192,9 @@ function Runs.close(run, state, reason)
   end
   Indexes.remove(run, 'open')
   History.record(run, state, reason)
+  if run.schedule then
+    Answers.noteOutcomes(run.schedule, run.scheduledAt, run.scheduledAt)
+  end
 end
 
 ---@param run Run

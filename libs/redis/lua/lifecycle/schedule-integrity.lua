@@ -2,7 +2,9 @@
 -- definition. Without either it is out of use, as nothing may fire on a guess.
 
 local CalendarsAndWindows = require('model.calendars-and-windows')
+local Downstream = require('model.downstream')
 local Indexes = require('model.indexes')
+local Partitions = require('model.partitions')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Stalls = require('model.stalls')
@@ -39,6 +41,12 @@ local function ensureListed(schedule)
   Entries.ensureMember(key('owned', schedule.owner), name)
   for _, id in ipairs(schedule.uses or {}) do
     Entries.ensureMember(key('users', id), name)
+  end
+  for _, upstream in ipairs(schedule.after or {}) do
+    if Partitions.ofSchedule(upstream) == Partitions.own then
+      Entries.ensure(Downstream.schedulesOf(upstream), name, 0)
+      Downstream.review(upstream)
+    end
   end
   if schedule.halted then
     Entries.ensure(Schedule.HALTED, name, now, true)
@@ -137,6 +145,7 @@ function ScheduleIntegrity.rebuild(name, owner)
     oneOff = definition.oneOff and { run = 'unknown' } or nil,
   }
   CalendarsAndWindows.setUses(schedule, definition.references and Values.keys(definition.references))
+  Downstream.setUpstreams(schedule, definition.after and definition.after[1] and definition.after)
   Schedule.save(schedule)
   Schedule.watermarks(schedule)
   Schedule.wakeAt(name, math.min(cursor, now))

@@ -1,5 +1,7 @@
 -- Enters a schedule's ticks in the ledger, as planTicks in plan.ts has decided them.
 
+local Upstream = require('gates.upstream')
+local Answers = require('lifecycle.answers')
 local Runs = require('lifecycle.runs')
 local History = require('model.history')
 local Indexes = require('model.indexes')
@@ -85,6 +87,7 @@ local function enter(schedule, step, template, movesBack)
     run.dueAt, run.exemptFromCatchUp, run.pendingSkip = step.dueAt, step.exemptFromCatchUp, step.pendingSkip
     run.startBy = deadline and Run.due(run) + Values.millis(deadline)
     RetryChain.rejoin(run)
+    Upstream.attach(run, not step.pendingSkip and schedule.after or nil)
     Runs.open(run, template.work)
   end
 end
@@ -94,15 +97,20 @@ end
 ---@param plan Plan
 ---@param template Template
 function Ticks.follow(schedule, plan, template)
+  local skips = false
   for _, step in ipairs(plan.steps) do
     enter(schedule, step, template, plan.movesBack)
     schedule.lastTick = step.through or step.at
+    skips = skips or step.skip ~= nil
   end
   schedule.cursor, schedule.next, schedule.wallClocks = plan.cursor, plan.next, plan.wallClocks
   if schedule.rewoundFrom and schedule.rewoundFrom < Call.now and schedule.rewoundFrom <= plan.cursor then
     schedule.rewoundFrom = nil
   end
   forgetExceptions(schedule)
+  if skips then
+    Answers.noteOutcomes(schedule.name, plan.from + 1, plan.cursor)
+  end
 end
 
 return Ticks

@@ -27,6 +27,10 @@ local SEQUENCE_DIGITS = 12
 ---@field member string
 ---@field at number
 
+-- The part for unstarted runs that wait for an upstream, or for an older run that may. They hold up
+-- no ordered group, as the upstream's run could be behind them in it.
+local ASIDE = 'upstream-parked'
+
 local GroupBacklog = {}
 
 ---@type table<string, Part>
@@ -68,6 +72,10 @@ end
 ---@param run Run
 ---@return string
 function GroupBacklog.partFor(task, run)
+  local waitKey = run.upstreams and run.attempts == 0 and task.parked
+  if waitKey and (waitKey == 'upstream:pending' or waitKey:find('^lock:')) then
+    return ASIDE
+  end
   return (run.attempts > 0 and 'started-' or 'new-') .. (task.parked and 'parked' or run.priority or '0')
 end
 
@@ -202,7 +210,7 @@ end
 function GroupBacklog.earliest(group)
   local first
   for name in pairs(group.parts) do
-    local head = headOf(group, partNamed(name))
+    local head = name ~= ASIDE and headOf(group, partNamed(name))
     first = head and (not first or isEarlier(head, first)) and head or first
   end
   return first

@@ -3,6 +3,7 @@
 
 local constants = require('constants')
 local AttemptLog = require('model.attempt-log')
+local Downstream = require('model.downstream')
 local Events = require('model.events')
 local Expiry = require('model.expiry')
 local Incidents = require('model.incidents')
@@ -58,6 +59,9 @@ end
 ---@param run Run
 local function forget(run)
   Receipts.leave(run)
+  if run.schedule then
+    Downstream.keepResult(run)
+  end
   History.erase(run)
 end
 
@@ -88,6 +92,17 @@ function History.expire(limit)
   Tombstones.expire(TOMBSTONES_A_CALL)
 end
 
+-- What a tick that was skipped as `UpstreamFailed` has to have in common with its neighbour.
+---@param run Run
+---@return string?
+local function upstreamCause(run)
+  for _, tick in ipairs(run.reason == 'UpstreamFailed' and run.upstreams or Values.NONE) do
+    if tick.state and tick.state ~= 'pending' and tick.state ~= 'succeeded' then
+      return tick.id or tick.state .. ':' .. tick.name
+    end
+  end
+end
+
 -- Makes one stretch of two, if they are neighbours. A tick that has been retried keeps an entry of
 -- its own, for the retry to point at.
 ---@param earlier? Run
@@ -100,6 +115,7 @@ local function merge(earlier, later)
     and earlier.through
     and earlier.through == later.previous
     and earlier.reason == later.reason
+    and upstreamCause(earlier) == upstreamCause(later)
     and not (earlier.origin or later.origin)
   then
     earlier.through = later.through

@@ -33,20 +33,19 @@ local Relay = {
   OWN = digits(Partitions.own),
 }
 
----@param outbox string A partition's number, or `keyed`; see relay.ts.
+---@param outbox string A partition's number, `keyed`, or `questions:` and a number; see relay.ts.
 ---@return string
 local function keyOf(outbox)
   return Call.key('relay', outbox)
 end
 
--- What this call adds to each outbox, in order: lists of notices, and runs as JSON.
+-- What this call adds to each outbox, in order: lists of notices, and whole entries as JSON.
 ---@type table<string, (Notice[]|string)[]>
 local added = {}
 
----@param partition integer
----@param notice Notice
-function Relay.send(partition, notice)
-  local outbox = digits(partition)
+---@param outbox string
+---@param notice any[]
+function Relay.sendTo(outbox, notice)
   local entries = added[outbox] or {}
   local last = entries[#entries]
   if type(last) == 'table' and #last < NOTICES_AN_ENTRY then
@@ -54,6 +53,21 @@ function Relay.send(partition, notice)
   else
     added[outbox], entries[#entries + 1] = entries, { notice }
   end
+end
+
+---@param partition integer
+---@param notice Notice
+function Relay.send(partition, notice)
+  Relay.sendTo(digits(partition), notice)
+end
+
+-- For a notice that is large, or about many runs, and so gets an entry of its own.
+---@param partition integer
+---@param notice Notice
+function Relay.sendApart(partition, notice)
+  local outbox = digits(partition)
+  added[outbox] = added[outbox] or {}
+  table.insert(added[outbox], cjson.encode({ notice }))
 end
 
 ---@param outbox string

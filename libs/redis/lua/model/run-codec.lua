@@ -9,6 +9,7 @@ local NONE, pack = Values.NONE, cmsgpack.pack
 -- Only an open run needs these.
 -- stylua: ignore
 local OPEN_FIELDS = {
+  'upstreamResults', 'askedAt',
   'task', 'width', 'catchUpLimit', 'startBy', 'deadlineAt', 'running', 'failures', 'streak', 'lastAttempt',
   'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy',
   'inheritsSteps', 'slot', 'otherSlots',

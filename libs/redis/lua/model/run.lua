@@ -98,6 +98,9 @@ local WORK = Call.key('work')
 ---@field previous? number The tick before this one.
 ---@field through? number The last of a stretch of skipped ticks.
 ---@field count? integer How many those are.
+---@field upstreams? UpstreamTick[]
+---@field upstreamResults? table<string, string> JSON, by upstream.
+---@field askedAt? number When it last asked its upstreams.
 ---@field exemptFromCatchUp? true
 ---@field pendingSkip? string Why it is to be skipped when it falls due.
 
@@ -241,6 +244,17 @@ end
 ---@return boolean
 function Run.isTick(run)
   return run.catchUpLimit ~= nil
+end
+
+---@param run Run
+---@return boolean
+function Run.awaitsUpstream(run)
+  for _, tick in ipairs(run.upstreams or Values.NONE) do
+    if tick.state ~= 'succeeded' then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param run Run

@@ -38,6 +38,7 @@ local key, now = Call.key, Call.now
 ---@field rewoundFrom? number Ticks up to here may have run while Redis's clock was ahead.
 ---@field cutoverAt? string
 ---@field uses? string[] The calendars and windows that it names.
+---@field after? string[] Its upstreams.
 ---@field startRunAt? number
 ---@field oneOff? { run: string, state?: string, reason?: string }
 

@@ -16,6 +16,7 @@ local Records = require('storage.records')
 ---@field archived? integer Where the last of the older ones ends.
 ---@field again? TimeRange Any tick in here may have succeeded, though no stretch says so.
 ---@field own? TimeRange The same, but only in its own run, which a skip that is still on record rules out.
+---@field awaited? true Another schedule waits for it; see downstream.lua.
 
 -- Format 1 has one map. Format 2 has bare values, which are quicker to decode.
 ---@type Codec
@@ -32,11 +33,12 @@ local codec = {
       marks.own,
       marks.again,
       marks.stretches,
-      marks.archived
+      marks.archived,
+      marks.awaited
     )
   end,
   decode = function(packed, name)
-    local since, floor, lastSuccess, own, again, stretches, archived = cmsgpack.unpack(packed)
+    local since, floor, lastSuccess, own, again, stretches, archived, awaited = cmsgpack.unpack(packed)
     local marks = type(since) == 'table' and since
       or {
         since = since,
@@ -48,7 +50,7 @@ local codec = {
         archived = archived,
         name = name,
       }
-    marks.name = name
+    marks.name, marks.awaited = name, awaited
     -- This throws for a field of another type. Plain text decodes too, as one small number for each letter.
     return marks.since + marks.floor and (marks.since > 127 or marks.since == 0) and marks or nil
   end,

@@ -114,6 +114,9 @@ export interface GrantDetails {
   requests?: Amounts;
   memoryLimit?: number;
   isolated?: boolean;
+  upstreams?: { name: string; id: string; at: number }[];
+  /** JSON, by upstream. */
+  upstreamResults?: Record<string, string>;
   /** For a foreign job, the fields and values of its hash. */
   fields?: string[];
 }

@@ -71,6 +71,12 @@ export interface ReplicasVersion {
   version: string;
 }
 
+/** What a change relies on, of the upstreams in its partition. See Graph in change.lua. */
+export interface GraphRead {
+  upstreams: { name: string; revision?: number }[];
+  released: string[];
+}
+
 /** The indexes that a calendar or window can be found by. */
 export type Tag = 'windows' | 'limits' | `owner:${string}` | `group:${string}`;
 
@@ -95,6 +101,7 @@ interface EncodedDefinition extends NextWake, Pick<Position, 'pause' | 'exceptio
   ruleKnownAfter?: number;
   cutoverAt?: string;
   uses?: string[];
+  after?: string[];
   startAt: number;
   startTemplate?: EncodedTemplate;
   startRun?: {
@@ -125,6 +132,7 @@ export interface ScheduleScripts {
       }[];
       calendarsAndWindows?: EncodedCalendarAndWindowChanges;
       replicas?: ReplicasVersion;
+      graph?: GraphRead;
     };
     output: { made: boolean; removing: boolean };
   };

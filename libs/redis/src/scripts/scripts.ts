@@ -9,6 +9,7 @@ import type { ScheduleScripts } from './schedules.js';
 import type { SourceScripts } from './source.js';
 import type { StatsScripts } from './stats.js';
 import type { StepScripts } from './steps.js';
+import type { UpstreamScripts } from './upstreams.js';
 import type { AttemptScripts } from './attempts.js';
 
 /** Each file in `lua/commands`, with what it takes and what it gives. */
@@ -23,6 +24,7 @@ export type Scripts = GroupScripts &
   SourceScripts &
   StatsScripts &
   StepScripts &
+  UpstreamScripts &
   AttemptScripts;
 
 export type ScriptName = keyof Scripts;

@@ -19,6 +19,7 @@ export async function drain(simulation) {
       const reports = simulation.attemptsOf(CAPABLE.id, queue);
       await simulation.do('turn', CAPABLE.id, { queue, reports, slots: 50 });
     }
+    if (simulation.state.key('relay').size > 0) await simulation.do('relay');
     const { tasks, groups, key, now } = simulation.state;
     const times = [
       ...[...tasks.values()].flatMap(
@@ -45,7 +46,7 @@ export async function drain(simulation) {
 }
 
 export async function expireHistory(simulation) {
-  for (const name of SCHEDULES) await simulation.do('schedules', 'remove', name);
+  for (const name of SCHEDULES.toReversed()) await simulation.do('schedules', 'remove', name);
   for (const name of GROUPS) await simulation.do('groups', 'limits', 'default', name, null);
   for (const queue of QUEUES) await simulation.do('limitGroups', queue, null);
   await simulation.do('advance', 31 * DAY);

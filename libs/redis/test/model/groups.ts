@@ -126,6 +126,7 @@ function* checkOrder({ runs }, tasks, started) {
   for (const { run: id, lease, part } of tasks.filter((task) => task.run !== run.id)) {
     const other = runs.get(id);
     if (lease) yield `${run.id} has started beside ${id}, in an ordered group`;
+    else if (part === 'upstream-parked') continue;
     else if (run.attempts === 1 && (part.startsWith('started') || isBefore(other, run)))
       // A tick that took another's place before the group was ordered keeps it.
       if (!run.schedule) yield `${run.id} has overtaken ${id}`;

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { hasLabels } from '#core';
-import { Ledger, planClaim } from '#engine';
+import { deliverAll, Ledger, planClaim } from '#engine';
 import {
   claim,
   finishAndFetch,
@@ -31,12 +31,13 @@ const REFUSALS = {
   cancel: ['WrongState', 'NotFound'],
   retry: ['WrongState'],
   backfill: ['WrongState'],
+  remove: ['WrongState'],
   skip: ['WrongState', 'InvalidInput'],
   postpone: ['WrongState', 'InvalidInput'],
 };
 
 /** What has gone cannot be acted on, and a caller who adds work is told of a key of the wrong type. */
-const REFUSED_WHEN_DAMAGED = /^NotFound|WRONGTYPE .* doctor --repair/;
+const REFUSED_WHEN_DAMAGED = /^NotFound|unknown schedule|WRONGTYPE .* doctor --repair/;
 
 /**
  * What a repair may leave. Each goes by itself or with its run, which `drain` and `expireHistory`
@@ -169,6 +170,10 @@ export class Simulation {
 
   sweep() {
     return sweep(this.home);
+  }
+
+  relay() {
+    return deliverAll(this.store);
   }
 
   async repair() {
