@@ -114,6 +114,7 @@ function Answers.noteOutcomes(name, from, to)
     return
   end
   local waiters = Downstream.waitersOf(name)
+  ---@type string?
   local first = SortedSet.range(waiters, from, to, 1)[1]
   while first do
     local at = SortedSet.score(waiters, first) --[[@as number]]
