@@ -262,8 +262,10 @@ describe('the policies of a tick that waits', () => {
     const { ledger, clock, done } = await pipeline(extractAndReport(both, both));
     await ledger.queues.limits('default', { perGroup: { ordered: true } });
     await ledger.schedules.postpone('extract', { by: '2h' });
-    await clock.advance('5h');
-    expect(done).toEqual(['extract:3', 'extract:2', 'report:2', 'report:3']);
+    await clock.advance('3h30m');
+    await ledger.schedules.trigger('report');
+    await clock.advance('2h');
+    expect(done).toEqual(['extract:3', 'report:3.5', 'extract:2', 'report:2', 'report:3']);
   });
 });
 

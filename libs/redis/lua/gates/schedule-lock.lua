@@ -45,13 +45,15 @@ end
 
 -- An older run holds this one back only if the same workers can take both. Otherwise one left
 -- from before an edit, for a job or queue that nobody serves now, would block the schedule for ever.
--- A trigger waits for no upstream, and so for no tick that does.
+-- A trigger waits for no upstream, and so for no tick that does, or is behind one that may.
 ---@param run Run
 ---@return Run?
 local function runAhead(run)
   if run.attempts == 0 and SortedSet.mayExceed(Indexes.ofOwner('open', run), 1) then
     for _, ahead in ipairs(Backlog.before(run, 1)) do
-      local passes = ahead.upstreams and not run.upstreams and Run.awaitsUpstream(ahead)
+      local passes = ahead.upstreams
+        and not run.upstreams
+        and (Run.awaitsUpstream(ahead) or ahead.reason == 'AlreadyActive')
       if not passes and needSameWorkers(ahead, run) and not isStranded(ahead, run) then
         return ahead
       end
