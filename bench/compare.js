@@ -6,7 +6,7 @@ import { inLanes, percentile, timed, until } from './harness.js';
 import { roundTripMs, startProductionRedis } from './production.js';
 import { judge, show } from './report.js';
 import { medians } from './trial.js';
-import { burst, throughput } from './workloads.js';
+import { burst, loneTick, throughput } from './workloads.js';
 
 const ROWS = {
   async burst() {
@@ -41,16 +41,7 @@ const ROWS = {
   },
 
   async lone() {
-    const { cronledger, schedulers } = await medians(
-      ['cronledger', 'schedulers'],
-      async ({ register, start }) => {
-        const [worker] = [await start('worker', 22), await start('producer')];
-        await register(1);
-        // The first two find the processes cold.
-        const lateness = (await worker.lateness).slice(2);
-        return { medianMs: percentile(lateness, 0.5), p99Ms: percentile(lateness, 0.99) };
-      },
-    );
+    const { cronledger, schedulers } = await medians(['cronledger', 'schedulers'], loneTick);
     judge(
       "one idle schedule's p99 over Job Schedulers'",
       cronledger.p99Ms / schedulers.p99Ms,

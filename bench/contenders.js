@@ -1,12 +1,13 @@
 // The same work for cronledger and its peers. `started` is told of each handler's start, with the
 // time for which it was due and the number that it was enqueued with.
 import BeeQueue from 'bee-queue';
-import { Queue, Worker } from 'bullmq';
+import { FlowProducer, Queue, Worker } from 'bullmq';
 import * as groupMq from 'groupmq';
 import { Redis } from 'ioredis';
 import { DateTime } from 'luxon';
 import { connect } from 'cronledger';
-import { inLanes, range } from './harness.js';
+import { inLanes, range, until } from './harness.js';
+import { pipelineHandlers } from './pipeline-handlers.js';
 
 export const CONCURRENCY = 100;
 
@@ -31,10 +32,14 @@ async function cronledger(redis) {
     },
     produce: () => ledger.startProducer(),
     enqueue: (n, group) => ledger.enqueue('work', { n }, { group }),
+    fanOut: async (count) => ledger.runs.result((await ledger.enqueue('parent', count)).id),
     ledger,
     work: (started) =>
       ledger.startWorker({
-        handlers: { work: (run) => started(run.scheduledAt.getTime(), run.payload.n) },
+        handlers: {
+          work: (run) => started(run.scheduledAt.getTime(), run.payload.n),
+          ...pipelineHandlers(started),
+        },
         concurrency: CONCURRENCY,
       }),
     close: () => ledger.close(),
@@ -58,6 +63,32 @@ function bullmq(redis, register) {
     },
     async close() {
       await Promise.all([worker?.close(), queue.close()]);
+      connection.disconnect();
+    },
+  };
+}
+
+/** A parent that reads the results of its children, in one queue. */
+function flows(redis) {
+  const connection = new Redis(redis, { maxRetriesPerRequest: null });
+  const producer = new FlowProducer({ connection });
+  const queueName = 'default';
+  return {
+    async fanOut(count) {
+      const children = range(count).map((n) => ({ name: 'child', queueName, data: { n } }));
+      const { job } = await producer.add({ name: 'parent', queueName, data: count, children });
+      await until(() => job.isCompleted(), 20);
+    },
+    work(started) {
+      const handle = async (job) => {
+        if (job.name === 'child') return job.data.n;
+        if (Object.keys(await job.getChildrenValues()).length === job.data) started(Date.now());
+      };
+      const options = { connection, concurrency: CONCURRENCY, removeOnComplete: { count: 1000 } };
+      return new Worker(queueName, handle, options).waitUntilReady();
+    },
+    async close() {
+      await producer.close();
       connection.disconnect();
     },
   };
@@ -100,6 +131,7 @@ function groupmq(redis, options) {
 export const CONTENDERS = {
   cronledger,
   bee,
+  flows,
   /** As it comes, but keeping as many finished jobs as cronledger and bare BullMQ do. */
   groupmq: (redis) => groupmq(redis, { keepCompleted: 1000 }),
   /** At its fastest: it batches what is added, and keeps no finished job. */

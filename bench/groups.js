@@ -4,7 +4,7 @@ import { CONCURRENCY } from './contenders.js';
 import { inLanes, until } from './harness.js';
 import { judge, show } from './report.js';
 import { medians } from './trial.js';
-import { throughput } from './workloads.js';
+import { idleCpu, throughput } from './workloads.js';
 
 const SHAPES = { 'while they are enqueued': false, 'from a backlog': true };
 
@@ -98,18 +98,8 @@ const ROWS = {
         perGroup: { rateLimit: { max: 1, duration: '1h' } },
       });
       await inLanes(10_000, CONCURRENCY, (n) => HOLDS[who.split(' ')[1]](tools, n));
-      const parts = [await start('worker'), await start('producer')];
-      const cpuMs = async () =>
-        (await Promise.all([server(), ...parts.map(({ usage }) => usage())])).map(
-          (one) => one.cpuMs,
-        );
-      // V8 compacts its heap once, some 15 s after start-up.
-      await sleep(30_000);
-      const before = await cpuMs();
-      await sleep(20_000);
-      const [redis, worker, producer] = (await cpuMs()).map((ms, at) => (ms - before[at]) / 200);
-      const { connections } = await server();
-      return { percent: redis + worker + producer, redis, worker, producer, connections };
+      const cpu = await idleCpu(tools, await start('worker'), await start('producer'));
+      return { ...cpu, connections: (await server()).connections };
     });
     for (const how of ['paused', 'rate-limited']) {
       const { percent, connections } = found[`cronledger ${how}`];

@@ -47,3 +47,24 @@ export const throughput =
       clientCpu: (client.user + client.system) / count,
     };
   };
+
+/** The lateness of one schedule that ticks every second. */
+export async function loneTick({ register, start }) {
+  const [worker] = [await start('worker', 22), await start('producer')];
+  await register(1);
+  // The first two find the processes cold.
+  const lateness = (await worker.lateness).slice(2);
+  return { medianMs: percentile(lateness, 0.5), p99Ms: percentile(lateness, 0.99) };
+}
+
+/** What Redis, a worker and a producer use while nothing can start, in percent of a core. */
+export async function idleCpu({ server }, ...parts) {
+  const cpuMs = async () =>
+    (await Promise.all([server(), ...parts.map(({ usage }) => usage())])).map((one) => one.cpuMs);
+  // V8 compacts its heap once, some 15 s after its last work.
+  await sleep(30_000);
+  const before = await cpuMs();
+  await sleep(20_000);
+  const [redis, worker, producer] = (await cpuMs()).map((ms, at) => (ms - before[at]) / 200);
+  return { percent: redis + worker + producer, redis, worker, producer };
+}

@@ -155,7 +155,11 @@ describe('receive', () => {
 
   test('beside a sleep needs both to be over', async () => {
     const { run } = await runOnce((run) =>
-      Promise.all([run.sleep('nap', '1h'), run.receive('never', { timeout: '2h' })]),
+      Promise.all(
+        [run.sleep('nap', '1h'), run.receive('never', { timeout: '2h' })].map((wait) =>
+          wait.then(String),
+        ),
+      ),
     );
     expect(run).toMatchObject({ finishedAt: '2027-01-04T02:00:00.000Z', attempts: 3 });
   });

@@ -48,7 +48,7 @@ export class Pass {
         this.#advance();
       });
     this.#underWay.add(underWay);
-    return step.promise;
+    return step;
   }
 
   /** Waits for the steps that the handler has left under way, so that their results are stored. */

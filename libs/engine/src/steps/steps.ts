@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { z } from 'zod';
 import {
   type ChildOutcome,
@@ -16,6 +15,7 @@ import {
 import { stepId, type StepRefusal, type StepWrite, type WrittenStep } from '#redis';
 import type { Call } from '../executors/executor.js';
 import { toRequests } from '../runs/enqueue.js';
+import { SampledContext } from '../support/sampled-context.js';
 import { MAX_STEPS, MAX_CHILDREN, toStoredJson } from './limits.js';
 import type { StepContext } from './methods.js';
 import { Pass, type Settled } from './pass.js';
@@ -32,7 +32,7 @@ const messageNames = z
   .max(20, 'expected at most 20 names');
 
 /** The name of the step whose function is calling, with the steps that it is one of. */
-const current = new AsyncLocalStorage<{ steps: Steps; name: string }>();
+const current = new SampledContext<{ steps: Steps; name: string }>();
 
 /** Does what a handler's `step`, `sleep`, `receive` and `children` ask, for one attempt. */
 export class Steps {
@@ -44,6 +44,8 @@ export class Steps {
   readonly #used = new Set<string>();
   readonly #calling: string[] = [];
   #stored: Promise<Map<string, Found>> | undefined;
+  /** The step whose function has been called, and has yet to return or await. */
+  #onStack: string | undefined;
   #count: number;
 
   constructor(
@@ -128,9 +130,9 @@ export class Steps {
   #take(kind: StepKind, name: string): string {
     if (this.fault) throw this.fault;
     within(['name'], () => is.parse(is.name, name));
-    const outer = current.getStore();
-    if (kind !== 'step' && outer?.steps === this && this.#calling.includes(outer.name))
-      throw this.#fail(kind, name, `a wait cannot be inside the step ${quote(outer.name)}`);
+    const outer = this.#onStack ?? (current.value?.steps === this ? current.value.name : undefined);
+    if (kind !== 'step' && outer !== undefined && this.#calling.includes(outer))
+      throw this.#fail(kind, name, `a wait cannot be inside the step ${quote(outer)}`);
     if (this.#used.has(name)) {
       const fix = kind === 'receive' ? 'name this one with { as }' : 'give each its own';
       throw this.#fail(kind, name, `this name is used twice in one pass of the handler; ${fix}`);
@@ -162,7 +164,12 @@ export class Steps {
       this.#calling.push(name);
       this.call.enterStep(name);
       stop.throwIfOrdered();
-      value = await current.run({ steps: this, name }, work, stop.lendSignal(context));
+      value = await current.run({ steps: this, name }, () => {
+        this.#onStack = name;
+        const returned = new Promise((resolve) => resolve(work(stop.lendSignal(context))));
+        this.#onStack = undefined;
+        return returned;
+      });
     } catch (error) {
       // The handler may try it again.
       this.#used.delete(name);

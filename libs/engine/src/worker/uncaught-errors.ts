@@ -1,8 +1,8 @@
 // Hears of the errors that nothing in this process catches. One that would end the process still
 // does, once the listeners have had a moment to report it.
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { SECOND } from '#core';
 import { describeThrown } from '../executors/thrown.js';
+import { SampledContext } from '../support/sampled-context.js';
 
 interface Listener {
   /** `origin` is what `traceErrorsTo` was given for the code that threw, if that is known. */
@@ -13,14 +13,8 @@ interface Listener {
 
 const MAX_EXIT_DELAY_MS = 3 * SECOND;
 
-// On Node 20 tracing slows every promise, which would add a third to the cost of a very short run.
-// So it stops above this many attempts a second.
-const MAX_TRACED_RATE = 200;
-
 const listeners = new Set<Listener>();
-const origins = new AsyncLocalStorage<unknown>();
-const rate = { second: 0, started: 0, before: 0 };
-let traced = 0;
+const origins = new SampledContext<unknown>();
 
 /** Returns the function that stops listening. */
 export function onUncaughtError(listener: Listener): () => void {
@@ -36,20 +30,7 @@ export function onUncaughtError(listener: Listener): () => void {
 
 /** Runs `work` so that an error from any of its timers, promises and callbacks names `origin`. */
 export function traceErrorsTo<T>(origin: unknown, work: () => Promise<T>): Promise<T> {
-  if (!isWorthTracing()) return work();
-  traced++;
-  return origins.run(origin, work).finally(() => {
-    if (--traced === 0) origins.disable();
-  });
-}
-
-function isWorthTracing(): boolean {
-  const second = Math.floor(performance.now() / SECOND);
-  if (second !== rate.second) {
-    rate.before = second === rate.second + 1 ? rate.started : 0;
-    Object.assign(rate, { second, started: 0 });
-  }
-  return Math.max(++rate.started, rate.before) <= MAX_TRACED_RATE;
+  return origins.run(origin, work);
 }
 
 function subscribe(method: 'on' | 'off'): void {
@@ -86,7 +67,7 @@ function delayExit(thrown: unknown): void {
 
 function notify(thrown: unknown): void {
   const error = describeThrown(thrown);
-  for (const listener of listeners) listener.onError(error, origins.getStore());
+  for (const listener of listeners) listener.onError(error, origins.value);
 }
 
 function onListenersChanged(event: string | symbol): void {
