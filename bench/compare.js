@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from 'cronledger';
 import { CONCURRENCY } from './contenders.js';
-import { inLanes, percentile, timed, until } from './harness.js';
+import { inLanes, timed, until } from './harness.js';
 import { roundTripMs, startProductionRedis } from './production.js';
 import { judge, show } from './report.js';
 import { medians } from './trial.js';

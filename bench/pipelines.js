@@ -11,7 +11,10 @@ const BETWEEN_WAKES_MS = 50;
 
 /** Resolves when the workers have taken all that is due. */
 const drained = (ledger) =>
-  until(async () => (await ledger.queues.list()).every((one) => one.waiting + one.running === 0), 200);
+  until(
+    async () => (await ledger.queues.list()).every((one) => one.waiting + one.running === 0),
+    200,
+  );
 
 const WAKE_UPS = {
   async sleep({ ledger }) {

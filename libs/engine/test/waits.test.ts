@@ -108,6 +108,20 @@ describe('receive', () => {
     await expect(ledger.runs.send(id, 'no')).rejects.toMatchObject({ code: 'WrongState' });
   });
 
+  test('takes the messages of one name in their order', async () => {
+    const { ledger, clock, add } = await createStaged(async (run) => {
+      const all = [];
+      for (let n = 0; n < 4; n++) all.push((await run.receive('m', { as: `m${n}` })).data);
+      return all;
+    });
+    const [id] = await add('x');
+    for (const batch of [[1, 2, 3], [4]]) {
+      for (const data of batch) await ledger.runs.send(id, 'm', data);
+      await clock.advance(0);
+    }
+    expect((await ledger.runs.get(id)).result).toEqual([1, 2, 3, 4]);
+  });
+
   test('does not begin its timeout anew after a failure, and a message after it is too late', async () => {
     const { ledger, clock, add } = await createStaged(async (run) => {
       const [reply] = await Promise.all([
@@ -187,7 +201,8 @@ describe('receive', () => {
     await expect(ledger.runs.send('run_00', 'a')).rejects.toMatchObject({ code: 'NotFound' });
     await expect(ledger.runs.send(id, '')).rejects.toThrow(/^name: /);
     await expect(ledger.runs.send(id, 'a', 'x'.repeat(65_536))).rejects.toThrow(/^data: .*64 KiB/);
-    await Promise.all(Array.from({ length: 1000 }, () => ledger.runs.send(id, 'a')));
+    for (let sent = 0; sent < 1000; sent += 20)
+      await Promise.all(Array.from({ length: 20 }, () => ledger.runs.send(id, 'a')));
     await expect(ledger.runs.send(id, 'a')).rejects.toThrow('limit of 1000 unread messages');
   });
 });

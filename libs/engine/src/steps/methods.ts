@@ -41,11 +41,13 @@ export interface StepMethods {
   sleep: (name: string, wait: string | number | Date) => Promise<void>;
   /** Waits for a message of this name, or for the first of several. Resolves to null at the timeout. */
   receive: {
+    /* eslint-disable @typescript-eslint/no-unnecessary-type-parameters -- the caller says what is sent */
     <Data = unknown>(name: string, options?: ReceiveOptions): Promise<{ data: Data } | null>;
     <Data = unknown, Name extends string = string>(
       names: readonly Name[],
       options?: ReceiveOptions,
     ): Promise<{ name: Name; data: Data } | null>;
+    /* eslint-enable @typescript-eslint/no-unnecessary-type-parameters */
   };
   /** Makes up to 10,000 runs, each once, and waits until all have ended. Resolves to their outcomes, in the order given. */
   children: <Given extends readonly unknown[]>(

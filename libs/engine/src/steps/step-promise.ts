@@ -14,7 +14,7 @@ export class StepPromise extends Promise<unknown> {
   // `await` calls no method of a promise whose `constructor` is Promise, but it does read that, as does
   // `then`. With any other, `Promise.race` would wrap this in a new promise, and so hide the race.
   static {
-    Object.defineProperty(this.prototype, 'constructor', {
+    void Object.defineProperty(this.prototype, 'constructor', {
       get(this: object): PromiseConstructor {
         if (#onAwait in this) {
           this.awaited = true;

@@ -50,7 +50,7 @@ export class StepStore {
     return {
       read: async () => (await readSteps(store, grant.id)) ?? [],
       write,
-      async makeChildren({ id, requests, failFast, inherited }) {
+      async makeChildren({ id, requests, failFast, inherited }): ReturnType<Answerers['write']> {
         const of = { parent: grant.id, step: id };
         const ended = inherited ? await readOutcomes(store, of, requests.length) : [];
         for (const { template } of requests) template.trace = grant.trace;

@@ -10,5 +10,5 @@ return function(run, step)
   return step.finishedAt ~= nil
     or (step.wakeAt or math.huge) <= Call.now
     or step.pending == 0
-    or step.messages ~= nil and Messages.find(Messages.unread(run), step) ~= nil
+    or Messages.find(run, step) ~= nil
 end

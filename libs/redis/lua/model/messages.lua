@@ -1,5 +1,5 @@
--- The messages that have been sent to a run. One hash has the list of the unread ones, the data of
--- each by its number, and the keys that have been used.
+-- The messages that have been sent to a run. The unread ones of each name are a linked list in one
+-- hash, so that sending and receiving cost the same however many there are.
 
 local Run = require('model.run')
 local Call = require('storage.call')
@@ -9,10 +9,10 @@ local Values = require('storage.values')
 
 local digits = Values.digits
 
----@class Envelope An unread message, without its data.
----@field number integer
----@field name string
----@field sentAt number
+local ENDS, ENVELOPE = { first = 'number', last = 'number' }, { sentAt = 'number' }
+
+-- The field `name:<name>` has the numbers of the `first` and the `last`. The field `<number>` has when
+-- one was sent and the number of the `next`, and `data:<number>` has its data.
 
 local Messages = { MAX_UNREAD = 1000 }
 
@@ -22,18 +22,11 @@ local function keyOf(run)
   return Call.key('messages', run.id)
 end
 
--- Oldest first.
----@param run Run
----@return Envelope[]
-function Messages.unread(run)
-  local stored = run.messages and Json.get(keyOf(run), 'unread', { list = 'table' })
-  return stored and stored.list or {}
-end
-
----@param run Run
----@param list Envelope[]
-local function saveUnread(run, list)
-  Hash.set(keyOf(run), 'unread', list[1] and cjson.encode({ list = list }))
+---@param key string
+---@param field string
+---@param record? table
+local function save(key, field, record)
+  Hash.set(key, field, record and cjson.encode(record))
 end
 
 ---@param run Run
@@ -46,49 +39,64 @@ end
 ---@param run Run
 ---@param name string
 ---@param data string JSON.
----@param key? string
+---@param repeatKey? string
 ---@return boolean # Whether there was room for it.
-function Messages.add(run, name, data, key)
-  local list = Messages.unread(run)
-  if #list >= Messages.MAX_UNREAD then
+function Messages.add(run, name, data, repeatKey)
+  local key, number = keyOf(run), (run.messages or 0) + 1
+  if (tonumber(Hash.get(key, 'unread')) or 0) >= Messages.MAX_UNREAD then
     return false
   end
-  run.messages = (run.messages or 0) + 1
+  run.messages = number
   Run.save(run)
-  list[#list + 1] = { number = run.messages, name = name, sentAt = Call.now }
-  saveUnread(run, list)
-  Hash.set(keyOf(run), digits(run.messages), data)
-  if key then
-    Hash.set(keyOf(run), 'key:' .. key, '')
+  Hash.increment(key, 'unread', 1)
+  local ends = Json.get(key, 'name:' .. name, ENDS)
+  local last = ends and Json.get(key, digits(ends.last), ENVELOPE)
+  if last then
+    save(key, digits(ends.last), { sentAt = last.sentAt, next = number })
+  end
+  save(key, 'name:' .. name, { first = last and ends.first or number, last = number })
+  save(key, digits(number), { sentAt = Call.now })
+  Hash.set(key, 'data:' .. digits(number), data)
+  if repeatKey then
+    Hash.set(key, 'key:' .. repeatKey, '')
   end
   return true
 end
 
--- The place in a list of the first message that a `receive` may take. One that came after its timeout is too late.
----@param list Envelope[]
+---@class Found
+---@field name string
+---@field number integer
+---@field next? integer
+---@field last integer
+
+-- The oldest message that a `receive` may take. One that came after its timeout is too late.
+---@param run Run
 ---@param step RunStep
----@return integer?
-function Messages.find(list, step)
-  for place, envelope in ipairs(list) do
-    for _, name in ipairs(step.messages) do
-      if envelope.name == name and envelope.sentAt <= (step.wakeAt or math.huge) then
-        return place
-      end
+---@return Found?
+function Messages.find(run, step)
+  local key, found = keyOf(run), nil
+  for _, name in ipairs(run.messages and step.messages or {}) do
+    local ends = Json.get(key, 'name:' .. name, ENDS)
+    local first = ends and (not found or ends.first < found.number) and Json.get(key, digits(ends.first), ENVELOPE)
+    if first and first.sentAt <= (step.wakeAt or math.huge) then
+      found = { name = name, number = ends.first, next = first.next, last = ends.last }
     end
   end
+  return found
 end
 
 -- Moves that message, if there is one, into the step.
 ---@param run Run
 ---@param step RunStep
 function Messages.take(run, step)
-  local list = Messages.unread(run)
-  local place = Messages.find(list, step)
-  if place then
-    local envelope = table.remove(list, place)
-    step.message, step.result = envelope.name, Hash.get(keyOf(run), digits(envelope.number))
-    Hash.set(keyOf(run), digits(envelope.number), nil)
-    saveUnread(run, list)
+  local key, found = keyOf(run), Messages.find(run, step)
+  if found then
+    local number = digits(found.number)
+    step.message, step.result = found.name, Hash.get(key, 'data:' .. number)
+    save(key, 'name:' .. found.name, found.next and { first = found.next, last = found.last })
+    Hash.set(key, number, nil)
+    Hash.set(key, 'data:' .. number, nil)
+    Hash.increment(key, 'unread', -1)
   end
 end
 
