@@ -47,7 +47,7 @@ test('every operation answers as the OpenAPI document says', async () => {
 
   const name = 'tenant:42/pause';
   await world.startWorker({
-    then: (run) => (run.log('hello'), run.payload === 'bad' ? fail() : 7),
+    then: (run) => (run.log('hello'), run.payload === 'bad' ? fail() : run.step('count', () => 7)),
   });
   await world.ledger.schedules.apply(
     {},
@@ -66,10 +66,10 @@ test('every operation answers as the OpenAPI document says', async () => {
   expect(await use('GET /v1/runs/{id}/logs', id)).toMatchObject([{ text: 'hello' }]);
   await use('GET /v1/runs/{id}', id);
   await use('POST /v1/runs/{id}/retry', id, { force: true });
-  await use(
-    'POST /v1/runs/{id}/cancel',
-    (await use('POST /v1/runs', '', { job: 'work', delay: '1h' })).id,
-  );
+  const { id: later } = await use('POST /v1/runs', '', { job: 'work', delay: '1h' });
+  await use('POST /v1/runs/{id}/send', later, { name: 'go', data: [1], key: 'k' });
+  await use('POST /v1/runs/{id}/cancel', later);
+  expect(await use('GET /v1/runs/{id}/steps', id)).toMatchObject([{ name: 'count', result: 7 }]);
   await world.reaches(
     (await use('POST /v1/runs', '', { job: 'work', payload: 'bad', backoffLimit: 0 })).id,
     { state: 'failed' },

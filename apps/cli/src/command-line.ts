@@ -24,7 +24,9 @@ import { runCommand } from './commands/run.js';
 import { runsCommand } from './commands/runs.js';
 import { schedulesCommand } from './commands/schedules.js';
 import { schemaCommand } from './commands/schema.js';
+import { sendCommand } from './commands/send.js';
 import { statsCommand } from './commands/stats.js';
+import { stepsCommand } from './commands/steps.js';
 import { triggerCommand } from './commands/trigger.js';
 import { validateCommand } from './commands/validate.js';
 import { windowCommand } from './commands/window.js';
@@ -52,10 +54,12 @@ for (const command of [
   runsCommand,
   statsCommand,
   logsCommand,
+  stepsCommand,
   explainCommand,
   editsCommand,
   doctorCommand,
   enqueueCommand,
+  sendCommand,
   triggerCommand,
   cancelCommand,
   retryCommand,

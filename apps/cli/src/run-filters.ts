@@ -14,6 +14,7 @@ export function withFilters(command: Command, stateHelp = 'only runs in this sta
     .option('--job <name>', "only this job's runs")
     .option('--queue <name>', "only this queue's runs")
     .option('--group <name>', "only this group's runs")
+    .option('--parent <run>', "only this run's children")
     .option('--error <text>', 'only runs whose latest attempt has this text in its error')
     .option(
       '--since <time>',
@@ -31,8 +32,8 @@ export function withBulkFlags(command: Command, stateHelp?: string): Command {
 }
 
 export function queryOf(flags: FilterFlags): RunQuery {
-  const { schedule, job, queue, group, state, label: labels, error, since, until } = flags;
-  return { schedule, job, queue, group, state, labels, error, since, until };
+  const { schedule, job, queue, group, parent, state, label: labels, error, since, until } = flags;
+  return { schedule, job, queue, group, parent, state, labels, error, since, until };
 }
 
 export function hasFilter(flags: FilterFlags): boolean {

@@ -1,6 +1,8 @@
 import { type ChildOutcome, groupBy } from '#core';
 import { encodeRequest, type RunRequest } from './enqueue.js';
 import { KEYED_OUTBOX } from './relay.js';
+import { listOf } from './scripts/lua-list.js';
+import type { Some } from './scripts/operations.js';
 import { encodeInput } from './scripts/run.js';
 import type { ChildrenPlan } from './scripts/steps.js';
 import type { Store } from './store.js';
@@ -39,6 +41,17 @@ export async function readOutcomes(
     outcomes.push(...result.map((json) => (json === false ? null : toOutcome(json))));
   }
   return outcomes;
+}
+
+/** The open runs that have unfinished children, with up to `limit` of the oldest in each partition. */
+export async function readParents(store: Store, limit: number): Promise<Some<string>> {
+  const parts = await Promise.all(
+    store.partitions.map((partition) => partition.call('read-parents', { limit })),
+  );
+  return {
+    count: parts.reduce((sum, { result }) => sum + result.count, 0),
+    first: parts.flatMap(({ result }) => listOf(result.first)),
+  };
 }
 
 /** Says where each child is to be made, but for those that have an outcome from an earlier run. */

@@ -23,7 +23,11 @@ export async function readRun(store: Store, id: string): Promise<Run | undefined
 
 export async function readWait(store: Store, id: string): Promise<Waiting> {
   const { result } = await store.partitionOfRun(id).call('read-wait', { id });
-  return { ...result, blockers: [...new Set(listOf(result.blockers))] };
+  return {
+    ...result,
+    blockers: [...new Set(listOf(result.blockers))],
+    waits: listOf(result.waits),
+  };
 }
 
 /** The lines after those in `after`, by attempt. Nothing if there is no such run. */

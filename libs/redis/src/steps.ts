@@ -3,7 +3,13 @@ import type { Partition } from './partition.js';
 import { timeOrNull } from './run-record.js';
 import type { Lease } from './scripts/attempts.js';
 import { listOf } from './scripts/lua-list.js';
-import type { SendAnswer, StepRefusal, StepWrite, StoredStep } from './scripts/steps.js';
+import type {
+  SendAnswer,
+  StepRefusal,
+  StepSummary,
+  StepWrite,
+  StoredStep,
+} from './scripts/steps.js';
 import type { Store } from './store.js';
 import { decodeJson, decodeRecord } from './stored-json.js';
 
@@ -42,10 +48,18 @@ export async function readSteps(store: Store, id: string): Promise<StoredStep[] 
   return [...steps.values()].sort((a, b) => a.startedAt - b.startedAt || place(a) - place(b));
 }
 
+export async function readStepSummary(store: Store, id: string): Promise<StepSummary> {
+  return (await store.partitionOfRun(id).call('read-step-summary', { id })).result;
+}
+
+export function stepName(id: string): string {
+  return id.slice(id.indexOf(':') + 1);
+}
+
 export function toStep(stored: StoredStep): Step {
   const { id, kind, run, count, pending = 0, failed = 0 } = stored;
   return {
-    name: id.slice(id.indexOf(':') + 1),
+    name: stepName(id),
     kind,
     completion: Number.parseInt(id),
     run,

@@ -14,6 +14,7 @@ import {
 import { type Page, pageOf, readPage } from '../common/paging.js';
 import { ZodPipe } from '../common/zod.pipe.js';
 import { Operation } from '../openapi/operation.decorator.js';
+import { keyOf } from './key-of.js';
 import { pathOfRun } from './path-of-run.js';
 import * as schemas from './runs.schemas.js';
 
@@ -33,10 +34,7 @@ export class RunsController {
     @Headers('idempotency-key') sent: string | undefined,
     @Res({ passthrough: true }) response: Response,
   ): Promise<Enqueued> {
-    // Node reads a header as Latin-1.
-    const key = sent === undefined ? options.key : Buffer.from(sent, 'latin1').toString();
-    if (key !== (options.key ?? key))
-      throw invalid('this differs from the Idempotency-Key header; keep one', ['key']);
+    const key = keyOf(sent, options.key);
     const run = await this.ledger.enqueue(job, payload, { ...options, key });
     response.status(run.created ? 201 : 200).location(pathOfRun(run.id));
     return run;
@@ -60,11 +58,11 @@ export class RunsController {
     result: schemas.retryReport,
   })
   retryRuns(
-    @Body(new ZodPipe(schemas.retries)) { force, dryRun, ...query }: schemas.Retries,
+    @Body(new ZodPipe(schemas.retries)) { force, fromScratch, dryRun, ...query }: schemas.Retries,
   ): Promise<RetryReport<string | null>> {
     if (Object.keys(query).length === 0)
       throw invalid('choose runs with a filter, such as "state", "job" or "group"');
-    return this.ledger.runs.retryAll(query, { force, dryRun });
+    return this.ledger.runs.retryAll(query, { force, fromScratch, dryRun });
   }
 
   @Post('cancellations')

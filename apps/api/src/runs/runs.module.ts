@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
 import { RunsController } from './runs.controller.js';
+import { StepsController } from './steps.controller.js';
 
-@Module({ controllers: [RunsController] })
+// `runs/*id` would match the paths of steps too, so it comes last.
+@Module({ controllers: [StepsController, RunsController] })
 export class RunsModule {}

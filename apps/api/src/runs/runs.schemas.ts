@@ -42,6 +42,7 @@ const attempt = z.object({
   finishedAt: maybeTime,
   cause: maybeText,
   error: maybeText,
+  step: maybeText,
   exitCode: maybeCount,
   httpStatus: maybeCount,
   result: z.unknown(),
@@ -64,6 +65,7 @@ export const run = z.object({
   idempotencyKey: text,
   retryOf: maybeText,
   retriedBy: maybeText,
+  parent: maybeText,
   completions: z.nullable(z.object({ succeeded: z.int(), needed: z.int() })),
   upstreams: z.array(
     z.object({

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { invalid, messageOf, refuseLongNumbers } from '#core';
 import { addPair, between, storeCommand, type StoreFlags, tell } from '#runtime';
+import { readJson } from '../json-flag.js';
 import { withLedger } from '../ledger.js';
 import { print, printJson } from '../output.js';
 
@@ -33,7 +33,7 @@ export function enqueueCommand(): Command {
     .option('--label <name=value>', 'may be repeated', addPair)
     .action(async (job: string, flags: EnqueueFlags) => {
       const { key, delay, at, queue, group, priority, label: labels } = flags;
-      const payload = parsePayload(flags.payload);
+      const payload = readJson(flags.payload, '--payload', 'a payload');
       const run = await withLedger(flags, (ledger) =>
         ledger.enqueue(job, payload, { key, delay, at, queue, group, priority, labels }),
       );
@@ -41,15 +41,4 @@ export function enqueueCommand(): Command {
       if (flags.json) printJson(run);
       else print(run.id);
     });
-}
-
-function parsePayload(json: string | undefined): unknown {
-  try {
-    return json === undefined ? undefined : JSON.parse(json, refuseLongNumbers);
-  } catch (error) {
-    // Parsing overflows the stack on text that is far too deep.
-    if (error instanceof RangeError)
-      throw invalid('a payload nests at most 100 deep', ['--payload']);
-    throw invalid(`expected JSON, such as '{"team":"ops"}': ${messageOf(error)}`, ['--payload']);
-  }
 }

@@ -29,7 +29,7 @@ async function logs(id: string, flags: LogsFlags): Promise<void> {
     for await (const line of ledger.runs.logs(id, { follow })) show(line);
     if (json) return;
     for (const { attempt, cause, error } of (await ledger.runs.get(id))?.attemptHistory ?? []) {
-      if (cause)
+      if (cause && cause !== 'Suspended')
         tell('notice', `attempt ${attempt} ended with ${cause}${error ? `: ${error}` : ''}`);
     }
   });

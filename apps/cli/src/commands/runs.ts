@@ -82,6 +82,8 @@ function toRow(run: Run): Cell[] {
 function why({ state, reason, until, count, attemptHistory, progress, retryOf }: Run): string {
   if (state === 'running' && progress !== null)
     return `progress: ${clip(JSON.stringify(progress), 60)}`;
+  const step = state === 'running' && attemptHistory.at(-1)?.step;
+  if (step) return `step: ${clip(step, 60)}`;
   if (reason === null) return retryOf === null ? '' : `retry of ${retryOf}`;
   if (until !== null && count !== 1)
     return `${reason}: ${count ?? 'all'} ticks to ${showUtc(until)}`;

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Explanation, LogLine, Retried, Run } from '#engine';
+import type { AttemptCause, Explanation, LogLine, Retried, Run } from '#engine';
 import { request, runUrl, useLive } from '../api.js';
 import { spanBetween, stamp } from '../format.js';
 import { Action, Field } from '../parts/action.js';
 import { Empty, Loaded } from '../parts/states.js';
+import { SendMessage, Steps } from '../parts/steps.js';
 import { Table } from '../parts/table.js';
 import {
   Badge,
@@ -18,6 +19,8 @@ import {
   Time,
 } from '../parts/values.js';
 import { hrefOf } from '../route.js';
+
+const NOT_FAILURES: AttemptCause[] = ['RetryAfter', 'Suspended', 'Shutdown'];
 
 export function RunPage({ id }: { id: string }): JSX.Element {
   const live = useLive<Explanation & { run: Run }>(`${runUrl(id)}/explain`, 1000);
@@ -37,17 +40,22 @@ export function RunPage({ id }: { id: string }): JSX.Element {
   );
 }
 
-function RunActions({ run: { id, finishedAt } }: { run: Run }): JSX.Element {
-  const retry = async ({ force }: Record<string, string>): Promise<void> => {
-    const retried = await request<Retried>(`${runUrl(id)}/retry`, { force: Boolean(force) });
+function RunActions({ run: { id, kind, finishedAt } }: { run: Run }): JSX.Element {
+  const retry = async ({ force, fromScratch }: Record<string, string>): Promise<void> => {
+    const retried = await request<Retried>(`${runUrl(id)}/retry`, {
+      force: Boolean(force),
+      fromScratch: Boolean(fromScratch),
+    });
     location.assign(hrefOf('runs', retried.id));
   };
   return (
     <div class="actions">
+      {!finishedAt && kind === 'job' && <SendMessage id={id} />}
       {finishedAt ? (
         <Action key="retry" label="Retry" primary act={retry}>
           <p>Makes a new run with the same work and idempotency key. This one keeps its outcome.</p>
           <Field label="Even if the work has succeeded" name="force" type="checkbox" />
+          <Field label="Call its stored steps again" name="fromScratch" type="checkbox" />
         </Action>
       ) : (
         <Action key="cancel" label="Cancel run" act={() => request(`${runUrl(id)}/cancel`, {})}>
@@ -78,9 +86,11 @@ function Details({ run, sentences }: { run: Run; sentences: string[] }): JSX.Ele
             Started: startedAt && <Time at={startedAt} />,
             Finished: finishedAt && <Time at={finishedAt} />,
             'Retry of': retryOf && <RunLink id={retryOf} />,
+            Parent: run.parent && <RunLink id={run.parent} />,
           }}
         />
       </div>
+      {run.kind === 'job' && <Steps run={run} />}
       {attemptHistory.length > 0 && (
         <>
           <Card title="Attempts">
@@ -103,13 +113,16 @@ function Details({ run, sentences }: { run: Run; sentences: string[] }): JSX.Ele
                 {
                   title: 'Outcome',
                   look: 'whole',
-                  cell: ({ cause, error, finishedAt: ended }) => (
+                  cell: ({ cause, error, step, finishedAt: ended }) => (
                     <>
                       {cause ? (
-                        <Badge tone="failed">{cause}</Badge>
+                        <Badge tone={NOT_FAILURES.includes(cause) ? 'waiting' : 'failed'}>
+                          {cause}
+                        </Badge>
                       ) : (
                         <State run={{ state: ended ? 'succeeded' : 'running' }} />
                       )}
+                      {step !== null && <bdi class="muted"> in {step}</bdi>}
                       {error && <ErrorText text={error} />}
                     </>
                   ),

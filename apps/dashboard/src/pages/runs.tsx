@@ -5,7 +5,7 @@ import { capital } from '../format.js';
 import { Choice, Pager } from '../parts/finding.js';
 import { RunTable } from '../parts/run-table.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { ScheduleLink } from '../parts/values.js';
+import { RunLink, ScheduleLink } from '../parts/values.js';
 import type { Route } from '../route.js';
 
 const STATES: RunState[] = [
@@ -19,8 +19,10 @@ const STATES: RunState[] = [
 ];
 
 export function RunsPage({ query }: Pick<Route, 'query'>): JSX.Element {
-  const { state = '', schedule, cursor } = query;
-  const live = useLive<Page<Run>>(withQuery('v1/runs', { state, schedule, cursor, limit: 50 }));
+  const { state = '', schedule, parent, cursor } = query;
+  const live = useLive<Page<Run>>(
+    withQuery('v1/runs', { state, schedule, parent, cursor, limit: 50 }),
+  );
   return (
     <>
       <div class="title">
@@ -30,6 +32,12 @@ export function RunsPage({ query }: Pick<Route, 'query'>): JSX.Element {
             <>
               {' '}
               of <ScheduleLink name={schedule} />
+            </>
+          )}
+          {parent && (
+            <>
+              {' '}
+              under <RunLink id={parent} />
             </>
           )}
         </h1>

@@ -15,6 +15,7 @@ import { firstLinesOf } from '../executors/thrown.js';
 import type { QueueStatus } from '../operations/queue-status.js';
 import { describeMissingCapability, remedyFor } from '../operations/diagnostics.js';
 import { describeHeld } from './describe-held.js';
+import { describeSuspension } from './describe-suspension.js';
 import type { Formatter } from './formatter.js';
 
 /** What is known around a run. */
@@ -30,9 +31,19 @@ export interface ExplainContext extends Waiting {
   tick: number;
   /** The sentences about its upstreams. */
   upstreams: string[];
+  /** Those about its steps and its parent. */
+  steps: string[];
 }
 
 const ATTEMPTS_LISTED = 10;
+
+// These have sentences of their own, unless the wait has ended since the run was read.
+const OVER_BY_NOW: Run['reason'][] = [
+  ...HELD_REASONS,
+  'Sleeping',
+  'WaitingForMessage',
+  'WaitingForChildren',
+];
 
 const FAILURES: Record<FailReason, string> = {
   DeadlineExceeded: 'it ran out of its activeDeadlineSeconds',
@@ -76,6 +87,7 @@ export function describeRun(run: Run, context: ExplainContext): string[] {
   return [
     ...headline(run, context),
     ...context.upstreams,
+    ...context.steps,
     retryOf !== null && `It does the work of ${retryOf} again.`,
     dueAt !== scheduledAt && describeShift(run, context, postponed),
     startedAt !== null &&
@@ -183,9 +195,10 @@ function skipOf(edits: StoredEdit[], tick: number): StoredEdit | undefined {
 function describeWait(run: Run, context: ExplainContext): string[] {
   const { now, blockers, held, queue, formatter } = context;
   if (held) return describeHeld(run, held, formatter);
+  const suspension = describeSuspension(run, context);
+  if (suspension) return suspension;
   const { job, kind, group } = run;
-  // What held it has ended since the run was read.
-  const reason = HELD_REASONS.some((one) => one === run.reason) ? null : run.reason;
+  const reason = OVER_BY_NOW.includes(run.reason) ? null : run.reason;
   const waiting = (what: string): string => `It is waiting ${what}${reason ? ` (${reason})` : ''}.`;
   if (reason === 'Backoff')
     return [waiting('out its back-off before the next attempt'), ...describeNextAttempt(context)];
@@ -246,13 +259,16 @@ function describeAttempt({
   finishedAt,
   cause,
   error,
+  step,
 }: Attempt): string {
   const subject = `Attempt ${attempt}, on ${worker},`;
+  const where = step === null ? '' : ` in the step ${quote(step)}`;
   if (finishedAt === null)
-    return `${subject} is ${cause ? `being stopped (${cause})` : 'under way'}.`;
+    return `${subject} is ${cause ? `being stopped (${cause})` : 'under way'}${where}.`;
   const took = between(startedAt, finishedAt);
+  if (cause === 'Suspended') return `${subject} ran for ${took}, and suspended to wait.`;
   return cause
-    ? `${subject} ended after ${took} with ${cause}${error ? `: ${describeError(error)}` : ''}.`
+    ? `${subject} ended${where} after ${took} with ${cause}${error ? `: ${describeError(error)}` : ''}.`
     : `${subject} succeeded in ${took}.`;
 }
 

@@ -25,6 +25,7 @@ import { noSuchSchedule } from '../schedules/find.js';
 import { spanAt } from '../schedules/rule-spans.js';
 import { readVersion } from '../schedules/rule-version.js';
 import { describeRun } from './describe-run.js';
+import { describeSteps } from './describe-steps.js';
 import { type Absence, describeAbsence } from './describe-tick.js';
 import { describeUpstreams } from './describe-upstreams.js';
 import { Formatter } from './formatter.js';
@@ -164,7 +165,8 @@ async function sentencesFor(
   }: Pick<ScheduleHistory, 'now' | 'edits' | 'formatter' | 'stored'>,
 ): Promise<string[]> {
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
-  const waiting = run.state === 'waiting' ? await readWait(store, run.id) : { blockers: [] };
+  const waiting =
+    run.state === 'waiting' ? await readWait(store, run.id) : { blockers: [], waits: [] };
   return describeRun(run, {
     now,
     formatter,
@@ -172,6 +174,7 @@ async function sentencesFor(
     ...waiting,
     tick,
     upstreams: await describeUpstreams(store, run, formatter),
+    steps: await describeSteps(store, run),
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),
   });

@@ -27,6 +27,7 @@ import {
 } from './diagnostics.js';
 import { rewindAll, stalledAmong } from './stalls.js';
 import { upstreamFindings } from './upstream-findings.js';
+import { waitFindings } from './wait-findings.js';
 import { writeFindings } from './write-findings.js';
 
 type Worker = Extract<ProcessStatus, { role: 'worker' }>;
@@ -92,6 +93,7 @@ export async function doctor(
       await upstreamFindings(store, schedules, workers.length > 0),
       'every wait for an upstream can end',
     ),
+    ...(await waitFindings(store)),
     ...checks(
       'deadlines',
       unbounded(schedules, workers),

@@ -75,6 +75,25 @@ function Suspension.blockers(run)
   return step and (Children.unfinished(run, step, MAX_NAMED)) or {}
 end
 
+-- The waits that a run has suspended for, each with the first of its unfinished children.
+---@param run Run
+---@param named integer
+---@return { step: RunStep, children: string[], isOver: boolean }[]
+function Suspension.waits(run, named)
+  local waits = {}
+  for _, task in ipairs(run.steps and Task.allOf(run) or {}) do
+    for _, id in ipairs(task.waitsFor or {}) do
+      local step = Steps.get(run, id)
+      if step then
+        local hasChildren = (step.pending or 0) > 0 and #waits < MAX_NAMED
+        local children = hasChildren and Children.unfinished(run, step, named) or {}
+        waits[#waits + 1] = { step = step, children = children, isOver = isWaitOver(run, step) }
+      end
+    end
+  end
+  return waits
+end
+
 -- To be called when a message has come, or the last of some children has ended.
 ---@param run Run
 function Suspension.wake(run)

@@ -28,6 +28,7 @@ return {
   cancel = function(id, parent)
     local run = Run.get(id)
     if run and run.parent == parent and Runs.enforce(run) then
+      run.cancelledByParent = true
       Runs.close(run, 'cancelled', 'Cancelled')
     end
   end,

@@ -88,6 +88,7 @@ local WORK = Call.key('work')
 ---@field messages? integer How many it has been sent.
 ---@field withChildren? table<string, true> Its steps that have unfinished children.
 ---@field parent? string
+---@field cancelledByParent? true
 ---@field slot? string Where in its parent its outcome goes; see child.lua.
 ---@field otherSlots? Slot[]
 ---@field origin? string The first run of its retry chain.

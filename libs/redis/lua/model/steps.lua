@@ -31,7 +31,7 @@ local MAX_RETRIES = 100
 ---@field failFast? boolean
 ---@field askedAt? number When its children were last asked how they stand.
 
-local Steps = { MAX = 1000 }
+local Steps = { MAX = 1000, SHAPE = SHAPE }
 
 ---@param id string A run's.
 ---@return string

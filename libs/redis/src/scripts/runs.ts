@@ -2,6 +2,7 @@ import type { HeldReason, RunReason, RunState, WorkKind } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { KeyStanding, UndecidedKey } from './key-owners.js';
 import type { LuaList } from './lua-list.js';
+import type { StoredStep } from './steps.js';
 import type { PastTick, TickStanding } from './schedules.js';
 
 /** What keeps a due run from being offered to a worker; see gates/all.lua. */
@@ -28,10 +29,19 @@ export interface RunView {
   attempts: LuaList<string>;
 }
 
+/** A wait that a handler has suspended for. */
+export interface StepWait {
+  step: StoredStep;
+  /** The first few of its unfinished children. */
+  children: LuaList<string>;
+  isOver: boolean;
+}
+
 /** What a waiting run waits for. */
 export interface Waiting {
   /** The runs that a gate makes it wait for. */
   blockers: string[];
+  waits: StepWait[];
   held?: Held;
   /** When its next attempt is due, unless it is parked. */
   readyAt?: number;
@@ -174,7 +184,10 @@ export interface RunScripts {
   'read-by-key': { input: { job: string; key: string }; output: RunView | number | undefined };
   'read-wait': {
     input: { id: string };
-    output: Omit<Waiting, 'blockers'> & { blockers: LuaList<string> };
+    output: Omit<Waiting, 'blockers' | 'waits'> & {
+      blockers: LuaList<string>;
+      waits: LuaList<StepWait>;
+    };
   };
   'read-output': {
     input: { id: string; after: Record<number, number> };

@@ -40,7 +40,17 @@ export type StepRefusal = 'lost' | 'stopped' | 'limit' | 'full';
 
 export type SendAnswer = 'sent' | 'repeated' | 'missing' | 'finished' | 'no-handler' | 'limit';
 
+export interface StepSummary {
+  /** How many steps the run has finished. */
+  finished: number;
+  /** The ids of the latest few of those, oldest first, unless it has very many. */
+  latest: LuaList<string>;
+  cancelledByParent?: true;
+}
+
 export interface StepScripts {
+  'read-step-summary': { input: { id: string }; output: StepSummary };
+  'read-parents': { input: { limit: number }; output: { count: number; first: LuaList<string> } };
   'store-steps': {
     input: { writes: (StepWrite & Lease)[] };
     output: (string | number | { refusal: StepRefusal })[];
