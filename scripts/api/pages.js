@@ -31,6 +31,12 @@ export const PAGES = [
     source: /\/runs[/.]|\/(run|history|work)\.ts/,
   },
   {
+    file: 'steps.md',
+    title: 'Steps, messages and children',
+    about: 'The types of `run.step`, `sleep`, `receive` and `children`, and of reading steps and sending messages.',
+    source: /\/steps\/|\/(step|send)\.ts/,
+  },
+  {
     file: 'queues.md',
     title: 'Queues and groups',
     about: 'List, pause and limit queues, and the groups that take turns in them.',

@@ -112,6 +112,15 @@ test('a child has scopes, middleware, interceptors, filters and the ledger', asy
   });
 });
 
+test('a child has steps and waits, at which interceptors finish and filters see nothing', async () => {
+  const { world, read } = await start();
+  const { id } = await world.ledger.enqueue('pipeline', null, ISOLATED);
+  await world.reaches(id, { reason: 'WaitingForMessage' });
+  await world.ledger.runs.send(id, 'go', 'a');
+  expect(await world.ledger.runs.result(id)).toEqual(['child 1', '<parent a wrapped>']);
+  expect(read('journal')).toMatch(/child init\n(child suspended true\n)+child suspended false$/);
+});
+
 test("a later child that cannot boot fails the attempt with its error, and none of the boot's log", async () => {
   const { world, cwd, run } = await start();
   writeFileSync(join(cwd, 'broken'), '');

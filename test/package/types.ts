@@ -66,6 +66,46 @@ const { id } = await ledger.enqueue(counted, 'a');
 (await ledger.runs.result(id, { timeout: '1m' })) satisfies object;
 (await ledger.runs.byKey(counted, 'k'))?.retriedBy satisfies string | null | undefined;
 
+handle(report, async (run) => {
+  const charge = await run.step('charge', async ({ idempotencyKey }) => ({
+    id: idempotencyKey,
+    at: new Date(),
+  }));
+  charge satisfies { id: string; at: string };
+  // @ts-expect-error -- JSON has made a string of the date
+  charge.at satisfies Date;
+  (await run.step('count', () => 1)) satisfies number;
+
+  (await run.receive<{ by: string }>('approved'))?.data.by satisfies string | undefined;
+  (await run.receive(['yes', 'no']))?.name satisfies 'yes' | 'no' | undefined;
+  // @ts-expect-error -- null at the timeout
+  (await run.receive('approved', { timeout: '1h' })) satisfies object;
+
+  const [first, second, third] = await run.children('tuple', [
+    { job: counted, payload: 'a' },
+    { job: declared, payload: 'b', group: 'g' },
+    { job: 'by-name' },
+  ]);
+  if (first.state === 'succeeded') first.result.rows satisfies number;
+  second.result satisfies boolean | null;
+  // @ts-expect-error -- a child that did not succeed has no result
+  first.result satisfies object;
+  // @ts-expect-error -- no job, so no type
+  third.result satisfies object | null;
+
+  const children = ['a'].map((payload) => ({ job: counted, payload }));
+  for (const child of await run.children('mapped', children)) {
+    child.result?.rows satisfies number | undefined;
+    // @ts-expect-error -- a field that the result lacks
+    child.result?.nope satisfies unknown;
+  }
+  const wrong = [1].map((payload) => ({ job: counted, payload }));
+  // @ts-expect-error -- wrong payloads in a mapped list
+  await run.children('wrong', wrong);
+  // @ts-expect-error -- a wrong payload in a tuple
+  await run.children('wrong', [{ job: counted, payload: 1 }]);
+});
+
 export function mistakesIn(error: unknown): string[] | undefined {
   if (!(error instanceof CronledgerError)) throw error;
   return error.problems?.map(({ path, message }) => `${path.join('.')}: ${message}`);

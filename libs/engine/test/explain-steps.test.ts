@@ -22,7 +22,7 @@ test.each([
   ],
   [
     (run) => Promise.race([run.sleep('nap', '2d'), run.receive('yes')]),
-    /^It has 2 waits.* sleeping in the step "nap".* the message "yes"/,
+    /^It has 2 waits.* the message "yes".* sleeping in the step "nap"/,
   ],
   [(run) => run.step('charge', fail), /ended in the step "charge" after \w+ with Error/],
 ])('explain says where %s is', async (handler, words) => {

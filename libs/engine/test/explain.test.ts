@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { NonRetryableError, RetryAfter } from '#core';
 import { fail, untilAborted } from '../../../test/support/handlers.js';
+import { createStaged } from '../../../test/support/staged.js';
 import { createWorld } from '../../../test/support/world.js';
 import { createTestLedger } from '../../testing/src/index.js';
 
@@ -257,6 +258,17 @@ test.each([
   await ledger.enqueue('work', '1d', { group: 'g' });
   await clock.advanceTo('2027-01-04T09:10');
   expect(await said(ledger, '09:00')).toMatch(want);
+});
+
+test.each([
+  [(run) => run.sleep('nap', '1h'), /sleeping in the step "nap" until .* 10:00:00/],
+  [(run) => run.receive('go'), /waiting for the message "go"/],
+  [(run) => run.children('all', [{ job: 'other' }]), /in the step "all" for its child/],
+])('a tick whose handler has suspended says for what: %#', async (work, want) => {
+  const { ledger, clock } = await createStaged(work);
+  await ledger.schedules.apply({ a: { cron: '0 9 * * *', job: 'work' } });
+  await clock.advance('9h');
+  expect(await said(ledger)).toMatch(want);
 });
 
 test('the tests above have met every state and reason', () => {

@@ -4,6 +4,9 @@ import type { Formatter } from './formatter.js';
 
 const NAMED = 5;
 
+// The kind that gives the run its reason comes first.
+const RANKS = { children: 0, receive: 1, sleep: 2, step: 3 };
+
 /** Says what a handler has suspended for. Nothing if it has not, or if it may go on. */
 export function describeSuspension(
   { reason }: Run,
@@ -11,6 +14,7 @@ export function describeSuspension(
 ): string[] | undefined {
   const [only, ...others] = waits;
   if (!only || waits.some(({ isOver }) => isOver)) return undefined;
+  const named = waits.toSorted((a, b) => RANKS[a.step.kind] - RANKS[b.step.kind]).slice(0, NAMED);
   const shown = reason ? ` (${reason})` : '';
   const describe = (wait: StepWait): string => `It is ${describeWait(wait, formatter)}`;
   return [
@@ -18,9 +22,9 @@ export function describeSuspension(
       ? [`${describe(only)}${shown}.`]
       : [
           `It has ${waits.length} waits, and its handler is called again when the first is over${shown}.`,
-          ...waits.slice(0, NAMED).map((wait) => `${describe(wait)}.`),
+          ...named.map((wait) => `${describe(wait)}.`),
         ]),
-    ...waits.slice(0, NAMED).flatMap(describeChildren),
+    ...named.flatMap(describeChildren),
     ...(waits.length > NAMED ? [`The other ${waits.length - NAMED} are left out.`] : []),
     ...(deadlineAt === undefined || waits.some(({ step }) => (step.wakeAt ?? Infinity) < deadlineAt)
       ? []

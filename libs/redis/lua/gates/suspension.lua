@@ -80,13 +80,15 @@ end
 ---@param named integer
 ---@return { step: RunStep, children: string[], isOver: boolean }[]
 function Suspension.waits(run, named)
-  local waits = {}
+  local waits, searched = {}, 0
   for _, task in ipairs(run.steps and Task.allOf(run) or {}) do
     for _, id in ipairs(task.waitsFor or {}) do
       local step = Steps.get(run, id)
       if step then
-        local hasChildren = (step.pending or 0) > 0 and #waits < MAX_NAMED
-        local children = hasChildren and Children.unfinished(run, step, named) or {}
+        local children = {}
+        if (step.pending or 0) > 0 and searched < MAX_NAMED then
+          children, searched = Children.unfinished(run, step, named), searched + 1
+        end
         waits[#waits + 1] = { step = step, children = children, isOver = isWaitOver(run, step) }
       end
     end

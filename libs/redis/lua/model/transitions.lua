@@ -24,6 +24,9 @@ local key, now = Call.key, Call.now
 -- A parked task is woken when its turn comes. If its job arrives without that, it is parked again.
 local PARKED_MS = 3600 * 1000
 
+-- A handler may wait for months. If its job fell due meanwhile, a queue without a worker would count it as a backlog.
+local SUSPENDED_MS = 10 * 365 * 24 * PARKED_MS
+
 -- A second copy of every large payload would keep a full Redis full, however much it had drained.
 local LARGE_PAYLOAD = '{"payload":"is kept with the run, as it is large"}'
 
@@ -87,7 +90,7 @@ function Transitions.jobTime(task)
   if task.group and task.readyAt then
     return math.max(task.readyAt, 0) + Queue.GROUPED_DELAY_MS
   end
-  return task.readyAt or now + PARKED_MS
+  return task.readyAt or now + (task.waitsFor and SUSPENDED_MS or PARKED_MS)
 end
 
 ---@param task Task Ready or parked.
