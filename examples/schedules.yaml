@@ -23,6 +23,16 @@ schedules:
     command: [sleep, 3600]
     activeDeadlineSeconds: 2
 
+  # A small pipeline. Each digest waits for its extract, and makes a child for each tenant.
+  # `npx cronledger explain digest` says where it is.
+  extract:
+    cron: '*/15 * * * * *'
+    job: extract
+  digest:
+    cron: '*/15 * * * * *'
+    job: digest
+    after: [extract]
+
   weekly-report:
     cron: '45 14 * * TUE'
     timeZone: Europe/London

@@ -33,7 +33,8 @@ export const PAGES = [
   {
     file: 'steps.md',
     title: 'Steps, messages and children',
-    about: 'The types of `run.step`, `sleep`, `receive` and `children`, and of reading steps and sending messages.',
+    about:
+      'The types of `run.step`, `sleep`, `receive` and `children`, and of reading steps and sending messages.',
     source: /\/steps\/|\/(step|send)\.ts/,
   },
   {

@@ -9,7 +9,12 @@ import { keysOf } from '#redis';
  * An empty ledger on real Redis. With `startAt`, its clock starts then and flows at the real rate
  * until `travel` moves it; without, it is Redis's own.
  */
-export async function createWorld({ startAt, partitions, redis = inject('redis'), prefix = `test-${randomUUID()}` } = {}) {
+export async function createWorld({
+  startAt,
+  partitions,
+  redis = inject('redis'),
+  prefix = `test-${randomUUID()}`,
+} = {}) {
   const keys = keysOf(prefix);
   const raw = new Redis(redis).on('error', () => {});
   onTestFinished(() => raw.disconnect());

@@ -19,7 +19,10 @@ async function besideOldWorker(job) {
     return old;
   };
   await (await startOld()).stop();
-  return { world: await createWorld({ redis, prefix, startAt: new Date().toISOString() }), startOld };
+  return {
+    world: await createWorld({ redis, prefix, startAt: new Date().toISOString() }),
+    startOld,
+  };
 }
 
 const stepKeys = async (world) =>

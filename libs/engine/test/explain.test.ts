@@ -271,6 +271,19 @@ test.each([
   expect(await said(ledger)).toMatch(want);
 });
 
+test('a tick that waits for its upstream, and is skipped when that fails', async () => {
+  const { ledger, clock } = await hourly();
+  const rule = { cron: '0 9 * * *', job: 'work' };
+  await ledger.schedules.apply({
+    up: { ...rule, payload: '1h', activeDeadlineSeconds: 600 },
+    a: { ...rule, after: ['up'] },
+  });
+  await clock.advanceTo('2027-01-04T09:05');
+  expect(await said(ledger)).toMatch(/waiting for an upstream/);
+  await clock.advance('10m');
+  expect(await said(ledger)).toMatch(/The upstream "up" failed/);
+});
+
 test('the tests above have met every state and reason', () => {
   const [types] = readFileSync('libs/core/src/run.ts', 'utf8').split('export type RunReason');
   const [absences] = /type Absence =[^;]*/.exec(
