@@ -33,12 +33,12 @@ test('a retry of an early run has the steps of the retries since', async () => {
     await fail();
   });
   const [id] = await add('x', { backoffLimit: 0 });
-  for (let times = 0; times < 2; times++) {
-    await clock.advance(0);
-    await ledger.runs.retry(id);
-  }
+  const retry = async (of) => (await clock.advance(0), await ledger.runs.retry(of)).id;
+  const first = await retry(id);
+  await retry(id);
+  await retry(first);
   await clock.advance(0);
-  expect(calls).toEqual([0, 1, 2]);
+  expect(calls).toEqual([0, 1, 2, 3]);
 });
 
 test('steps are matched by name, so code may change while a run is in flight', async () => {
@@ -149,7 +149,7 @@ describe('the fence', () => {
     expect(await world.ledger.runs.steps(id)).toMatchObject([{ result: 2 }]);
   });
 
-  test('a step that returns after a cancel and a retry is not called by the retry', async () => {
+  test('a step that returns after a cancel is not called by a retry, nor by the retry of that', async () => {
     const world = await createWorld();
     const [entered, release] = [gate(), gate()];
     const charge = vi.fn(() => (entered.open(), release.opened.then(() => 'paid')));
@@ -157,7 +157,9 @@ describe('the fence', () => {
     const { id } = await world.ledger.enqueue('work');
     await entered.opened;
     await world.ledger.runs.cancel(id);
-    const retry = await world.ledger.runs.retry(id);
+    const unstarted = await world.ledger.runs.retry(id);
+    await world.ledger.runs.cancel(unstarted.id);
+    const retry = await world.ledger.runs.retry(unstarted.id);
     release.open();
     expect(await world.ledger.runs.result(retry.id)).toBe('paid');
     expect(charge).toHaveBeenCalledTimes(1);

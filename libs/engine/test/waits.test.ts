@@ -167,6 +167,33 @@ describe('receive', () => {
     expect(run).toMatchObject({ result: 'done', attempts: 2 });
   });
 
+  test('that has lost a race takes no message, then or in a later pass', async () => {
+    const { ledger, clock, add } = await createStaged(async (run) => [
+      await Promise.race([run.receive('m'), run.sleep('nap', '1h')]),
+      await run.receive('m', { as: 'again' }),
+      await Promise.race([run.receive('a'), run.receive('b')]),
+      await run.receive('b', { as: 'other' }),
+    ]);
+    const [id] = await add('x');
+    await clock.advance('2h');
+    for (const name of ['b', 'a', 'm']) await ledger.runs.send(id, name, name);
+    await clock.advance(0);
+    expect((await ledger.runs.get(id)).result).toEqual([
+      null,
+      ...['m', 'a', 'b'].map((data) => ({ data })),
+    ]);
+  });
+
+  test('gets a message that was sent before its debounced run was replaced', async () => {
+    const { ledger, clock, add } = await createStaged((run) => run.receive('m'));
+    const debounce = { key: 'k', delay: '1m' };
+    const [id] = await add('first', { debounce });
+    await ledger.runs.send(id, 'm', 1);
+    await add('second', { debounce });
+    await clock.advance('1m');
+    expect(await ledger.runs.get(id)).toMatchObject({ payload: 'second', result: { data: 1 } });
+  });
+
   test('beside a sleep needs both to be over', async () => {
     const { run } = await runOnce((run) =>
       Promise.all(

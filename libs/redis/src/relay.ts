@@ -1,11 +1,13 @@
+import type { Template } from '#core';
 import { enqueueRuns, type RunRequest } from './enqueue.js';
 import type { Partition } from './partition.js';
 import { listOf } from './scripts/lua-list.js';
 import type { Delivery } from './scripts/relay.js';
 import type { Store } from './store.js';
+import { decodeRecord } from './stored-json.js';
 import { type Ask, questionsIn } from './upstreams.js';
 
-/** The outbox of runs whose partition depends on who holds their keys. Those make a repeat harmless. */
+/** The outbox of runs whose partition depends on who holds their keys. */
 export const KEYED_OUTBOX = 'keyed';
 
 /** What the outboxes of questions to upstreams begin with. To put one twice is harmless. */
@@ -47,13 +49,34 @@ export async function relayAll(
 async function carry(store: Store, from: Partition, first: Delivery, ask: Ask): Promise<void> {
   for (let delivery: Delivery | undefined = first; delivery;) {
     const { outbox, entries, through }: Delivery = delivery;
-    if (outbox === KEYED_OUTBOX) await enqueueRuns(store, entries.flatMap(requestsIn));
+    let unreadable: string | undefined;
+    if (outbox === KEYED_OUTBOX) unreadable = await enqueueKeyed(store, from, entries);
     else if (outbox.startsWith(QUESTIONS)) await ask(store, entries.flatMap(questionsIn));
     else await store.partitions[Number(outbox)]?.call('deliver', { from: from.index, entries });
-    delivery = (await from.call('note-delivered', { outbox, through })).result;
+    delivery = (await from.call('note-delivered', { outbox, through, unreadable })).result;
   }
 }
 
-function requestsIn(entry: string): RunRequest[] {
-  return (JSON.parse(entry.slice(entry.indexOf(' '))) as { runs: RunRequest[] }).runs;
+/** Resolves to an entry that is damaged, if it has met one. */
+async function enqueueKeyed(
+  store: Store,
+  from: Partition,
+  entries: string[],
+): Promise<string | undefined> {
+  let unreadable: string | undefined;
+  for (const entry of entries) {
+    const [head = '', number = ''] = /^(\d+) /.exec(entry) ?? [];
+    const { runs } = (decodeRecord(entry.slice(head.length)) ?? {}) as { runs?: unknown };
+    if (head && Array.isArray(runs) && runs.every(isRequest)) {
+      for (const [place, { timing }] of runs.entries())
+        timing.relayed = { from: from.index, number, place };
+      await enqueueRuns(store, runs);
+    } else unreadable = entry;
+  }
+  return unreadable;
+}
+
+function isRequest(value: unknown): value is RunRequest {
+  const { template, timing } = (value ?? {}) as { template?: Partial<Template>; timing?: object };
+  return Boolean(timing && template?.work && template.policy && template.queue);
 }

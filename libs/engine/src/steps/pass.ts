@@ -7,6 +7,8 @@ export interface Settled {
   order?: number;
   /** Gives what its promise resolves to. */
   value?: () => unknown;
+  /** For a wait in a race, of which Redis has not been asked yet. */
+  ask?: () => Promise<Settled>;
 }
 
 interface Finished {
@@ -25,6 +27,8 @@ export class Pass {
   readonly #underWay = new Set<Promise<unknown>>();
   readonly #waits = new Map<string, StepPromise>();
   readonly #finished: Finished[] = [];
+  readonly #unasked = new Map<StepPromise, () => Promise<Settled>>();
+  #asking: Promise<unknown> | undefined;
   #advancing = false;
   #ended = false;
 
@@ -32,22 +36,11 @@ export class Pass {
   constructor(private readonly onSuspend: () => void) {}
 
   /** The promise of a step. After a suspension or the handler's return, `work` is not called. */
-  begin(work: () => Promise<Settled>): Promise<unknown> {
+  begin(work: (step: StepPromise) => Promise<Settled>): Promise<unknown> {
     if (this.suspendedFor) this.onSuspend();
     if (this.suspendedFor || this.#ended) return new Promise(() => undefined);
     const step = new StepPromise(() => this.#advance());
-    const { resolve, reject } = step;
-    const underWay = work()
-      .then(({ id, order, value }) => {
-        const release = (): Promise<void> => Promise.resolve().then(value).then(resolve, reject);
-        if (order === undefined) this.#waits.set(id, step);
-        else this.#finished.push({ order, release });
-      }, reject)
-      .finally(() => {
-        this.#underWay.delete(underWay);
-        this.#advance();
-      });
-    this.#underWay.add(underWay);
+    void this.#follow(step, work(step));
     return step;
   }
 
@@ -55,6 +48,32 @@ export class Pass {
   async end(): Promise<void> {
     this.#ended = true;
     await Promise.all(this.#underWay);
+  }
+
+  #follow(step: StepPromise, work: Promise<Settled>): Promise<unknown> {
+    const { resolve, reject } = step;
+    const underWay = work
+      .then(({ id, order, value, ask }) => {
+        const release = (): Promise<void> => Promise.resolve().then(value).then(resolve, reject);
+        if (ask) this.#unasked.set(step, ask);
+        else if (order === undefined) this.#waits.set(id, step);
+        else this.#finished.push({ order, release });
+      }, reject)
+      .finally(() => {
+        this.#underWay.delete(underWay);
+        this.#advance();
+      });
+    this.#underWay.add(underWay);
+    return underWay;
+  }
+
+  /** The waits of a race are asked after one at a time, so that a `receive` that loses takes no message. */
+  #askNext(): void {
+    if (this.#ended || (this.#asking && this.#underWay.has(this.#asking))) return;
+    const [step, ask] = [...this.#unasked].find(([{ awaited }]) => awaited) ?? [];
+    if (!step || !ask) return;
+    this.#unasked.delete(step);
+    this.#asking = this.#follow(step, ask());
   }
 
   #advance(): void {
@@ -74,6 +93,7 @@ export class Pass {
       await nextTurn();
     }
     this.#advancing = false;
+    if (!this.suspendedFor) this.#askNext();
     const isWaiting = [...this.#waits.values()].some(({ awaited }) => awaited);
     if (!isWaiting || this.#underWay.size > 0 || this.#ended || this.suspendedFor) return;
     this.suspendedFor = [...this.#waits].flatMap(([id, { awaited }]) => (awaited ? id : []));

@@ -37,6 +37,10 @@ export class StepPromise extends Promise<unknown> {
     };
   }
 
+  get hasRivals(): boolean {
+    return this.#races.some((race) => race.length > 1);
+  }
+
   override then<A = unknown, B = never>(
     onResult?: ((result: unknown) => A | PromiseLike<A>) | null,
     onError?: ((error: unknown) => B | PromiseLike<B>) | null,

@@ -108,7 +108,11 @@ export class Steps {
     name: string,
     settle: (id: string, found: Found) => Promise<Settled>,
   ): Promise<unknown> {
-    return this.pass.begin(async () => {
+    const refuse = (error: unknown): never => {
+      if (!(error instanceof InputError) || this.failed?.error === error) throw error;
+      throw new NonRetryableError(`${labelOf(kind, name)}: ${error.message}`);
+    };
+    return this.pass.begin(async (step) => {
       try {
         const id = stepId(this.call.grant.completion ?? 0, this.#take(kind, name));
         const found = (await this.#read()).get(id);
@@ -119,10 +123,11 @@ export class Steps {
             `this name belongs to a run.${found.kind} of an earlier pass`,
           );
         if (!found && ++this.#count > MAX_STEPS) throw this.#fail(kind, name, TOO_MANY);
+        if (kind !== 'step' && !found?.finishedAt && step.hasRivals)
+          return { id, ask: () => settle(id, found).catch(refuse) };
         return await settle(id, found);
       } catch (error) {
-        if (!(error instanceof InputError) || this.failed?.error === error) throw error;
-        throw new NonRetryableError(`${labelOf(kind, name)}: ${error.message}`);
+        return refuse(error);
       }
     });
   }

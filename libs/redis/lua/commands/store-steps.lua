@@ -35,7 +35,7 @@ local now = Call.now
 local function storeResult(run, write)
   local step = { id = write.id, kind = 'step', run = run.id, startedAt = now - write.ms, result = write.result }
   Steps.finish(run, step)
-  for _, retry in ipairs(run.retriedBy and Steps.retriesOf(run) or {}) do
+  for _, retry in ipairs((run.retriedBy or run.followedBy) and Steps.retriesOf(run) or {}) do
     if not retry.inheritsSteps or retry.attempts > 0 then
       break
     end
@@ -79,6 +79,9 @@ local function apply(task, write)
   local step = Steps.get(run, write.id)
   if not step and (run.steps or 0) >= Steps.MAX then
     return { refusal = 'limit' }
+  elseif not step and write.kind == 'children' and not write.children then
+    -- It has been lost since the handler read it. The gate waits for no such step, so the next pass begins it.
+    return cjson.encode({ id = write.id, kind = write.kind })
   elseif not step and write.kind == 'step' then
     return storeResult(run, write).order --[[@as integer]]
   elseif not step or step.kind == write.kind and beginsAnew(run, step) then

@@ -85,7 +85,7 @@ return FastPath.of(function(input)
     local request = requests[index]
     FastPath.assertOnly(request, PLAIN_FIELDS)
     FastPath.assertPlain(request.policy)
-    assert(#request.work <= Run.SMALL_WORK_BYTES)
+    assert(request.id and request.job and #request.work <= Run.SMALL_WORK_BYTES)
     local ofQueue = byQueue[request.queue]
     ofQueue[#ofQueue + 1], answers[index] = request, true
   end

@@ -5,7 +5,7 @@ local enqueue = require('lifecycle.enqueue')
 local receiveAnswer = require('lifecycle.receive-answer')
 local Downstream = require('model.downstream')
 local Relay = require('model.relay')
-local Damage = require('storage.damage')
+local Values = require('storage.values')
 
 ---@type table<string, fun(...: any)>
 local RECEIVERS = {
@@ -13,16 +13,23 @@ local RECEIVERS = {
   ['child-made'] = ChildNotices.made,
   ['cancel-child'] = ChildNotices.cancel,
   ['ask-child'] = ChildNotices.ask,
+  ['ask-partition'] = ChildNotices.askPartition,
+  ['partition-answered'] = ChildNotices.partitionAnswered,
   answer = receiveAnswer,
   link = Downstream.link,
   ['stop-waiting'] = Downstream.dropWaiter,
 }
 
+local REQUEST = { id = 'string', job = 'string', queue = 'string', work = 'string' }
+
 ---@param content any
 ---@return boolean
 local function isSound(content)
   for _, notice in ipairs(content) do
-    assert(RECEIVERS[notice[1]])
+    assert(RECEIVERS[notice[1]] and notice[2])
+  end
+  for _, request in ipairs(content.runs or {}) do
+    assert(Values.fits(request, REQUEST))
   end
   return content[1] ~= nil or content.runs[1] ~= nil
 end
@@ -33,7 +40,7 @@ return function(entries)
     local _, json = Relay.split(entry)
     local _, content = pcall(cjson.decode, json)
     if select(2, pcall(isSound, content)) ~= true then
-      Damage.setAside('unreadable', Relay.OUTBOXES, redis.sha1hex(entry), entry)
+      Relay.setAside(entry)
     elseif content.runs then
       enqueue(content)
     else

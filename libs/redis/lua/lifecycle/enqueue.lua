@@ -7,6 +7,7 @@ local EnqueueKey = require('model.enqueue-key')
 local Group = require('model.group')
 local KeyOwner = require('model.key-owner')
 local Receipts = require('model.receipts')
+local Relay = require('model.relay')
 local RetryChain = require('model.retry-chain')
 local Run = require('model.run')
 local Call = require('storage.call')
@@ -25,6 +26,7 @@ local now = Call.now
 ---@field debounce? { key: string, maxWaitMs?: number }
 ---@field parent? string
 ---@field slot? string
+---@field relayed? Relayed
 ---@field away? true With the next two, see KeyUse.
 ---@field reservation? string
 ---@field ifHeld? true
@@ -45,7 +47,10 @@ local function debounce(request)
   local entry = DebounceKey.get(name)
   local replaced = entry.waiting
   local old = replaced and assert(Run.get(replaced))
+  local messages = old and old.messages
   if old then
+    -- They were sent to the id, which stays.
+    old.messages = nil
     Runs.takeBack(old)
   else
     entry.waiting, entry.since = request.id, now
@@ -53,7 +58,7 @@ local function debounce(request)
   end
   local at = math.min(now + request.delayMs, entry.since + (request.debounce.maxWaitMs or math.huge))
   local run = Run.new(entry.waiting, math.max(at, now), request)
-  run.debounce = name
+  run.debounce, run.messages = name, messages
   run.parent, run.slot = request.parent, request.slot
   if old then
     RetryChain.rejoin(run)
@@ -102,6 +107,20 @@ local function enqueue(request)
   Runs.open(run, request.work)
 end
 
+-- A key may have come free by the time that a delivery is repeated, so it cannot be what stops the repeat.
+---@param request RunRequest
+---@return string?
+local function enqueueKeyedChild(request)
+  if Relay.isRepeat(request.relayed) then
+    return nil
+  elseif request.relayed then
+    Relay.noteReceived(request.relayed)
+  end
+  local holder = enqueue(request)
+  Child.introduce(request --[[@as Slot]], holder or request.id)
+  return holder
+end
+
 ---@param requests RunRequest[]
 ---@return KeyUse[]
 local function keyUses(requests)
@@ -109,7 +128,7 @@ local function keyUses(requests)
   for index, request in ipairs(requests) do
     local name = request.key and 'key:' .. scoped(request.job, request.key)
       or request.debounce and 'debounce:' .. scoped(request.job, request.debounce.key)
-    if name and not seen[name] then
+    if name and not seen[name] and not Relay.isRepeat(request.relayed) then
       seen[name] = true
       uses[#uses + 1] =
         { index = index, name = name, away = request.away, reservation = request.reservation, ifHeld = request.ifHeld }
@@ -132,9 +151,11 @@ return function(input)
   Group.prefetch(groups)
   for index = 1, #input.runs do
     local request = input.runs[index]
-    local holder = enqueue(request)
+    local holder
     if request.slot and (request.key or request.debounce) then
-      Child.introduce(request --[[@as Slot]], holder or request.id)
+      holder = enqueueKeyedChild(request)
+    else
+      holder = enqueue(request)
     end
     answers[index] = holder or true
   end

@@ -5,6 +5,7 @@ local GroupIntegrity = require('lifecycle.group-integrity')
 local Runs = require('lifecycle.runs')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
+local Children = require('model.children')
 local DebounceKey = require('model.debounce-key')
 local Expiry = require('model.expiry')
 local Indexes = require('model.indexes')
@@ -200,6 +201,9 @@ function RunIntegrity.check(run)
   end
   if RunIntegrity.checkWork(run) then
     DebounceKey.ensure(run)
+    if run.withChildren then
+      Entries.ensure(Children.PARENTS, run.id, run.startedAt)
+    end
     RunIntegrity.checkProgress(run)
   end
 end

@@ -103,6 +103,7 @@ function Runs.openRetry(run, work, of, old, fromScratch)
     Steps.inherit(run, old)
   end
   if old then
+    Steps.follow(run, old)
     run.parent, old.retriedBy = old.parent, run.id
     Run.save(old)
   end

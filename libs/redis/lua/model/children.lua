@@ -2,10 +2,12 @@
 -- So the parent depends on no history, and a child that ends early is not missed.
 
 local Partitions = require('model.partitions')
+local Receipts = require('model.receipts')
 local Relay = require('model.relay')
 local Run = require('model.run')
 local Steps = require('model.steps')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Hash = require('storage.hash')
 local Json = require('storage.json')
 local SortedSet = require('storage.sorted-set')
@@ -15,6 +17,8 @@ local digits, now = Values.digits, Call.now
 
 -- A child that has been lost to damage sends nothing, so a parent now and then asks after the first few.
 local ASK_EVERY_MS, MAX_ASKED = 60000, 200
+
+local LOST = cjson.encode({ '', 'failed', 'Damaged', false, false })
 
 ---@class ChildrenPlan
 ---@field count integer
@@ -56,17 +60,17 @@ function Children.unfinished(run, step, limit)
   return ids, slots
 end
 
----@param run Run
+---@param parent string
 ---@param id string
-local function cancel(run, id)
-  Relay.send(Partitions.ofRun(id), { 'cancel-child', id, run.id })
+local function cancel(parent, id)
+  Relay.send(Partitions.ofRun(id), { 'cancel-child', id, parent })
 end
 
 ---@param run Run
 ---@param step RunStep
 local function cancelUnfinished(run, step)
   for _, id in ipairs((Children.unfinished(run, step, math.huge))) do
-    cancel(run, id)
+    cancel(run.id, id)
   end
 end
 
@@ -103,6 +107,10 @@ function Children.begin(run, step, plan)
     Relay.sendRuns(entry.outbox, entry.runs)
   end
   notePending(run, step)
+  -- A retry can have the failure already.
+  if wantsNoMore(run, step) then
+    cancelUnfinished(run, step)
+  end
 end
 
 -- The parent and its step, unless the slot is filled or history has let the parent go.
@@ -116,6 +124,14 @@ local function waitingFor(parent, slot)
   return isOpen and run or nil, step --[[@as RunStep]]
 end
 
+-- With a short history, a parent can be gone before it has heard of a child.
+---@param parent string
+---@return boolean
+local function hasLeftUnsucceeded(parent)
+  local receipt = not Run.get(parent) and Receipts.get(parent)
+  return receipt and receipt.state ~= 'succeeded' or false
+end
+
 -- Learns which run stands for a child that has a key.
 ---@param parent string
 ---@param slot string
@@ -125,8 +141,8 @@ function Children.noteId(parent, slot, id)
   if run then
     Hash.set(Children.keyOf(parent), 'id ' .. slot, id)
   end
-  if run and wantsNoMore(run, step) then
-    cancel(run, id)
+  if run and wantsNoMore(run, step) or hasLeftUnsucceeded(parent) then
+    cancel(parent, id)
   end
 end
 
@@ -140,8 +156,14 @@ function Children.noteEnded(parent, slot, outcome)
     return nil
   end
   -- The slot of a child that was cancelled with its parent stays empty, for a retry to make it again.
+  -- It is marked, so that the child counts once even if it has also answered a question.
+  local key = Children.keyOf(parent)
   if not (run.finishedAt and outcome[2] == 'cancelled') then
-    Hash.set(Children.keyOf(parent), slot, cjson.encode(outcome))
+    Hash.set(key, slot, cjson.encode(outcome))
+  elseif Hash.get(key, 'cancelled ' .. slot) == parent then
+    return nil
+  else
+    Hash.set(key, 'cancelled ' .. slot, parent)
   end
   local wasWanted = not wantsNoMore(run, step)
   step.pending, step.failed = step.pending - 1, step.failed + (outcome[2] == 'succeeded' and 0 or 1)
@@ -176,7 +198,42 @@ function Children.ask(run, step)
     for index, id in ipairs(ids) do
       Relay.send(Partitions.ofRun(id), { 'ask-child', id, run.id, slots[index] })
     end
+    -- The ids of the rest are on their way from some partition, unless they have been lost.
+    if #ids < math.min(step.pending, MAX_ASKED) and Relay.isEmpty('keyed') then
+      Relay.send(0, { 'ask-partition', run.id, step.id })
+    end
   end
+end
+
+-- Fails the children of which there is neither an outcome nor an id.
+---@param parent string
+---@param stepId string
+---@return Run? # The parent, if it was waiting for any.
+function Children.giveUpUnknown(parent, stepId)
+  local run, key, known = Run.get(parent), Children.keyOf(parent), {}
+  local step = run and not run.finishedAt and Steps.get(run, stepId)
+  if not run or not step or (step.pending or 0) == 0 then
+    return nil
+  end
+  local _, slots = Children.unfinished(run, step, math.huge)
+  for _, slot in ipairs(slots) do
+    known[slot] = true
+  end
+  for place = 0, step.count - 1 do
+    local slot = digits(place) .. ' ' .. stepId
+    if not known[slot] and not Hash.has(key, slot) then
+      Damage.note('lost', key, 'ids ' .. stepId)
+      Hash.set(key, slot, LOST)
+      step.failed = step.failed + 1
+    end
+  end
+  step.pending = #slots
+  Steps.save(run, step)
+  notePending(run, step)
+  if wantsNoMore(run, step) then
+    cancelUnfinished(run, step)
+  end
+  return run
 end
 
 return Children

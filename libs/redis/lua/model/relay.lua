@@ -4,6 +4,7 @@
 
 local Partitions = require('model.partitions')
 local Call = require('storage.call')
+local Damage = require('storage.damage')
 local Hash = require('storage.hash')
 local Script = require('storage.script')
 local SortedSet = require('storage.sorted-set')
@@ -18,7 +19,8 @@ local NOTICES_AN_ENTRY, BYTES_A_DELIVERY = 200, 32 * 1024
 -- After this long, an outbox that a process has taken is given to another.
 local TAKEN_MS = 2000
 
--- The number of the latest entry, `to:` each other partition and `from:` each.
+-- The number of the latest entry, `to:` each other partition and `from:` each. That from each `keyed:`
+-- outbox is followed by the places of those of its runs that have come here.
 local NUMBERS = Call.key('relay-numbers')
 
 -- Its kind, and then what lifecycle/deliveries.lua passes to the receiver of that kind. It holds no nil.
@@ -168,6 +170,45 @@ function Relay.receive(from, entries)
     end
   end
   return new
+end
+
+---@class Relayed Which run of which entry of a partition's `keyed` outbox this is.
+---@field from integer
+---@field number string
+---@field place integer
+
+-- Such an entry's runs come one by one, to whichever partitions their keys lead them to.
+---@param relayed Relayed
+---@return string? # What to remember once the run is dealt with. Nothing if it has been before.
+local function withPlace(relayed)
+  local stored = Hash.get(NUMBERS, 'keyed:' .. digits(relayed.from)) or ''
+  local latest, number, place = Relay.split(stored), tonumber(relayed.number), digits(relayed.place) .. ' '
+  if number > latest then
+    return relayed.number .. ' ' .. place
+  end
+  return number == latest and not stored:find(' ' .. place, 1, true) and stored .. place or nil
+end
+
+---@param relayed? Relayed
+---@return boolean
+function Relay.isRepeat(relayed)
+  return relayed ~= nil and not withPlace(relayed)
+end
+
+---@param relayed Relayed One that is no repeat.
+function Relay.noteReceived(relayed)
+  Hash.set(NUMBERS, 'keyed:' .. digits(relayed.from), withPlace(relayed))
+end
+
+---@param outbox string
+---@return boolean
+function Relay.isEmpty(outbox)
+  return Writes.read('ZCARD', keyOf(outbox)) == 0
+end
+
+---@param entry Entry One that cannot be read.
+function Relay.setAside(entry)
+  Damage.setAside('unreadable', Relay.OUTBOXES, redis.sha1hex(entry), entry)
 end
 
 -- For another partition, numbers never repeat. They follow the clock, in case the latest has been lost.

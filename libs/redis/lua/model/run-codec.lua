@@ -12,7 +12,7 @@ local OPEN_FIELDS = {
   'upstreamResults', 'askedAt',
   'task', 'width', 'catchUpLimit', 'startBy', 'deadlineAt', 'running', 'failures', 'streak', 'lastAttempt',
   'exemptFromCatchUp', 'pendingSkip', 'awaitsStart', 'timed', 'openedAt', 'debounce', 'givenPolicy',
-  'inheritsSteps', 'slot', 'otherSlots',
+  'slot', 'otherSlots',
 }
 
 local IS_OPEN_FIELD = {}

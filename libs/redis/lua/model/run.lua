@@ -94,6 +94,7 @@ local WORK = Call.key('work')
 ---@field origin? string The first run of its retry chain.
 ---@field retryOf? string
 ---@field retriedBy? string Its latest retry.
+---@field followedBy? string The next run of its retry chain, if that retries an earlier one.
 ---@field oneOff? true
 ---@field awaitsStart? true A start run that waits for its schedule's `startAt`.
 ---@field previous? number The tick before this one.

@@ -79,13 +79,19 @@ function Steps.finish(run, step)
   Steps.save(run, step)
 end
 
+---@param run Run
+---@return Run?
+local function nextOf(run)
+  return run.retriedBy and Run.get(run.retriedBy) or run.followedBy and Run.get(run.followedBy)
+end
+
 -- The retry of a run, the retry of that, and so on.
 ---@param run Run
 ---@return Run[]
 function Steps.retriesOf(run)
-  local retries, last = {}, run.retriedBy and Run.get(run.retriedBy)
+  local retries, last = {}, nextOf(run)
   while last and #retries < MAX_RETRIES do
-    retries[#retries + 1], last = last, last.retriedBy and Run.get(last.retriedBy)
+    retries[#retries + 1], last = last, nextOf(last)
   end
   return retries
 end
@@ -107,9 +113,20 @@ function Steps.inherit(retry, old)
   local from = Steps.latestOf(old)
   retry.steps, retry.finishedSteps, retry.messages = from.steps, from.finishedSteps, from.messages
   -- An attempt that is being stopped may yet store a step.
-  retry.inheritsSteps = from.attempts > 0 and not from.kind or nil
+  retry.inheritsSteps = from.attempts > 0 and not from.kind or from.inheritsSteps
   for _, kind in ipairs((from.steps or from.messages) and KINDS_OF_KEY or {}) do
     Writes.add({ 'COPY', Call.key(kind, from.id), Call.key(kind, retry.id), 'REPLACE' })
+  end
+end
+
+-- When a run is retried again, its earlier retries must lead to the new one too.
+---@param retry Run
+---@param old Run One that has yet to learn of it.
+function Steps.follow(retry, old)
+  local last = table.remove(Steps.retriesOf(old))
+  if last then
+    last.followedBy = retry.id
+    Run.save(last)
   end
 end
 

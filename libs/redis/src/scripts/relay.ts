@@ -10,5 +10,8 @@ export interface Delivery {
 export interface RelayScripts {
   relay: { input: object; output: { deliveries: LuaList<Delivery>; more: boolean } };
   deliver: { input: { from: number; entries: string[] }; output: undefined };
-  'note-delivered': { input: Omit<Delivery, 'entries'>; output: Delivery | undefined };
+  'note-delivered': {
+    input: Omit<Delivery, 'entries'> & { unreadable?: string };
+    output: Delivery | undefined;
+  };
 }

@@ -56,6 +56,8 @@ export interface Timing {
   keyTtlMs?: number;
   keyLastsWhileOpen?: true;
   debounce?: { key: string; maxWaitMs?: number };
+  /** See model/relay.lua. */
+  relayed?: { from: number; number: string; place: number };
 }
 
 /** See lifecycle/run-filter.lua. */
