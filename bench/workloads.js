@@ -61,10 +61,20 @@ export async function loneTick({ register, start }) {
 export async function idleCpu({ server }, ...parts) {
   const cpuMs = async () =>
     (await Promise.all([server(), ...parts.map(({ usage }) => usage())])).map((one) => one.cpuMs);
-  // V8 compacts its heap once, some 15 s after its last work.
-  await sleep(30_000);
-  const before = await cpuMs();
   await sleep(20_000);
-  const [redis, worker, producer] = (await cpuMs()).map((ms, at) => (ms - before[at]) / 200);
+  // The median of several spans, as V8 compacts each heap once, some time after its last work.
+  const spans = [];
+  for (let before = await cpuMs(); spans.length < 7;) {
+    await sleep(3000);
+    const after = await cpuMs();
+    spans.push(after.map((ms, at) => (ms - before[at]) / 30));
+    before = after;
+  }
+  const [redis, worker, producer] = [0, 1, 2].map((at) =>
+    percentile(
+      spans.map((span) => span[at]),
+      0.5,
+    ),
+  );
   return { percent: redis + worker + producer, redis, worker, producer };
 }

@@ -26,7 +26,9 @@ test('the page on the HTTP API names the routes of the OpenAPI document, and no 
   const server = await ownRedis();
   await server.start();
   const api = startCli(['serve', '--port', '0', '--redis', server.url]);
-  const reply = await fetch(new URL('/openapi.json', (await api.logged('serving')).url));
+  const { url } = await api.logged('serving');
+  await expect.poll(async () => (await fetch(new URL('/readyz', url))).status).toBe(200);
+  const reply = await fetch(new URL('/openapi.json', url));
   const routes = Object.entries((await reply.json()).paths).flatMap(([path, operations]) =>
     Object.keys(operations).map((method) => `${method.toUpperCase()} ${path}`),
   );

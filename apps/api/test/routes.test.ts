@@ -78,7 +78,7 @@ test('every operation answers as the OpenAPI document says', async () => {
   const [failed] = (await use(failures)).items;
   expect((await use(`${failures}&error=unheard`)).items).toEqual([]);
   expect((await use('POST /v1/retries', '', { queue: 'default', dryRun: true })).retried).toEqual([
-    { id: null, retryOf: failed.id },
+    { id: '', retryOf: failed.id },
   ]);
   await use('POST /v1/runs', '', { job: 'work', delay: '1h', key: 'a/b', group: 'acme' });
   for (const dryRun of [true, false])

@@ -57,12 +57,14 @@ export class RunsController {
     summary: 'Retry every run that matches; by default, those that failed',
     result: schemas.retryReport,
   })
-  retryRuns(
+  async retryRuns(
     @Body(new ZodPipe(schemas.retries)) { force, fromScratch, dryRun, ...query }: schemas.Retries,
-  ): Promise<RetryReport<string | null>> {
+  ): Promise<RetryReport> {
     if (Object.keys(query).length === 0)
       throw invalid('choose runs with a filter, such as "state", "job" or "group"');
-    return this.ledger.runs.retryAll(query, { force, fromScratch, dryRun });
+    const report = await this.ledger.runs.retryAll(query, { force, fromScratch, dryRun });
+    // Clients of the first release rely on every `id` being text.
+    return { ...report, retried: report.retried.map((one) => ({ ...one, id: one.id ?? '' })) };
   }
 
   @Post('cancellations')

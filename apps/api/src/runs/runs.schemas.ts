@@ -96,7 +96,7 @@ export const retriedWithDownstream = retried.extend({
 });
 
 export const retryReport = z.object({
-  retried: z.array(retried.extend({ id: maybeText })),
+  retried: z.array(retried),
   refused: z.array(z.object({ id: text, message: text })),
 });
 
