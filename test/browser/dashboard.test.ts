@@ -1,57 +1,7 @@
-import { execSync } from 'node:child_process';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { serve } from '../../apps/api/test/serve.js';
+import { expect, test } from 'vitest';
 import { fail, gate, untilAborted } from '../support/handlers.js';
 import { ownRedis } from '../support/own-redis.js';
-
-const NOW = '2027-01-04T08:30:00Z';
-const hourly = { cron: '0 * * * *', job: 'work' };
-
-let browser;
-beforeAll(async () => {
-  const executablePath =
-    process.env.CHROMIUM ??
-    execSync('command -v chromium || command -v chromium-browser', { encoding: 'utf8' }).trim();
-  // The browser's own services are not to look anything up.
-  browser = await chromium.launch({
-    executablePath,
-    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-  });
-});
-afterAll(() => browser.close());
-
-async function dashboard({ view, ...options } = {}) {
-  const { world, url } = await serve({ startAt: NOW, ...options });
-  const page = await (await browser.newContext({ timezoneId: 'UTC', ...view })).newPage();
-  await page.clock.setSystemTime(world.now());
-  const faults = [];
-  page.on('pageerror', ({ message }) => faults.push(message));
-  page.on(
-    'response',
-    (response) => response.url().startsWith(url.origin) || faults.push(response.url()),
-  );
-  onTestFinished(async () => {
-    await page.context().close();
-    expect(faults).toEqual([]);
-  });
-  const shows = (text, where = 'main') =>
-    expect.poll(() => page.locator(where).innerText()).toMatch(text);
-  async function act(label, fields = {}) {
-    await page.getByRole('button', { name: label }).click();
-    const dialog = page.getByRole('dialog');
-    for (const [name, value] of Object.entries(fields)) await dialog.getByLabel(name).fill(value);
-    await dialog.getByRole('button', { name: label }).click();
-  }
-  return {
-    world,
-    page,
-    shows,
-    act,
-    go: (path) => page.goto(new URL(path, url).href),
-    ...world.ledger,
-  };
-}
+import { dashboard, hourly, NOW } from './support/dashboard.js';
 
 test('the overview shows what is wrong first, and follows it live', async () => {
   const { world, schedules, page, go, shows } = await dashboard();
