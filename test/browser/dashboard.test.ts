@@ -204,3 +204,23 @@ test('an outage is said so, over the last that was known', async () => {
   await server.start();
   await shows(/^(?!.*Cannot reach)/s);
 });
+
+test("a run's page shows its steps, takes a message, and leads to its children", async () => {
+  const { world, page, go, shows, act } = await dashboard();
+  await world.startWorker({
+    async then(run) {
+      await run.step('charge', () => ({ cents: 500 }));
+      const { data } = await run.receive('replied', { timeout: '3d' });
+      await run.children('sites', [{ job: data.job }]);
+    },
+  });
+  const { id } = await world.ledger.enqueue('work');
+  await go(`/#/runs/${id}`);
+  await shows(/waiting for the message "replied".*Steps.*charge.*For replied until.*Suspended/s);
+  expect(await page.locator('main .badge.failed').count()).toBe(0);
+  await act('Send a message', { Name: 'replied', 'Data, as JSON': '{"job":"crawl"}' });
+  await shows('has been sent', 'dialog[open]');
+  await page.keyboard.press('Escape');
+  await page.getByRole('link', { name: '0 of 1 ended' }).click();
+  await shows(new RegExp(`Runs under ${id}.*crawl`, 's'));
+});

@@ -1,7 +1,7 @@
 -- Says what a waiting run waits for.
 --
 --   in   id
---   out  { blockers (the ids of other runs), waits (its handler's), held?, readyAt? (of its next attempt), deadlineAt? }
+--   out  { blockers (ids of other runs), waits (its handler's), held?, readyAt? (of its next attempt), deadlineAt? }
 
 local Gates = require('gates.all')
 local Suspension = require('gates.suspension')
