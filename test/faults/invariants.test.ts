@@ -25,14 +25,16 @@ async function withstand(rig, faults, share) {
     { ...OF_PROCESSES, ...OF_OPERATORS, ...faults },
     Math.ceil(FAULTS * share),
   );
+  const steps = await rig.verifySteps();
   const counts = await rig.verify();
   const groups = await rig.verifyGroups();
   const upstreams = await verifyPipeline();
-  const report = [tally, counts, groups, upstreams]
+  const report = [tally, counts, groups, steps, upstreams]
     .map((part) => JSON.stringify(part))
     .join('\n  ');
   process.stdout.write(`seed ${SEED}: ${report}\n`);
   expect(counts.succeeded).toBeGreaterThan(FAULTS * share);
+  expect(steps.children).toBeGreaterThan(0);
   for (const name of Object.keys(GROUPS))
     expect(groups[name].attempts).toBeGreaterThan(groups[name].runs);
 }

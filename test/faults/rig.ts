@@ -11,6 +11,8 @@ import { Checker } from './checker.js';
 import { checkGroups, summarizeGroups } from './group-checker.js';
 import { GROUPS, groupWorkload } from './group-workload.js';
 import { startProxy } from './proxy.js';
+import { checkSteps, summarizeSteps } from './step-checker.js';
+import { JOURNALED, STEP_HANDLERS, stepWorkload } from './step-workload.js';
 import { checkUpstreams } from './upstream-checker.js';
 import { PIPELINE, PIPELINE_SCHEDULES, UPSTREAM_HANDLERS } from './upstream-workload.js';
 import { HANDLERS, PATIENT, SCHEDULES } from './workload.js';
@@ -32,10 +34,14 @@ function excused(error) {
 /** Two producers and three workers at work on a topology, and a checker that watches. */
 export async function startRig(topology, { proxied, partitions } = {}) {
   const cwd = scratchFolder({
-    'handlers.mjs': HANDLERS.replace('export default {', `$&${UPSTREAM_HANDLERS}`),
+    'handlers.mjs': HANDLERS.replace(
+      'export default {',
+      `${JOURNALED}\n$&${STEP_HANDLERS}${UPSTREAM_HANDLERS}`,
+    ),
     journal: '',
     groups: '',
     probes: '',
+    steps: '',
     upstreams: '',
   });
   const ledger = await connect({
@@ -98,6 +104,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
 
   const groups = groupWorkload(ledger, acknowledge);
   await groups.setLimits();
+  const flows = stepWorkload(ledger);
 
   /** Each key is sent by two callers at once, and then again, with another group each time. */
   function enqueue(turn) {
@@ -143,6 +150,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
       for (const call of enqueue(struck++)) occupy(Symbol(), call);
       for (const group of Object.keys(GROUPS))
         if (!busy.has(group)) occupy(group, groups.topUp(group));
+      if (!busy.has(flows)) occupy(flows, flows.topUp());
       if (struck % 8 === 0 && !busy.has(checker)) occupy(checker, observe());
       await sleep(GAP_MS);
     }
@@ -203,6 +211,18 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     return summarizeGroups(work);
   }
 
+  /** Resolves to how many steps, sleeps, messages and children there were. */
+  async function verifySteps() {
+    let evidence;
+    // The journal first, as the ledger must then hold all that it tells of.
+    const check = async () =>
+      checkSteps((evidence = { entries: entriesOf('steps'), ...(await flows.evidence()) }));
+    await expect.poll(check, PATIENTLY).toEqual([]);
+    // Once more, for what the last runs wrote as they ended.
+    await expect.poll(check, PATIENTLY).toEqual([]);
+    return summarizeSteps(evidence);
+  }
+
   /** Starts the schedules that wait for each other. Resolves to what checks them after the faults. */
   async function startPipeline() {
     await ledger.schedules.apply(PIPELINE_SCHEDULES);
@@ -223,5 +243,5 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     };
   }
 
-  return { ledger, startPipeline, inject, startAfresh, verify, verifyGroups, journal };
+  return { ledger, startPipeline, inject, startAfresh, verify, verifyGroups, verifySteps, journal };
 }
