@@ -107,6 +107,9 @@ test('every operation answers as the OpenAPI document says', async () => {
   }
   for (const path of ['', '/explain', '/edits']) await use(`GET /v1/schedules/{name}${path}`, name);
   await use('POST /v1/doctor/repair');
+  expect(await use('GET /v1/time?text=2027-03-14&timeZone=America/Los_Angeles&bound=end')).toEqual({
+    at: '2027-03-15T06:59:59.999Z',
+  });
   for (const path of ['overview', 'doctor', 'timeline?ahead=1d', 'runs/{id}/explain'])
     await use(`GET /v1/${path}`, id);
   await use('DELETE /v1/schedules/{name}', name);

@@ -37,11 +37,15 @@ export async function request<Answer>(url: string, body?: object): Promise<Answe
     throw new ApiError(0, 'the server does not answer');
   });
   if (response.status === 401) location.assign(`sign-in${location.hash}`);
-  const answer: unknown = await response.json().catch(() => ({}));
+  const answer: unknown = await response.json().catch(() => {
+    // An answer that was cut off, or a proxy's own page, must not pass for data.
+    if (response.ok) throw new ApiError(0, 'the answer of the server cannot be read');
+    return {};
+  });
   if (!response.ok)
     throw new ApiError(
       response.status,
-      (answer as { detail?: string }).detail ?? response.statusText,
+      (answer as { detail?: string }).detail ?? `the server answered ${response.status}`,
     );
   if (body) dispatchEvent(new Event('changed'));
   return answer as Answer;
@@ -53,7 +57,12 @@ export interface Live<Data> {
   error?: ApiError;
 }
 
-/** Reads a URL again and again while the page is visible, and at once after any action. */
+const RETRY_MS = 2000;
+
+/**
+ * Reads a URL again and again while the page is visible, and at once after any action. With
+ * `Infinity` it is read until it has been answered.
+ */
 export function useLive<Data>(url: string, everyMs = 2000): Live<Data> {
   const [state, setState] = useState<Live<Data> & { url?: string }>({});
   useEffect(() => {
@@ -72,7 +81,8 @@ export function useLive<Data>(url: string, everyMs = 2000): Live<Data> {
         data: old.url === url && next.error?.status !== 404 ? old.data : undefined,
         ...next,
       }));
-      if (!document.hidden && everyMs < Infinity) timer = window.setTimeout(refresh, everyMs);
+      const wait = next.error ? Math.min(everyMs, RETRY_MS) : everyMs;
+      if (!document.hidden && wait < Infinity) timer = window.setTimeout(refresh, wait);
     };
     const refresh = (): void => void load();
     const listening = new AbortController();

@@ -10,7 +10,9 @@ import { TimelinePage } from './pages/timeline.js';
 import { WorkersPage } from './pages/workers.js';
 import { MayAct } from './parts/action.js';
 import { Empty } from './parts/states.js';
+import { ZoneSwitch } from './parts/time-field.js';
 import { hrefOf, type Route, useRoute } from './route.js';
+import { useZone } from './zone.js';
 
 const SECTIONS = new Map<string, [title: string, page: (route: Route) => JSX.Element]>([
   ['', ['Overview', (): JSX.Element => <OverviewPage />]],
@@ -40,6 +42,7 @@ const SECTIONS = new Map<string, [title: string, page: (route: Route) => JSX.Ele
 
 export function App(): JSX.Element {
   const route = useRoute();
+  const zone = useZone();
   const { data: session } = useLive<{ rights: string; signedIn: boolean }>('session', Infinity);
   const [title = 'Not found', page] = SECTIONS.get(route.section) ?? [];
   const main = useRef<HTMLElement>(null);
@@ -53,7 +56,7 @@ export function App(): JSX.Element {
   useEffect(() => addEventListener('keydown', focusSearch), []);
 
   return (
-    <MayAct.Provider value={session?.rights !== 'read'}>
+    <MayAct.Provider value={session !== undefined && session.rights !== 'read'}>
       <header>
         <a class="brand" href="#/">
           cronledger
@@ -68,6 +71,7 @@ export function App(): JSX.Element {
         </nav>
         <div class="tools">
           {session?.rights === 'read' && <span class="muted">Read only</span>}
+          <ZoneSwitch />
           <ThemeSwitch />
           {session?.signedIn && (
             <form method="post" action="sign-out">
@@ -84,8 +88,7 @@ export function App(): JSX.Element {
         )}
       </main>
       <footer>
-        Times are in {Intl.DateTimeFormat().resolvedOptions().timeZone}. Press <kbd>/</kbd> to
-        search.
+        Times are in {zone}. Press <kbd>/</kbd> to search.
       </footer>
     </MayAct.Provider>
   );

@@ -1,5 +1,7 @@
 import type { ScheduleStatus } from '#engine';
 
+export { stamp } from './zone.js';
+
 const UNITS = [
   [86_400_000, 'd'],
   [3_600_000, 'h'],
@@ -27,12 +29,6 @@ export function relative(time: string): string {
   if (ms === 0) return 'now';
   return ms > 0 ? `in ${length}` : `${length} ago`;
 }
-
-// Swedish is the locale that writes the year first and the hours to 24.
-const STAMP = new Intl.DateTimeFormat('sv', { dateStyle: 'short', timeStyle: 'medium' });
-
-/** In the browser's zone. */
-export const stamp = (time: string | number): string => STAMP.format(new Date(time));
 
 export const number = (value: number): string => value.toLocaleString('en');
 

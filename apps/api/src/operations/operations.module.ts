@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
 import { DoctorController } from './doctor.controller.js';
 import { OverviewController } from './overview.controller.js';
+import { TimeController } from './time.controller.js';
 import { TimelineController } from './timeline.controller.js';
 
-@Module({ controllers: [OverviewController, DoctorController, TimelineController] })
+@Module({ controllers: [OverviewController, DoctorController, TimelineController, TimeController] })
 export class OperationsModule {}

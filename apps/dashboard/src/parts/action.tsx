@@ -1,8 +1,9 @@
 import { type ComponentChildren, createContext, type JSX } from 'preact';
 import { useContext, useRef, useState } from 'preact/hooks';
 import { capital } from '../format.js';
+import { readFields } from './time-field.js';
 
-/** False for a read-only token. */
+/** False for a read-only token, and until the token's rights are known. */
 export const MayAct = createContext(true);
 
 interface ActionProps {
@@ -21,10 +22,9 @@ export function Action({ label, children, primary, act }: ActionProps): JSX.Elem
   if (!useContext(MayAct)) return null;
 
   const submit = async (form: HTMLFormElement): Promise<void> => {
-    const fields = [...new FormData(form)].filter(([, value]) => value !== '');
     setState({ busy: true });
     try {
-      const result = await act(Object.fromEntries(fields) as Record<string, string>);
+      const result = await act(await readFields(form));
       setState(typeof result === 'string' ? { done: result } : {});
       if (typeof result !== 'string') dialog.current?.close();
     } catch (error) {
