@@ -94,6 +94,18 @@ describe.each([
   );
 });
 
+test('an entry that damage has brought back leaves the runs that it has opened alone', async () => {
+  const { ledger, raw, start, deliver, childrenOf } = await setUp(1);
+  const { id, outbox } = await start([{}]);
+  const [entry, number] = await raw.zrange(outbox('0'), 0, 0, 'WITHSCORES');
+  await deliver();
+  await ledger.runs.cancel(id);
+  await raw.zadd(outbox('0'), number, entry);
+  await deliver();
+  expect(await raw.exists(outbox('0'))).toBe(0);
+  expect(await childrenOf(id)).toMatchObject([{ state: 'cancelled' }]);
+});
+
 test('a child whose id is only late is not given up', async () => {
   const { start, deliver, countsOf, travel } = await setUp(1);
   const { id, partition } = await start([{ key: 'k' }]);

@@ -71,7 +71,7 @@ end
 ---@return string|integer|table
 local function apply(task, write)
   local run = task and task.lease and task.lease.token == write.token and Run.get(task.run)
-  if not run then
+  if not run or run.attempts == 0 then
     return { refusal = 'lost' }
   elseif write.kind ~= 'step' and run.finishedAt then
     return { refusal = 'stopped' }

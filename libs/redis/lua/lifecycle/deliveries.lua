@@ -5,6 +5,7 @@ local enqueue = require('lifecycle.enqueue')
 local receiveAnswer = require('lifecycle.receive-answer')
 local Downstream = require('model.downstream')
 local Relay = require('model.relay')
+local Run = require('model.run')
 local Values = require('storage.values')
 
 ---@type table<string, fun(...: any)>
@@ -34,6 +35,21 @@ local function isSound(content)
   return content[1] ~= nil or content.runs[1] ~= nil
 end
 
+-- After damage an entry can come again, and must not overwrite the runs that it has opened.
+---@param requests RunRequest[]
+---@return RunRequest[]
+local function withoutOpened(requests)
+  local ids, new = {}, {}
+  for index, request in ipairs(requests) do
+    ids[index] = request.id
+  end
+  Run.prefetch(ids)
+  for _, request in ipairs(requests) do
+    new[#new + 1] = not Run.get(request.id) and request or nil
+  end
+  return new
+end
+
 ---@param entries Entry[]
 return function(entries)
   for _, entry in ipairs(entries) do
@@ -42,7 +58,7 @@ return function(entries)
     if select(2, pcall(isSound, content)) ~= true then
       Relay.setAside(entry)
     elseif content.runs then
-      enqueue(content)
+      enqueue({ runs = withoutOpened(content.runs) })
     else
       for _, notice in ipairs(content) do
         RECEIVERS[notice[1]](unpack(notice, 2))

@@ -12,6 +12,7 @@ local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local AttemptLog = require('model.attempt-log')
 local Backlog = require('model.backlog')
 local CalendarsAndWindows = require('model.calendars-and-windows')
+local Children = require('model.children')
 local DebounceKey = require('model.debounce-key')
 local Downstream = require('model.downstream')
 local EnqueueKey = require('model.enqueue-key')
@@ -19,6 +20,7 @@ local Group = require('model.group')
 local Incidents = require('model.incidents')
 local KeyPointer = require('model.key-pointer')
 local Partitions = require('model.partitions')
+local Messages = require('model.messages')
 local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
 local Queues = require('model.queues')
@@ -27,6 +29,7 @@ local Rotation = require('model.rotation')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Stats = require('model.stats')
+local Steps = require('model.steps')
 local Task = require('model.task')
 local TaskId = require('model.task-id')
 local Watermarks = require('model.watermarks')
@@ -126,9 +129,9 @@ local RULES = {
       AttemptLog.entries(run)
     end
   end },
-  { '^steps:(.*)', 'hash', whole = belongsToRun },
-  { '^messages:(.*)', 'hash', whole = belongsToRun },
-  { '^children:(.*)', 'hash', whole = belongsToRun },
+  { '^steps:(.*)', 'hash', whole = belongsToRun, entry = Steps.read },
+  { '^messages:(.*)', 'hash', whole = belongsToRun, entry = Messages.check },
+  { '^children:(.*)', 'hash', whole = belongsToRun, entry = Children.check },
   { '^parents$', 'zset', entry = runsFor(function(run)
     return run.withChildren and not run.finishedAt
   end) },

@@ -18,6 +18,7 @@ local digits, now = Values.digits, Call.now
 -- A child that has been lost to damage sends nothing, so a parent now and then asks after the first few.
 local ASK_EVERY_MS, MAX_ASKED = 60000, 200
 
+local IDS = { list = 'table' }
 local LOST = cjson.encode({ '', 'failed', 'Damaged', false, false })
 
 ---@class ChildrenPlan
@@ -39,6 +40,15 @@ function Children.keyOf(id)
   return Call.key('children', id)
 end
 
+-- For a repair: sets a list of ids aside if it cannot be read.
+---@param key string
+---@param field string
+function Children.check(key, field)
+  if field:find('^ids ') then
+    Json.get(key, field, IDS)
+  end
+end
+
 -- The ids of up to `limit` of a step's children that have no outcome yet, with their slots.
 ---@param run Run
 ---@param step RunStep
@@ -46,7 +56,7 @@ end
 ---@return string[] ids, string[] slots
 function Children.unfinished(run, step, limit)
   local key, ids, slots = Children.keyOf(run.id), {}, {}
-  local stored = Json.get(key, 'ids ' .. step.id, { list = 'table' })
+  local stored = Json.get(key, 'ids ' .. step.id, IDS)
   for place, given in ipairs(stored and stored.list or {}) do
     local slot = digits(place - 1) .. ' ' .. step.id
     local id = not Hash.has(key, slot) and (given ~= '' and given or Hash.get(key, 'id ' .. slot))

@@ -63,6 +63,16 @@ function Messages.add(run, name, data, repeatKey)
   return true
 end
 
+-- For a repair: sets a field aside if it cannot be read.
+---@param key string
+---@param field string
+function Messages.check(key, field)
+  local shape = field:find('^name:') and ENDS or field:find('^%d+$') and ENVELOPE
+  if shape then
+    Json.get(key, field, shape)
+  end
+end
+
 ---@class Found
 ---@field name string
 ---@field number integer

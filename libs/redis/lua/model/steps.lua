@@ -39,6 +39,13 @@ function Steps.keyOf(id)
   return Call.key('steps', id)
 end
 
+---@param key string
+---@param id string
+---@return RunStep?
+function Steps.read(key, id)
+  return Json.get(key, id, SHAPE)
+end
+
 -- All that a run's handler has left: its steps, its messages and the outcomes of its children.
 local KINDS_OF_KEY = { 'steps', 'messages', 'children' }
 
@@ -52,7 +59,7 @@ local known, changed = {}, {}
 function Steps.get(run, id)
   local own = known[run.id] or {}
   if own[id] == nil then
-    known[run.id], own[id] = own, run.steps and Json.get(Steps.keyOf(run.id), id, SHAPE) or false
+    known[run.id], own[id] = own, run.steps and Steps.read(Steps.keyOf(run.id), id) or false
   end
   return own[id] or nil
 end
