@@ -3,6 +3,7 @@
 import { expect, test } from 'vitest';
 import { HOUR, MINUTE } from '#core';
 import { createWorld } from '../../../test/support/world.js';
+import { encodeInput } from '../src/scripts/run.js';
 import { createRandom } from './model/random.js';
 import { luaCommand } from './support/lua.js';
 import { privateRedis } from './support/private-redis.js';
@@ -17,11 +18,11 @@ const redis = privateRedis();
 const keepFew = (source) =>
   source.replace('succeeded=1000', 'succeeded=9').replace('JOBS_KEPT = 1000', 'JOBS_KEPT = 12');
 
-const bothPaths = (name) =>
+const bothPaths = (name, general = name) =>
   luaCommand(
     `both-${name}`,
     `local fast = require('fast-path.${name}')
-local general = require('lifecycle.${name}')
+local general = require('lifecycle.${general}')
 local Script = require('storage.script')
 return Script.run(function(given)
   local reply = given.mayBeFast and fast(given.input)
@@ -30,7 +31,11 @@ end)`,
     keepFew,
   );
 
-const COMMANDS = { enqueue: bothPaths('enqueue'), turn: bothPaths('finish-and-fetch') };
+const COMMANDS = {
+  enqueue: bothPaths('enqueue'),
+  deliver: bothPaths('deliver', 'deliveries'),
+  turn: bothPaths('finish-and-fetch'),
+};
 
 // MessagePack is decoded, as the order of a map's fields is of no account.
 const READ_ALL = `
@@ -106,7 +111,9 @@ class Twins {
     );
     const [left, expected] = await this.both(({ raw, keys }) => raw.eval(READ_ALL, 0, keys.base));
     const what = `${name} ${JSON.stringify(input)}`;
-    expect({ ...ours, wasFast: false }, what).toEqual(general);
+    // A delivery has no caller to answer.
+    const reply = name === 'deliver' ? undefined : ours.reply;
+    expect({ ...ours, reply, wasFast: false }, what).toEqual(general);
     expect(JSON.parse(left), what).toEqual(JSON.parse(expected));
     this.calls[ours.wasFast ? 'fast' : 'general']++;
     return ours.reply;
@@ -118,7 +125,8 @@ class Twins {
 
   enqueue() {
     const { between, pick, maybe } = this.random;
-    const runs = Array.from({ length: between(1, 4) }, () => {
+    const parent = maybe(0.3, 'run_00aa', 'nightly-1799020800');
+    const runs = Array.from({ length: between(1, 4) }, (_, place) => {
       const job = pick(['a', 'a', 'b']);
       return {
         id: this.newId(),
@@ -128,10 +136,14 @@ class Twins {
         group: maybe(0.01, undefined, 'odd') ?? pick(this.groups),
         policy: maybe(0.2, { backoff: { seconds: 1 } }),
         trace: maybe(0.1, 'traceparent'),
+        ...(parent && { parent, slot: `${place} 0:all` }),
         ...maybe(0.02, ...UNUSUAL_REQUESTS),
       };
     });
-    return this.call('enqueue', { runs });
+    // Children come by the relay, and their outcomes go back into its outbox.
+    return parent
+      ? this.call('deliver', [`1 ${encodeInput({ runs })}`])
+      : this.call('enqueue', { runs });
   }
 
   async turn() {

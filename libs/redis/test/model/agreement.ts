@@ -10,7 +10,7 @@ const SCORES_A_MILLISECOND = 4096;
 
 /** The keys that the records do not fully determine. Any other must be just as they say. */
 const UNDETERMINED =
-  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|stalled|stats|rules|tombstones|tombstones:expiry|relay|relay-numbers|(set-aside|relay|downstream|stats|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
+  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|stalled|stats|rules|tombstones|tombstones:expiry|relay|relay-numbers|(set-aside|relay|steps|messages|children|downstream|stats|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
 
 /** In place of a score or value that the records do not give. */
 const ANY = Symbol('any');
@@ -56,6 +56,7 @@ function* runEntries({ key }, run) {
     const kind = run.catchUpLimit && !run.exemptFromCatchUp ? 'ticks' : 'extras';
     yield [`line:${kind}:${run.schedule}`, id, dueAt(run)];
   }
+  if (run.withChildren) yield ['parents', id];
   if (run.debounce) yield ['debounces', run.debounce];
 }
 
@@ -191,6 +192,8 @@ function* checkLeftovers({ runs, tasks, keyNames, key, members }) {
       if (task?.schedule !== schedule || runs.get(task.run)?.attempts === 0)
         yield `${name} should not have ${id}`;
     }
+    const [, owner] = /^(?:steps|messages|children):(.*)/.exec(name) ?? [];
+    if (owner && !runs.has(owner)) yield `${name} belongs to nothing`;
     const [, attempt, id] = /^output:(\d+):(.*)/.exec(name) ?? [];
     if (id && !(runs.get(id)?.attempts >= Number(attempt))) yield `${name} belongs to nothing`;
   }

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
-import { DAY, SECOND } from '#core';
+import { DAY, MINUTE, SECOND } from '#core';
 import { CAPABLE, GROUPS, QUEUES, SCHEDULES, WORKERS } from './inputs.js';
+import { MESSAGE } from './steps.js';
 
 /** Enough for the audit to look at a parked task again, and far from the hour after which its job does. */
 const MAX_IDLE_ROUNDS = 3;
@@ -10,9 +11,15 @@ const MAX_ROUNDS = 300;
 export async function drain(simulation) {
   // After damage it may take the audit, which needs time to pass.
   const least = simulation.repaired ? SECOND : 0;
+  // And after a minute, a parent asks for the children that have been lost.
+  const idleMs = simulation.repaired ? MINUTE : SECOND;
   for (const { id } of WORKERS) if (id !== CAPABLE.id) await simulation.do('crash', id);
   for (const name of GROUPS) await simulation.do('groups', 'resume', 'default', name);
-  for (let round = 0, idle = 0; simulation.state.tasks.size > 0; round++) {
+  const hasWork = ({ tasks, key }) => tasks.size + key('relay').size > 0;
+  for (let round = 0, idle = 0; hasWork(simulation.state); round++) {
+    for (const { run, parked, waitsFor } of simulation.state.tasks.values())
+      if (parked && waitsFor?.some((id) => !id.endsWith(':all')))
+        await simulation.do('runs', 'send', run, MESSAGE, 1);
     await simulation.do('heartbeat', CAPABLE.id, [], QUEUES);
     await simulation.do('sweep');
     for (const queue of QUEUES) {
@@ -36,7 +43,7 @@ export async function drain(simulation) {
       await simulation.do(
         'advance',
         idle > 0
-          ? SECOND
+          ? idleMs
           : Math.max(
               Math.min(...times) - now,
               simulation.waitRules.holdsQueue(now) ? SECOND : least,
@@ -49,6 +56,7 @@ export async function expireHistory(simulation) {
   for (const name of SCHEDULES.toReversed()) await simulation.do('schedules', 'remove', name);
   for (const name of GROUPS) await simulation.do('groups', 'limits', 'default', name, null);
   for (const queue of QUEUES) await simulation.do('limitGroups', queue, null);
+  await simulation.do('relay');
   await simulation.do('advance', 31 * DAY);
   await simulation.do('sweep');
   await simulation.do('sweep');
@@ -62,7 +70,9 @@ export async function expireHistory(simulation) {
   // The locks of format 1 expire by the real clock.
   expect(
     simulation.state.keyNames.filter((name) =>
-      /^(queue:.*(?<!:lock)$|group|backlog|stats|rotation)/.test(name),
+      /^(queue:.*(?<!:lock)$|group|backlog|stats|rotation|steps|messages|children|parents|relay$|relay:)/.test(
+        name,
+      ),
     ),
   ).toEqual([]);
 }

@@ -94,3 +94,15 @@ export function randomRun(random) {
     ...pick([{}, { delay: pick([1, 8000]) }, { key, keyTtl: '2m' }, { debounce }, { debounce }]),
   });
 }
+
+/** Its group and keys are only for children, so that none waits for its own parent. */
+export function randomChild(random) {
+  const { maybe, pick } = random;
+  const debounce = { key: 'child', delay: pick([0, 3000]) };
+  return withoutGaps({
+    job: jobOf(random),
+    ...maybe(0.5, runOptions(random)),
+    group: maybe(0.3, 'children'),
+    ...pick([{}, {}, {}, { key: pick(['c', 'd']), keyTtl: '20s' }, { debounce }]),
+  });
+}

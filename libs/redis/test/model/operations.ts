@@ -12,6 +12,7 @@ import {
   WORKERS,
 } from './inputs.js';
 import { isOpen } from './snapshot.js';
+import { STEP_OPERATIONS } from './steps.js';
 
 const STATES = ['scheduled', 'waiting', 'running', 'succeeded', 'failed', 'skipped', 'cancelled'];
 
@@ -136,6 +137,7 @@ const WEIGHTED = [
   [16, (simulation, { pick }) => simulation.do('advance', pick(STEPS_MS))],
   [12, (simulation) => simulation.do('produce')],
   [8, (simulation) => simulation.do('sweep')],
+  ...STEP_OPERATIONS,
   [7, heartbeat],
   [7, enqueue],
   [5, apply],

@@ -19,6 +19,7 @@ import { WaitRules } from './waits.js';
 import { CAPABLE, WORKERS } from './inputs.js';
 import { dueAt, takeSnapshot } from './snapshot.js';
 import { Counts } from './stats.js';
+import { StepRules, storeStep } from './steps.js';
 import { checkLocksKept, checkLocksPassedOn, checkStarts, Outcomes } from './succession.js';
 
 const START = '2027-01-04T00:00:00.000Z';
@@ -30,6 +31,7 @@ const PRODUCER_LEASE_MS = 3_600_000;
 const REFUSALS = {
   cancel: ['WrongState', 'NotFound'],
   retry: ['WrongState'],
+  send: ['WrongState'],
   backfill: ['WrongState'],
   remove: ['WrongState'],
   skip: ['WrongState', 'InvalidInput'],
@@ -49,7 +51,7 @@ const HARMLESS = [
   /^(timers|expiry) has \S+ at| has no timer by /,
   /^family:\S+ lacks open$/,
   /and nobody is woken$/,
-  /^output:\S+ belongs to nothing$/,
+  /^(output|steps|messages|children):\S+ belongs to nothing$/,
   /is not in its debounce key$|^(debounces|holders:debounce:\S+) lacks/,
   /has 3 tasks, not [12]$|has 2 tasks, not 1$|has two tasks for one completion$/,
   /^(work|attempts:\S+) (lacks|should not have)/,
@@ -70,6 +72,7 @@ export class Simulation {
   #outcomes = new Outcomes();
   #counts = new Counts();
   #groupRules = new GroupRules();
+  #stepRules = new StepRules();
   waitRules = new WaitRules();
   /** What the workers believe that they are running. */
   #attempts = [];
@@ -115,6 +118,7 @@ export class Simulation {
       ...checkGroups(after),
       ...(this.repaired ? [] : this.#groupRules.check(before, after)),
       ...(this.repaired ? [] : this.waitRules.check(before, after)),
+      ...(this.repaired ? [] : this.#stepRules.check(before, after)),
       ...this.#outcomes.check(before, after),
       ...checkStarts(before, after),
       ...checkLocksKept(before, after, CAPABLE.id),
@@ -220,6 +224,12 @@ export class Simulation {
         return lease?.token !== token || lease.stop === 'WorkerLost';
       }),
     );
+  }
+
+  async storeStep(run, write) {
+    const { refusal } = await storeStep(this.store, run, write);
+    const isHeld = this.state.tasks.get(write.task)?.lease?.token === write.token;
+    if (!this.damaged) expect(refusal === 'lost').toBe(!isHeld || !this.state.runs.has(run));
   }
 
   async renewOverruns(worker, overruns) {

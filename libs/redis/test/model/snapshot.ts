@@ -12,6 +12,8 @@ local Format = require('storage.format')
 local Script = require('storage.script')
 local Writes = require('storage.writes')
 
+local WITH_VALUES = { debounces = true, family = true, steps = true, messages = true, children = true }
+
 local function contentOf(key, name)
   local kind = redis.call('TYPE', key).ok
   if kind == 'zset' then
@@ -20,7 +22,7 @@ local function contentOf(key, name)
     return { members = redis.call('SMEMBERS', key) }
   elseif kind == 'list' then
     return { members = redis.call('LRANGE', key, 0, -1) }
-  elseif kind == 'hash' and (name == 'debounces' or name:find('^family:')) then
+  elseif kind == 'hash' and WITH_VALUES[name:match('^[^:]*')] then
     return { fields = redis.call('HGETALL', key) }
   end
   return { members = kind == 'hash' and not name:find('^queue:') and redis.call('HKEYS', key) or nil }
