@@ -53,7 +53,7 @@ export const PAGES = [
     file: 'statistics.md',
     title: 'Statistics',
     about: "Read each job's outcomes, durations and lateness over time.",
-    source: /\/(jobs|stats|tally)\.ts/,
+    source: /\/(jobs|stats|tally|failures)\.ts/,
   },
   {
     file: 'nestjs.md',

@@ -69,6 +69,7 @@ test('every operation answers as the OpenAPI document says', async () => {
   const { id: later } = await use('POST /v1/runs', '', { job: 'work', delay: '1h' });
   await use('POST /v1/runs/{id}/send', later, { name: 'go', data: [1], key: 'k' });
   await use('POST /v1/runs/{id}/cancel', later);
+  expect(await use('GET /v1/runs/{id}/children', id)).toEqual([]);
   expect(await use('GET /v1/runs/{id}/steps', id)).toMatchObject([{ name: 'count', result: 7 }]);
   await world.reaches(
     (await use('POST /v1/runs', '', { job: 'work', payload: 'bad', backoffLimit: 0 })).id,
@@ -88,6 +89,7 @@ test('every operation answers as the OpenAPI document says', async () => {
   expect(await use('GET /v1/runs/by-key?job=work&key=a%2Fb')).toMatchObject({ state: 'cancelled' });
   expect((await use('POST /v1/retries', '', { job: 'work' })).retried).toHaveLength(1);
   await use('GET /v1/runs?state=failed');
+  expect((await use('GET /v1/failures?since=1h')).errors).not.toEqual([]);
   expect((await use('GET /v1/stats?job=work&since=1h&step=5m')).items).toMatchObject([
     { job: 'work', cancelled: 2, stepMs: 300_000 },
   ]);

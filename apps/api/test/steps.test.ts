@@ -39,3 +39,25 @@ test('the read-only token reads steps, and sends nothing', async () => {
   expect((await call(`GET /v1/runs/${id}/steps`, undefined, headers)).body).toEqual([]);
   expect((await call(`POST /v1/runs/${id}/send`, { name: 'go' }, headers)).status).toBe(403);
 });
+
+test('the first 50 children are listed, each with its step', async () => {
+  const { call, world } = await serve();
+  await world.startWorker({
+    async then(run) {
+      if (run.parent) return;
+      await run.children('keyed', [{ job: 'work', key: 'k' }]);
+      await run.children(
+        'many',
+        Array.from({ length: 60 }, (_, n) => ({ job: 'other', group: `g${n}` })),
+      );
+    },
+  });
+  const { id } = await world.ledger.enqueue('work');
+  await expect
+    .poll(async () => (await call(`GET /v1/runs/${id}/children`)).body)
+    .toMatchObject([
+      { step: 'keyed', job: 'work', state: 'succeeded' },
+      ...Array(49).fill({ step: 'many', job: 'other', state: 'waiting' }),
+    ]);
+  expect((await call('GET /v1/runs/nope/children')).status).toBe(404);
+});

@@ -11,6 +11,7 @@ import { convertCommand } from './commands/convert.js';
 import { doctorCommand } from './commands/doctor.js';
 import { enqueueCommand } from './commands/enqueue.js';
 import { editsCommand, explainCommand } from './commands/explain.js';
+import { failuresCommand } from './commands/failures.js';
 import { groupCommand, groupsCommand } from './commands/group.js';
 import { importBullMqCommand } from './commands/import-bullmq.js';
 import { logsCommand } from './commands/logs.js';
@@ -53,6 +54,7 @@ for (const command of [
   schedulesCommand,
   runsCommand,
   statsCommand,
+  failuresCommand,
   logsCommand,
   stepsCommand,
   explainCommand,

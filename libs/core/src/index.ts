@@ -19,6 +19,7 @@ export * from './errors.js';
 export * from './lists.js';
 export * from './logger.js';
 export * from './non-retryable.js';
+export * from './plain-text.js';
 export * from './retry-after.js';
 export * from './run.js';
 export type * from './step.js';

@@ -129,6 +129,8 @@ export interface Run {
   kind: WorkKind;
   /** The name of its job. Null for a command or an HTTP call. */
   job: string | null;
+  /** Its job, its command line, or the method and URL of its HTTP call. Null for a skipped tick. */
+  work: string | null;
   /** The tick's nominal time, or when an enqueued run was due. */
   scheduledAt: string;
   /** When it is due. This differs from `scheduledAt` if the tick was jittered, moved or postponed. */

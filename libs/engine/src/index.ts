@@ -38,3 +38,4 @@ export { TEST_WORKER, type TestWorker, testWorkerOf } from './test-worker.js';
 export type { Executors } from './worker/executors.js';
 export { StepStore } from './steps/step-store.js';
 export { untilSuspended } from './steps/suspension.js';
+export type { Child } from './runs/children.js';

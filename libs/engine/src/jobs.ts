@@ -1,4 +1,5 @@
 import type { Store } from '#redis';
+import { type FailureQuery, type Failures, gatherFailures } from './operations/failures.js';
 import { type JobStats, scanStats, type StatsQuery } from './operations/stats.js';
 
 /** The type of `ledger.jobs`. */
@@ -23,5 +24,10 @@ export class Jobs {
   /** Like `stats`, but it yields one job at a time. */
   scanStats(query: StatsQuery = {}): AsyncGenerator<JobStats, void> {
     return scanStats(this.#store, query);
+  }
+
+  /** Gathers the newest failed runs that history holds by their errors, the commonest first. */
+  async failures(query: FailureQuery = {}): Promise<Failures> {
+    return gatherFailures(this.#store, query);
   }
 }

@@ -85,6 +85,7 @@ export type { Overview } from './operations/overview.js';
 export type { QueueSettings, QueueStatus } from './operations/queue-status.js';
 export type { Finding } from './operations/diagnostics.js';
 export type { ProcessStatus } from './operations/presence.js';
+export type { CommonError, FailureQuery, Failures } from './operations/failures.js';
 export type { JobStats, StatsPoint, StatsQuery } from './operations/stats.js';
 export type { QueueLimitChanges, Queues } from './queues.js';
 export type { Retried, RetryOptions } from './runs/retry.js';

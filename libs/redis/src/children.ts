@@ -43,6 +43,16 @@ export async function readOutcomes(
   return outcomes;
 }
 
+/** Those of the first `count` children, in the order of the list. */
+export async function readChildIds(
+  store: Store,
+  { parent: id, step }: ChildrenOf,
+  count: number,
+): Promise<string[]> {
+  const { result } = await store.partitionOfRun(id).call('read-child-ids', { id, step, count });
+  return listOf(result);
+}
+
 /** The open runs that have unfinished children, with up to `limit` of the oldest in each partition. */
 export async function readParents(store: Store, limit: number): Promise<Some<string>> {
   const parts = await Promise.all(

@@ -1,7 +1,7 @@
 import {
   type Attempt,
   type AttemptCause,
-  type JobWork,
+  describeWork,
   type Run,
   type RunReason,
   toIso,
@@ -69,12 +69,15 @@ export function toRun(stored: RunView): Run {
     .flat()
     .map(toAttempt)
     .sort((a, b) => a.attempt - b.attempt);
+  const json = record.work ?? stored.work;
+  const work = json === undefined ? undefined : decodeWork(json);
   const { id, scheduledAt, dueAt = scheduledAt, attempts } = record;
   return {
     id,
     schedule: record.schedule ?? null,
     kind: record.kind ?? 'job',
     job: record.job ?? null,
+    work: work ? describeWork(work) : null,
     scheduledAt: toIso(scheduledAt),
     dueAt: toIso(dueAt),
     state: stored.state,
@@ -93,7 +96,7 @@ export function toRun(stored: RunView): Run {
     queue: record.queue,
     group: record.group ?? null,
     labels: record.labels ?? {},
-    payload: payloadOf(record.work ?? stored.work),
+    payload: (work && 'payload' in work ? work.payload : null) ?? null,
     result:
       attemptHistory.findLast(({ finishedAt, cause }) => finishedAt && !cause)?.result ?? null,
     progress: valueOrNull(record.progress),
@@ -133,10 +136,6 @@ function toAttempt(attempt: AttemptRecord): Attempt {
 
 export function timeOrNull(instant: number | undefined): string | null {
   return instant === undefined ? null : toIso(instant);
-}
-
-function payloadOf(work: string | undefined): unknown {
-  return work === undefined ? null : ((decodeWork(work) as JobWork | undefined)?.payload ?? null);
 }
 
 function valueOrNull(json: string | undefined): unknown {

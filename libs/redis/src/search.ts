@@ -3,8 +3,16 @@ import type { Partition } from './partition.js';
 import { toRun } from './run-record.js';
 import { compareBytes } from './scatter.js';
 import { listOf } from './scripts/lua-list.js';
-import type { RunFilter, RunPosition, RunRange, SelectedRun } from './scripts/runs.js';
+import type {
+  RunFilter,
+  RunPosition,
+  RunRange,
+  SelectedRun,
+  StoredFailure,
+} from './scripts/runs.js';
 import type { Store } from './store.js';
+
+export type { StoredFailure };
 
 export interface RunQuery extends RunFilter {
   /** For what the script cannot filter by. */
@@ -56,6 +64,23 @@ export function selectRuns(
     partitionsFor(store, filter).map((partition) => selectIn(partition, filter, range, signal)),
     (a, b) => sign * comparePositions(a, b) > 0,
   );
+}
+
+/** The newest failures that one step in each partition finds, and whether there may be others. */
+export async function readFailures(
+  store: Store,
+  filter: RunFilter,
+  limit: number,
+): Promise<{ failures: StoredFailure[]; more: boolean }> {
+  const input = { ...filter, state: 'failed' as const, limit };
+  const parts = await Promise.all(
+    partitionsFor(store, filter).map((partition) => partition.call('read-failures', input)),
+  );
+  const all = parts.flatMap(({ result }) => listOf(result.runs));
+  return {
+    failures: all.sort((a, b) => comparePositions(b, a)).slice(0, limit),
+    more: all.length > limit || parts.some(({ result }) => result.more),
+  };
 }
 
 export function positionOf({ id, scheduledAt }: Pick<Run, 'id' | 'scheduledAt'>): RunPosition {

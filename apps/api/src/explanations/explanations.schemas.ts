@@ -13,6 +13,7 @@ export const explanation = z.object({
   verdict: text,
   standing: maybeText,
   sentences: z.array(text),
+  summary: z.array(text),
   run: z.nullable(run),
   nearest: z.array(time),
 });

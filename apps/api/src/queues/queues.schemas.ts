@@ -30,6 +30,7 @@ export type ChangedGroupLimits = z.output<typeof changedGroupLimits>;
 export const queue = z.object({
   name: text,
   paused: z.boolean(),
+  limitedUntil: maybeTime,
   waiting: z.int(),
   held: z.int(),
   running: z.int(),

@@ -90,9 +90,12 @@ export class RunsController {
     summary: "Read the output that a run's attempts have kept",
     result: z.array(schemas.logLine),
   })
-  async readLogs(@Param('id') id: string): Promise<LogLine[]> {
+  async readLogs(
+    @Param('id') id: string,
+    @Query(new ZodPipe(schemas.logQuery)) options: schemas.LogQuery,
+  ): Promise<LogLine[]> {
     const lines: LogLine[] = [];
-    for await (const line of this.ledger.runs.logs(id)) lines.push(line);
+    for await (const line of this.ledger.runs.logs(id, options)) lines.push(line);
     return lines;
   }
 

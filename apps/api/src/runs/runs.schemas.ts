@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { is, MINUTE } from '#core';
 import { enqueueOptions, retryOptions, runQuery } from '#engine';
-import { pageQuery } from '../common/paging.js';
+import { flag, pageQuery } from '../common/paging.js';
 import { maybeCount, maybeText, maybeTime, state, text, time } from '../common/schemas.js';
 
 const filters = runQuery.omit({ labels: true, limit: true, after: true }).shape;
@@ -29,6 +29,9 @@ export type Cancellations = z.output<typeof cancellations>;
 export const retries = is.strict({ ...cancellations.shape, ...retryOptions.shape });
 export type Retries = z.output<typeof retries>;
 
+export const logQuery = is.strict({ plain: z.optional(flag) });
+export type LogQuery = z.output<typeof logQuery>;
+
 export const resultQuery = is.strict({
   timeout: z.optional(is.duration.refine((ms) => ms <= MINUTE, 'expected at most 1m')),
 });
@@ -53,6 +56,7 @@ export const run = z.object({
   schedule: maybeText,
   kind: z.enum(['job', 'command', 'http']),
   job: maybeText,
+  work: maybeText,
   scheduledAt: time,
   dueAt: time,
   state,

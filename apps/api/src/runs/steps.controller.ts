@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Headers, Param, Post } from '@nestjs/common';
 import { z } from 'zod';
 import type { Step } from '#core';
-import { Ledger, type Sent } from '#engine';
+import { type Child, Ledger, type Sent } from '#engine';
 import { ZodPipe } from '../common/zod.pipe.js';
 import { Operation } from '../openapi/operation.decorator.js';
 import { keyOf } from './key-of.js';
@@ -18,6 +18,15 @@ export class StepsController {
   })
   listSteps(@Param('id') id: string): Promise<Step[]> {
     return this.ledger.runs.steps(id);
+  }
+
+  @Get('*id/children')
+  @Operation({
+    summary: "List a run's first 50 children, each with the step that made it",
+    result: z.array(schemas.child),
+  })
+  listChildren(@Param('id') id: string): Promise<Child[]> {
+    return this.ledger.runs.firstChildren(id);
   }
 
   @Post('*id/send')

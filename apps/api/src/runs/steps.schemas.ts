@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { is } from '#core';
 import { enqueueOptions } from '#engine';
 import { maybeText, maybeTime, text, time } from '../common/schemas.js';
+import { run } from './runs.schemas.js';
 
 export const message = is.strict({
   name: is.name,
@@ -25,3 +26,16 @@ export const step = z.object({
   received: maybeText,
   children: z.nullable(z.object({ count: z.int(), unfinished: z.int(), failed: z.int() })),
 });
+
+export const child = run
+  .pick({
+    id: true,
+    job: true,
+    state: true,
+    reason: true,
+    dueAt: true,
+    startedAt: true,
+    finishedAt: true,
+    retriedBy: true,
+  })
+  .extend({ step: text, completion: z.int() });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { is } from '#core';
 import { pageQuery } from '../common/paging.js';
-import { maybeText, time } from '../common/schemas.js';
+import { maybeText, maybeTime, text, time } from '../common/schemas.js';
 
 export const statsQuery = is.strict({
   job: z.optional(is.name),
@@ -39,4 +39,24 @@ export const jobStats = outcomes.extend({
   until: time,
   stepMs: z.int(),
   series: z.array(outcomes.extend({ at: time })),
+});
+
+export const failureQuery = statsQuery.pick({ job: true, since: true, limit: true });
+export type FailureQuery = z.output<typeof failureQuery>;
+
+export const failures = z.object({
+  since: maybeTime,
+  examined: z.int(),
+  more: z.boolean(),
+  errors: z.array(
+    z.object({
+      message: text,
+      error: maybeText,
+      count: z.int(),
+      retried: z.int(),
+      firstAt: time,
+      lastAt: time,
+      latest: text,
+    }),
+  ),
 });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { LogLine } from '#core';
-import { paint, printable, storeCommand, type StoreFlags, tell } from '#runtime';
+import { paint, storeCommand, type StoreFlags, tell } from '#runtime';
 import { withLedger } from '../ledger.js';
 import { print, printJson } from '../output.js';
 
@@ -26,7 +26,7 @@ async function logs(id: string, flags: LogsFlags): Promise<void> {
       : (line): void => void all.push(line);
 
   await withLedger(flags, async (ledger) => {
-    for await (const line of ledger.runs.logs(id, { follow })) show(line);
+    for await (const line of ledger.runs.logs(id, { follow, plain: !json })) show(line);
     if (json) return;
     for (const { attempt, cause, error } of (await ledger.runs.get(id))?.attemptHistory ?? []) {
       if (cause && cause !== 'Suspended')
@@ -49,7 +49,6 @@ function textPrinter(): (line: LogLine) => void {
       remark('lines dropped: only the end of the output is kept');
     current = attempt;
     lastLines.set(attempt, line);
-    const shown = text.split('\n').map((part) => part.split('\t').map(printable).join('\t'));
-    process.stdout.write(`${shown.join('\n')}\n`);
+    process.stdout.write(`${text}\n`);
   };
 }

@@ -79,11 +79,10 @@ const between = (from: string | null, to: string | number | null): string =>
 /** What became of a run, or is becoming of it. The first sentence is the answer. */
 export function describeRun(run: Run, context: ExplainContext): string[] {
   const { formatter } = context;
-  const { scheduledAt, dueAt, startedAt, completions, attemptHistory, retryOf } = run;
+  const { scheduledAt, dueAt, startedAt, completions, retryOf } = run;
   const postponed = context.edits.find(
     ({ action, tick }) => action === 'postponed' && tick === context.tick,
   );
-  const listed = attemptHistory.slice(-ATTEMPTS_LISTED);
   return [
     ...headline(run, context),
     ...context.upstreams,
@@ -94,10 +93,14 @@ export function describeRun(run: Run, context: ExplainContext): string[] {
       `It started at ${formatter.time(startedAt)}${retryOf ? '' : `, ${between(dueAt, startedAt)} after it was due`}.`,
     completions !== null &&
       `${completions.succeeded} of its ${completions.needed} completions succeeded.`,
-    // The dashboard has a table of attempts, and drops the sentences that begin with that word.
-    run.attempts > listed.length && `Attempts before the last ${listed.length} are left out.`,
-    ...listed.map(describeAttempt),
   ].filter((sentence) => sentence !== false);
+}
+
+export function describeAttempts({ attempts, attemptHistory }: Run): string[] {
+  const listed = attemptHistory.slice(-ATTEMPTS_LISTED).map(describeAttempt);
+  return attempts > listed.length
+    ? [`Attempts before the last ${listed.length} are left out.`, ...listed]
+    : listed;
 }
 
 function describeShift(

@@ -24,7 +24,7 @@ import { listProcesses } from '../operations/presence.js';
 import { noSuchSchedule } from '../schedules/find.js';
 import { spanAt } from '../schedules/rule-spans.js';
 import { readVersion } from '../schedules/rule-version.js';
-import { describeRun } from './describe-run.js';
+import { describeAttempts, describeRun } from './describe-run.js';
 import { describeSteps } from './describe-steps.js';
 import { type Absence, describeAbsence } from './describe-tick.js';
 import { describeUpstreams } from './describe-upstreams.js';
@@ -46,6 +46,8 @@ export interface Explanation {
   standing: TickStanding | null;
   /** The explanation in words, with the answer first. The wording may change between releases. */
   sentences: string[];
+  /** The same without the account of each attempt, to be shown beside `run.attemptHistory`. */
+  summary: string[];
   /** The run, if history holds one. */
   run: Run | null;
   /** The ticks on either side of an instant that is not one. */
@@ -99,7 +101,7 @@ export async function explain(
     local: history.formatter.time(at),
     ...explanation,
     standing,
-    sentences: [...explanation.sentences, ...again],
+    ...inWords(explanation.sentences, own, again),
     run: own ?? null,
   };
 }
@@ -117,9 +119,10 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
         }
       : await readHistory(store, schedule);
   const sentences = await sentencesFor(store, run, at, history);
+  const again: string[] = [];
   if (run.retriedBy !== null) {
     const retry = await readRun(store, run.retriedBy);
-    sentences.push(
+    again.push(
       retry
         ? describeRepeat(retry)
         : `Its work was asked for again as ${run.retriedBy}, which history no longer holds.`,
@@ -134,10 +137,19 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
       'spans' in history && isTickId(run.idempotencyKey)
         ? await standingAt(store, history, at)
         : null,
-    sentences,
+    ...inWords(sentences, run, again),
     run,
     nearest: [],
   };
+}
+
+function inWords(
+  first: string[],
+  run: Run | undefined,
+  last: string[],
+): Pick<Explanation, 'sentences' | 'summary'> {
+  const attempts = run ? describeAttempts(run) : [];
+  return { sentences: [...first, ...attempts, ...last], summary: [...first, ...last] };
 }
 
 async function standingAt(

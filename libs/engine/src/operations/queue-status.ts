@@ -23,6 +23,8 @@ export interface QueueStatus {
   name: string;
   /** Whether it is paused, in any partition. */
   paused: boolean;
+  /** When its rate limit, or a handler's hold on it or on its runs without a group, ends. Null if none holds now. */
+  limitedUntil: string | null;
   /** How many runs are due and not started. */
   waiting: number;
   /** How many of those no worker could start now, because of a pause, a hold or their group's limits. */
@@ -71,9 +73,11 @@ function toStatus(loads: QueueLoad[], { now, partitions, processes }: Context): 
     loads.flatMap((load) => listOf(load.unserved)),
     ({ needs, reason }) => `${reason} ${needs}`,
   );
+  const ends = loads.flatMap(({ limitedUntil }) => limitedUntil ?? []);
   return {
     name,
     paused: loads.some(({ paused }) => paused),
+    limitedUntil: ends.length > 0 ? toIso(Math.max(...ends)) : null,
     waiting: total('waiting'),
     held: total('held'),
     running: total('running'),

@@ -112,7 +112,7 @@ export async function* scanStats(store: Store, query: StatsQuery): AsyncGenerato
   }
 }
 
-function instantOf(since: StatsQuery['since'], now: number): number {
+export function instantOf(since: StatsQuery['since'], now: number): number {
   if (since === undefined) return 0;
   if (typeof since === 'number' && since > LONGEST_AGO)
     throw invalid('a number is how many milliseconds ago; give an instant as a Date', ['since']);

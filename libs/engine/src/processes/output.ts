@@ -1,4 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
+import { asShown } from '#core';
 
 export type Stream = 'stdout' | 'stderr';
 
@@ -83,7 +84,9 @@ export class Output {
     const line = this.mask(raw.slice(0, 2 * MAX_LINE))
       .slice(0, MAX_LINE)
       .replace(/\r$/, '');
-    if (stream === 'stderr') this.#tail = `${this.#tail}\n${line}`.slice(-MAX_TAIL);
+    // Masked again, as taking out a colour can join the parts of a secret.
+    if (stream === 'stderr')
+      this.#tail = `${this.#tail}\n${this.mask(asShown(line))}`.slice(-MAX_TAIL);
     this.sink.line(stream, line);
   }
 }

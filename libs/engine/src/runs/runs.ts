@@ -7,6 +7,7 @@ import {
   isJob,
   type Job,
   type LogLine,
+  plainText,
   quote,
   type Run,
   type RunEvent,
@@ -31,6 +32,7 @@ import { explainRun, type Explanation } from '../explain/explain.js';
 import { withRelay } from '../relay.js';
 import { type BulkOptions, signalOption } from './bulk.js';
 import { cancelAll, type CancelReport } from './cancel-all.js';
+import { type Child, firstChildren } from './children.js';
 import { key as enqueueKey } from './enqueue.js';
 import { checkQuery, type RunQuery } from './query.js';
 import type { Results } from './results.js';
@@ -43,6 +45,8 @@ import { subscribe, type Subscription } from './subscription.js';
 export interface LogOptions {
   /** Go on until the run and all its attempts have ended. */
   follow?: boolean;
+  /** Give each line as a terminal would leave it, without colours or what a carriage return overwrote. */
+  plain?: boolean;
   /** Stops following. */
   signal?: AbortSignal;
 }
@@ -142,6 +146,14 @@ export class Runs {
     return steps.map(toStep);
   }
 
+  /**
+   * The first few children, for a picture of the run. Unlike the filter `parent`, it searches nothing.
+   * @internal
+   */
+  async firstChildren(id: string): Promise<Child[]> {
+    return firstChildren(this.#store, is.parse(is.text, id));
+  }
+
   /** Sends a message to an unfinished run. It is kept until the handler's `receive` takes it. */
   async send(id: string, name: string, data?: unknown, options: SendOptions = {}): Promise<Sent> {
     return send(this.#store, is.parse(is.text, id), { name, data, options });
@@ -204,14 +216,14 @@ export class Runs {
   }
 
   /** Yields the lines of output that the run's attempts have kept. */
-  async *logs(id: string, { follow, signal }: LogOptions = {}): AsyncGenerator<LogLine> {
+  async *logs(id: string, { follow, plain, signal }: LogOptions = {}): AsyncGenerator<LogLine> {
     const after: Record<number, number> = {};
     let output = await readOutput(this.#store, is.parse(is.text, id), after);
     if (!output) throw noSuchRun(id);
     while (output) {
       for (const line of output.lines) {
         after[line.attempt] = line.line;
-        yield line;
+        yield plain ? { ...line, text: plainText(line.text) } : line;
       }
       if (!follow || output.ended) return;
       await sleep(FOLLOW_MS, undefined, { signal });

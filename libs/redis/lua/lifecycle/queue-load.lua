@@ -33,6 +33,7 @@ return function(name)
   local queue = Queue.get(name)
   local counts = Inspect.counts(queue)
   local held, oldestGrouped = loadOfGroups(queue)
+  local _, limitedMs = Queue.room(queue)
   local load = {
     name = name,
     waiting = counts.ready,
@@ -40,6 +41,7 @@ return function(name)
     running = counts.active,
     later = counts.delayed,
     paused = queue.paused,
+    limitedUntil = queue.heldUntil or limitedMs and now + limitedMs or queue.ungroupedHeldUntil,
     concurrency = queue.concurrency,
     rateLimit = queue.rateLimit,
     perGroup = queue.perGroup,

@@ -70,6 +70,25 @@ function Children.unfinished(run, step, limit)
   return ids, slots
 end
 
+-- The ids of a step's first children, whether or not they have ended.
+---@param parent string
+---@param step string Its id.
+---@param count integer
+---@return string[]
+function Children.firstIds(parent, step, count)
+  local key, ids = Children.keyOf(parent), {}
+  local stored = Json.get(key, 'ids ' .. step, { list = 'table' })
+  for place = 1, count do
+    local slot, id = digits(place - 1) .. ' ' .. step, stored and stored.list[place] or ''
+    if id == '' then
+      local readable, outcome = pcall(cjson.decode, Hash.get(key, slot) or '[]')
+      id = readable and type(outcome) == 'table' and outcome[1] or Hash.get(key, 'id ' .. slot) or ''
+    end
+    ids[#ids + 1] = id ~= '' and id or nil
+  end
+  return ids
+end
+
 ---@param parent string
 ---@param id string
 local function cancel(parent, id)

@@ -12,6 +12,7 @@ export interface QueueLoad {
   /** When the longest wait began. */
   oldest?: number;
   paused: boolean;
+  limitedUntil?: number;
   concurrency?: number;
   rateLimit?: { max: number; duration: number };
   perGroup?: EncodedLimits;

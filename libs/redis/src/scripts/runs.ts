@@ -100,6 +100,14 @@ export interface SelectedRun extends RunPosition {
   reason?: RunReason;
 }
 
+export interface StoredFailure extends RunPosition {
+  finishedAt: number;
+  reason: RunReason;
+  /** Its latest attempt's. */
+  error?: string;
+  retried?: true;
+}
+
 /** One call of `retryAll`, in all its steps. */
 export interface BulkAction {
   id: string;
@@ -164,6 +172,10 @@ export interface RunScripts {
       dryRun?: boolean;
     };
     output: LuaList<boolean | RetryRefusal>;
+  };
+  'read-failures': {
+    input: RunFilter & { limit: number };
+    output: { runs: LuaList<StoredFailure>; more?: true };
   };
   'select-runs': {
     input: RunFilter & RunRange;

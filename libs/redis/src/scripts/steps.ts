@@ -59,6 +59,10 @@ export interface StepScripts {
     input: { id: string; cursor?: string };
     output: { steps: LuaList<string>; cursor?: string } | undefined;
   };
+  'read-child-ids': {
+    input: { id: string; step: string; count: number };
+    output: LuaList<string>;
+  };
   'read-children': {
     input: { id: string; step: string; from: number; count: number };
     output: (string | false)[];
