@@ -111,6 +111,9 @@ test('waitUntilFinished tells how the run ended', async () => {
     state: 'succeeded',
   });
   expect(reason.message).toBe((await world.runs(undefined, 'failed'))[0].reason);
+  expect((await queue.getJob(bad.id)).stacktrace).toEqual([
+    expect.stringMatching(/^NonRetryableError: no luck/),
+  ]);
 });
 
 test('a job whose attempt fails is retried as the same run, and finishes once', async () => {

@@ -75,7 +75,9 @@ describe('retries', () => {
     });
     await expect
       .poll(() => world.queue().getFailed())
-      .toMatchObject([{ failedReason: 'BackoffLimitExceeded' }]);
+      .toMatchObject([
+        { failedReason: 'BackoffLimitExceeded', stacktrace: [run.attemptHistory[3].error] },
+      ]);
   });
 
   test("enqueue wins over the worker's definition, which wins over the default", async () => {

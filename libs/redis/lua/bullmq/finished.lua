@@ -52,6 +52,14 @@ end
 
 Finished.withKeysOf = withKeysOf
 
+-- What dashboards show as a failed job's error.
+---@param queue Queue
+---@param id string
+---@param text string
+function Finished.setStackTrace(queue, id, text)
+  Writes.add({ 'HSET', queue.prefix .. id, 'stacktrace', cjson.encode({ text }) })
+end
+
 ---@param queue Queue
 ---@param id string
 ---@param state 'completed'|'failed'

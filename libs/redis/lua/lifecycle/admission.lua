@@ -11,6 +11,7 @@ local grantOf = require('lifecycle.grant')
 local Overlap = require('lifecycle.overlap')
 local RunIntegrity = require('lifecycle.run-integrity')
 local Runs = require('lifecycle.runs')
+local AttemptLog = require('model.attempt-log')
 local Group = require('model.group')
 local Indexes = require('model.indexes')
 local Offer = require('model.offer')
@@ -47,12 +48,14 @@ end
 ---@param jobId string An active job's.
 ---@param runId? string
 function Admission.handOver(dispatch, jobId, runId)
-  local ending = runId and (Run.get(runId) or Receipts.get(runId))
+  local run = runId and Run.get(runId)
+  local ending = run or runId and Receipts.get(runId)
   JobLock.take(dispatch.queue, jobId, dispatch.token, dispatch.offer.worker.leaseMs)
   table.insert(dispatch.handovers, {
     jobId = jobId,
     fields = Foreign.fields(dispatch.queue, jobId),
     run = ending and { id = runId, state = ending.state, reason = ending.reason },
+    error = run and run.state == 'failed' and AttemptLog.errorOf(run) or nil,
   })
 end
 

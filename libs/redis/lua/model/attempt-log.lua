@@ -11,6 +11,7 @@ local Writes = require('storage.writes')
 local digits, key, now = Values.digits, Call.key, Call.now
 
 local ATTEMPTS_KEPT = 100
+local ERROR_BYTES = 1000
 local SHAPE = { attempt = 'number', startedAt = 'number' }
 
 ---@class Ending How an attempt ended. One without a `cause` succeeded.
@@ -68,6 +69,14 @@ end
 ---@return AttemptEntry?
 function AttemptLog.latest(run)
   return run.attempts > 0 and entryOf(run, run.attempts) or nil
+end
+
+-- Why a run failed, for BullMQ's dashboards. It is cut short, as its job keeps a copy.
+---@param run Run
+---@return string
+function AttemptLog.errorOf(run)
+  local text = (AttemptLog.latest(run) or Values.NONE).error or run.reason or 'failed'
+  return #text > ERROR_BYTES and text:sub(1, ERROR_BYTES):gsub('[\192-\255][\128-\191]*$', '') .. '...' or text
 end
 
 -- The entries after the first, as JSON and in no order.

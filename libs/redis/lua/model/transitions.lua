@@ -6,6 +6,7 @@ local Foreign = require('bullmq.foreign')
 local JobLock = require('bullmq.job-lock')
 local Jobs = require('bullmq.jobs')
 local Queue = require('bullmq.queue')
+local AttemptLog = require('model.attempt-log')
 local Group = require('model.group')
 local GroupBacklog = require('model.group-backlog')
 local Queues = require('model.queues')
@@ -288,6 +289,7 @@ function Transitions.finishJob(queue, jobId, run)
   local data = not run.work and run.job and LARGE_PAYLOAD or nil
   if run.state == 'failed' then
     Finished.record(queue, jobId, 'failed', run.reason or 'failed', data)
+    Finished.setStackTrace(queue, jobId, AttemptLog.errorOf(run))
   else
     -- Without a table, as every run passes here.
     local reason = run.reason and ',"reason":"' .. run.reason .. '"' or ''

@@ -71,13 +71,15 @@ export class Consumer {
   /** Has the Worker finish foreign jobs, each as its run ended. */
   finish(handovers: Handover[], lock: string): void {
     this.#backend.deliver(
-      handovers.map(({ jobId, fields, run }) => ({
+      handovers.map(({ jobId, fields, run, error }) => ({
         jobId,
         fields,
         lock,
         process: (): Promise<unknown> =>
           run?.state === 'failed'
-            ? Promise.reject(new UnrecoverableError(run.reason))
+            ? Promise.reject(
+                Object.assign(new UnrecoverableError(run.reason), { stack: error ?? run.reason }),
+              )
             : Promise.resolve(run),
       })),
     );

@@ -126,6 +126,8 @@ export interface Handover {
   jobId: string;
   fields: string[];
   run?: { id: string; state: RunState; reason?: RunReason };
+  /** Why the run failed, if it did. */
+  error?: string;
 }
 
 /** What decides which workers can take a run. */
