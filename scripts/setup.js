@@ -8,7 +8,8 @@ const INSTALLED = 'node_modules/.package-lock.json';
 
 // For the programs that Debian lacks.
 const CONDA_PREFIX = resolve('node_modules/.cache/programs');
-process.env.PATH += `:${CONDA_PREFIX}/bin`;
+// Debian puts nginx in /usr/sbin, which only root has on its path.
+process.env.PATH += `:${CONDA_PREFIX}/bin:/usr/sbin`;
 
 // Those after the first are installed only when they are named as arguments.
 const PROGRAMS = {
@@ -18,6 +19,7 @@ const PROGRAMS = {
     apt: 'chromium',
     brew: 'chromium',
   },
+  nginx: { apt: 'nginx', brew: 'nginx' },
   promtool: { apt: 'prometheus', brew: 'prometheus' },
   luacheck: { apt: 'lua-check', brew: 'luacheck' },
   'lua-language-server': { conda: 'lua-language-server=3.17', brew: 'lua-language-server' },

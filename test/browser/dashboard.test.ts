@@ -76,7 +76,7 @@ test('a schedule is paused, resumed, skipped, backfilled, triggered and explaine
   await page.getByLabel('Time, in UTC').fill('2027-01-04 10:20');
   await page.keyboard.press('Enter');
   await shows('That is not a tick of this schedule');
-  await shows(/Backfilled 3 ticks.*HTTP API.*Skipped.*Resumed.*Paused: audit.*Created/s);
+  await shows(/Backfilled 3 ticks.*the dashboard.*Skipped.*Resumed.*Paused: audit.*Created/s);
 
   await act('Trigger');
   await shows('It ran and succeeded');

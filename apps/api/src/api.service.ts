@@ -1,8 +1,8 @@
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { Express } from 'express';
-import { Ledger } from '#engine';
-import { Health, HttpServer } from '#runtime/application';
+import type { Ledger } from '#engine';
+import { Health, HttpServer, OWN_LEDGER } from '#runtime/application';
 
 /** Puts the API on the process's port, which has been answering health checks since before Redis did. */
 @Injectable()
@@ -11,7 +11,7 @@ export class ApiService implements OnApplicationBootstrap {
     private readonly host: HttpAdapterHost,
     private readonly server: HttpServer,
     private readonly health: Health,
-    private readonly ledger: Ledger,
+    @Inject(OWN_LEDGER) private readonly ledger: Ledger,
   ) {}
 
   onApplicationBootstrap(): void {

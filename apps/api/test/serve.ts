@@ -32,7 +32,7 @@ export function client(url) {
   };
 }
 
-/** The API in this process, on an empty ledger. */
+/** The API in this process, on an empty ledger unless it is given another's `prefix`. */
 export async function serve({ env = {}, allowed = [], partitions, ...options } = {}) {
   const world = await createWorld(options);
   const ledger = partitions
@@ -42,6 +42,7 @@ export async function serve({ env = {}, allowed = [], partitions, ...options } =
   const health = new Health();
   const server = new HttpServer(new Access('127.0.0.1'), health, true);
   vi.unstubAllEnvs();
+  server.access.sessions = ledger.sessions();
   // It hears no signals, so it needs no Shutdown.
   const runtime = { ledger, logger: world.logger, health, server, shutdown: null };
   const application = await startHttpApplication(

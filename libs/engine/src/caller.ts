@@ -16,9 +16,11 @@ export const THIS_PROCESS: Caller = {
 
 const FLAGS = { command: '--allow-commands', http: '--allow-http' };
 
-export function overHttp(allowed: WorkKind[]): Caller {
+export type HttpClient = 'the HTTP API' | 'the dashboard';
+
+export function overHttp(allowed: WorkKind[], via: HttpClient = 'the HTTP API'): Caller {
   return {
-    name: `the HTTP API on ${hostname()}`,
+    name: `${via} on ${hostname()}`,
     check(kind): void {
       if (kind === 'job' || allowed.includes(kind)) return;
       throw new CronledgerError(

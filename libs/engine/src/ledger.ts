@@ -6,9 +6,10 @@ import {
   mayNeedClaim,
   readSchedules,
   readSettings,
+  Sessions,
   type Store,
 } from '#redis';
-import { THIS_PROCESS, type Caller, overHttp } from './caller.js';
+import { THIS_PROCESS, type Caller, type HttpClient, overHttp } from './caller.js';
 import { Groups } from './groups.js';
 import { Jobs } from './jobs.js';
 import { alertOptions, type AlertOptions, Alerts } from './operations/alerts.js';
@@ -129,8 +130,13 @@ export class Ledger {
    * The same ledger for callers who may touch only jobs and these kinds of work.
    * @internal
    */
-  allowing(kinds: WorkKind[]): Ledger {
-    return new Ledger(this.#store, this.#tracing, overHttp(kinds), this.#appliedSchedules);
+  allowing(kinds: WorkKind[], via?: HttpClient): Ledger {
+    return new Ledger(this.#store, this.#tracing, overHttp(kinds, via), this.#appliedSchedules);
+  }
+
+  /** @internal */
+  sessions(): Sessions {
+    return new Sessions(this.#store);
   }
 
   /**

@@ -47,6 +47,7 @@ export type { SourceOverview } from './scripts/source.js';
 export type * from './scripts/steps.js';
 export type { TickQuestion } from './scripts/upstreams.js';
 export * from './search.js';
+export * from './sessions.js';
 export * from './settings.js';
 export * from './stats.js';
 export * from './steps.js';

@@ -1,19 +1,39 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { HOUR, invalid, quote } from '#core';
+import { CronledgerError, invalid, messageOf, quote } from '#core';
+import type { Sessions } from '#redis';
 import type { Problem } from './problem.js';
+import {
+  cookiesOf,
+  headerToClear,
+  headerToSet,
+  newCookie,
+  SESSION_MS,
+  sign,
+} from './session-cookies.js';
 
 export type Rights = 'write' | 'read';
 
-export const SESSION_COOKIE = 'cronledger_session';
+interface Session {
+  id: string;
+  rights: Rights;
+}
 
-export const SESSION_MS = 12 * HOUR;
+const UNAUTHORIZED = {
+  status: 401,
+  code: 'Unauthorized',
+  detail: 'send the token as "Authorization: Bearer TOKEN"',
+};
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i;
 
 /** Who may use a process's HTTP port. The tokens come from the environment, never from a flag. */
 export class Access {
+  /** Set once Redis has answered. */
+  sessions: Sessions | undefined;
   readonly #tokens: [Rights, string][] = [];
+  /** For each request with a signed cookie: its live sessions, or why Redis could not say. */
+  readonly #found = new WeakMap<IncomingMessage, Session[] | Problem>();
 
   constructor(readonly host: string) {
     const [write, read] = [
@@ -39,22 +59,51 @@ export class Access {
       );
   }
 
-  rightsOf({ headers }: IncomingMessage): Rights | undefined {
-    if (!this.needsToken) return 'write';
-    const bearer = /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
-    if (bearer !== undefined) return this.#tokens.find(([, token]) => same(bearer, token))?.[0];
-    const session =
-      new RegExp(`(?:^|; *)${SESSION_COOKIE}=([\\w.-]+)`).exec(headers.cookie ?? '')?.[1] ?? '';
-    const endsAt = Number.parseInt(session, 10);
-    return endsAt > Date.now()
-      ? this.#tokens.find(([, token]) => same(session, sessionOf(token, endsAt)))?.[0]
-      : undefined;
+  /** Asks the ledger about a request's cookies. It comes before any other question about the request. */
+  async findSessions(request: IncomingMessage): Promise<void> {
+    const signed = bearerOf(request) === undefined ? this.#signedSessions(request) : [];
+    if (signed.length === 0) return;
+    try {
+      const live = await this.#stored().liveAmong(signed.map(({ id }) => id));
+      this.#found.set(
+        request,
+        signed.filter(({ id }) => live.includes(id)),
+      );
+    } catch (error) {
+      const code = error instanceof CronledgerError ? error.code : 'RedisUnavailable';
+      this.#found.set(request, { status: 503, code, detail: messageOf(error) });
+    }
   }
 
-  /** What a browser keeps in place of the token. Nothing if the token is wrong. */
-  signIn(given: string): string | undefined {
+  rightsOf(request: IncomingMessage): Rights | undefined {
+    if (!this.needsToken) return 'write';
+    const bearer = bearerOf(request);
+    if (bearer !== undefined) return this.#tokens.find(([, token]) => same(bearer, token))?.[0];
+    return this.#liveSessions(request).at(-1)?.rights;
+  }
+
+  /** Why it is unknown whether the request's session has ended, if it is. */
+  outageOf(request: IncomingMessage): Problem | undefined {
+    const found = this.#found.get(request);
+    return Array.isArray(found) ? undefined : found;
+  }
+
+  /** Replaces the browser's session. Resolves to `Set-Cookie` headers, or to nothing if the token is wrong. */
+  async signIn(request: IncomingMessage, given: string): Promise<string[] | undefined> {
     const [, token] = this.#tokens.find(([, one]) => same(given.trim(), one)) ?? [];
-    return token && sessionOf(token, Date.now() + SESSION_MS);
+    if (!token) return undefined;
+    const cookie = newCookie(token);
+    const replaced = this.#liveSessions(request).map(({ id }) => id);
+    await this.#stored().start(cookie.id, SESSION_MS, replaced);
+    const secure = request.headers.origin?.startsWith('https:') ?? false;
+    return [headerToSet(cookie, secure), ...replaced.map(headerToClear)];
+  }
+
+  /** Ends the browser's session on every server of the ledger. Resolves to `Set-Cookie` headers. */
+  async signOut(request: IncomingMessage): Promise<string[]> {
+    const ids = this.#liveSessions(request).map(({ id }) => id);
+    if (ids.length > 0) await this.#stored().end(ids);
+    return ids.map(headerToClear);
   }
 
   /** The first reason not to serve a request. The API has a guard for each, in the same order. */
@@ -69,11 +118,7 @@ export class Access {
 
   tokenRefusal(request: IncomingMessage): Problem | undefined {
     if (this.rightsOf(request)) return undefined;
-    return {
-      status: 401,
-      code: 'Unauthorized',
-      detail: 'send the token as "Authorization: Bearer TOKEN"',
-    };
+    return this.outageOf(request) ?? UNAUTHORIZED;
   }
 
   readOnlyRefusal(request: IncomingMessage): Problem | undefined {
@@ -93,6 +138,25 @@ export class Access {
     if (sendsToken || !isCrossOrigin(request)) return undefined;
     return forbidden('requests from other web pages are refused');
   }
+
+  /** Another ledger's server may have the same token, so some of these may be its sessions. */
+  #signedSessions(request: IncomingMessage): Session[] {
+    return cookiesOf(request).flatMap((cookie) =>
+      this.#tokens
+        .filter(([, token]) => same(cookie.signature, sign(cookie, token)))
+        .map(([rights]) => ({ id: cookie.id, rights })),
+    );
+  }
+
+  #liveSessions(request: IncomingMessage): Session[] {
+    const found = this.#found.get(request);
+    return Array.isArray(found) ? found : [];
+  }
+
+  #stored(): Sessions {
+    if (this.sessions) return this.sessions;
+    throw new CronledgerError('RedisUnavailable', 'Redis has not answered yet');
+  }
 }
 
 export function isCrossOrigin(request: IncomingMessage): boolean {
@@ -111,8 +175,8 @@ function forbidden(detail: string): Problem {
   return { status: 403, code: 'Forbidden', detail };
 }
 
-function sessionOf(token: string, endsAt: number): string {
-  return `${endsAt}.${createHmac('sha256', token).update(`cronledger session ${endsAt}`).digest('base64url')}`;
+function bearerOf({ headers }: IncomingMessage): string | undefined {
+  return /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
 }
 
 /** In constant time. Hashing first hides the length too. */

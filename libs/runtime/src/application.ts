@@ -14,7 +14,7 @@ import { createLogger } from './logger.js';
 import { RuntimeModule } from './runtime.module.js';
 import { Shutdown } from './shutdown.js';
 
-export { isCrossOrigin, type Rights, SESSION_COOKIE, SESSION_MS } from './access.js';
+export { isCrossOrigin, type Rights } from './access.js';
 export { type Problem, sendProblem } from './problem.js';
 export { LOGGER, OWN_LEDGER } from './runtime.module.js';
 export { Access, createLogger, Health, HttpServer, RuntimeModule, Shutdown, startHttpApplication };
@@ -84,6 +84,7 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
     }).catch(unlessStopped);
     if (!ledger) return;
     try {
+      server.access.sessions = ledger.sessions();
       if (listens) server.metrics = await ledger.startMetrics();
       if (alerts) await ledger.startAlerts(alerts);
       const prepare = async (): Promise<true> => (

@@ -74,7 +74,10 @@ export class HttpServer implements OnApplicationShutdown {
       response
         .writeHead(ok ? 200 : 503, { 'content-type': 'application/json' })
         .end(JSON.stringify({ ok }));
-    } else if (path === '/metrics' && this.metrics && !this.access.refusal(request)) {
+      return;
+    }
+    await this.access.findSessions(request);
+    if (path === '/metrics' && this.metrics && !this.access.refusal(request)) {
       const text = await this.metrics.text();
       response.writeHead(200, { 'content-type': this.metrics.contentType }).end(text);
     } else if (this.#api) this.#api(request, response);

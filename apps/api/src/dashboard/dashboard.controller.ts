@@ -2,6 +2,7 @@ import { Controller, Get, Next, Req, Res } from '@nestjs/common';
 import type { NextFunction, Request, Response } from 'express';
 import { Access } from '#runtime/application';
 import { Public } from '../access/public.decorator.js';
+import { wantsPage } from '../common/page.js';
 
 @Controller()
 @Public()
@@ -15,8 +16,8 @@ export class DashboardController {
     @Res() response: Response,
     @Next() next: NextFunction,
   ): void {
-    const wantsPage = request.path === '/' && request.get('accept')?.includes('text/html');
-    if (wantsPage && !this.access.rightsOf(request)) response.redirect('./sign-in');
+    const isStranger = this.access.tokenRefusal(request)?.status === 401;
+    if (request.path === '/' && wantsPage(request) && isStranger) response.redirect('./sign-in');
     else next();
   }
 }

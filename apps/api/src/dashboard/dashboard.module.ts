@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import express from 'express';
+import express, { type RequestHandler } from 'express';
 import { Access } from '#runtime/application';
 import { whenAdmitted } from '../access/when-admitted.js';
 import { DashboardController } from './dashboard.controller.js';
@@ -18,6 +18,11 @@ export class DashboardModule implements OnModuleInit {
 
   /** By now the controllers have their routes, so a call of the API never looks for a file. */
   onModuleInit(): void {
-    this.host.httpAdapter.use(whenAdmitted(this.access, express.static(FILES)));
+    const files = express.static(FILES);
+    const whenSignedIn = whenAdmitted(this.access, files);
+    // The files hold no data, and with them the dashboard can tell of an outage and outlast it.
+    const serve: RequestHandler = (request, ...rest) =>
+      (this.access.outageOf(request) ? files : whenSignedIn)(request, ...rest);
+    this.host.httpAdapter.use(serve);
   }
 }

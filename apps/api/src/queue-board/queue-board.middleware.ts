@@ -1,8 +1,9 @@
-import { Injectable, type NestMiddleware } from '@nestjs/common';
-import type { RequestHandler } from 'express';
-import { Ledger } from '#engine';
-import { Access } from '#runtime/application';
-import { whenAdmitted } from '../access/when-admitted.js';
+import { Inject, Injectable, type NestMiddleware } from '@nestjs/common';
+import type { NextFunction, Request, RequestHandler, Response } from 'express';
+import { messageOf } from '#core';
+import type { Ledger } from '#engine';
+import { Access, OWN_LEDGER } from '#runtime/application';
+import { alert, formPage, rootOf, wantsPage } from '../common/page.js';
 import { ProblemException } from '../common/problem.exception.js';
 
 export const BOARD_PATH = '/queues';
@@ -13,39 +14,50 @@ const ONLY_READS = {
   detail: 'this board only reads; act through the dashboard or the API',
 };
 
-/** bull-board, read-only, on whichever queues the ledger has at each request. Loaded on first use. */
+/** Lets readers through to bull-board, which is loaded on first use. */
 @Injectable()
 export class QueueBoardMiddleware implements NestMiddleware {
-  readonly use: RequestHandler;
   #loading: Promise<RequestHandler> | undefined;
 
-  constructor(access: Access, ledger: Ledger) {
-    this.use = whenAdmitted(access, async (request, response, next) => {
-      if (request.method !== 'GET' && request.method !== 'HEAD')
-        throw new ProblemException(ONLY_READS);
-      const board = await (this.#loading ??= load(ledger));
+  constructor(
+    private readonly access: Access,
+    @Inject(OWN_LEDGER) private readonly ledger: Ledger,
+  ) {}
+
+  async use(request: Request, response: Response, next: NextFunction): Promise<void> {
+    const refusal = this.access.refusal(request);
+    const isPage = wantsPage(request);
+    const outage = isPage && (await this.#outage(request));
+    if (outage) tellOfOutage(request, response, outage);
+    else if (isPage && refusal?.status === 401) askToSignIn(request, response);
+    else if (refusal) throw new ProblemException(refusal);
+    else if (request.method !== 'GET' && request.method !== 'HEAD')
+      throw new ProblemException(ONLY_READS);
+    else {
+      this.#loading ??= import('./board.js').then(({ createBoard }) => createBoard(this.ledger));
+      const board = await this.#loading;
       await board(request, response, next);
-    });
+    }
+  }
+
+  /** In an outage, bull-board would say that there are no queues. */
+  async #outage(request: Request): Promise<string | undefined> {
+    if (this.access.refusal(request)) return this.access.outageOf(request)?.detail;
+    return this.ledger.ping().then(() => undefined, messageOf);
   }
 }
 
-async function load(ledger: Ledger): Promise<RequestHandler> {
-  const [{ createBullBoard }, { BullMQAdapter }, { ExpressAdapter }] = await Promise.all([
-    import('@bull-board/api'),
-    import('@bull-board/api/bullMQAdapter'),
-    import('@bull-board/express'),
-  ]);
-  const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
-  const uiConfig = { boardTitle: 'cronledger', miscLinks: [{ text: 'Dashboard', url: '/' }] };
-  const { replaceQueues } = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
-  const router = serverAdapter.getRouter() as RequestHandler;
-  return async (request, response, next) => {
-    if (request.path.startsWith('/api/')) {
-      const queues = await ledger.queues.inBullMq();
-      replaceQueues(
-        queues.map(({ queue, prefix }) => new BullMQAdapter(queue, { readOnlyMode: true, prefix })),
-      );
-    }
-    router(request, response, next);
-  };
+function askToSignIn(request: Request, response: Response): void {
+  const next = encodeURIComponent(request.originalUrl.slice(1));
+  response.redirect(`${rootOf(request)}sign-in?next=${next}`);
+}
+
+function tellOfOutage(request: Request, response: Response, why: string): void {
+  const form = `<form action="${rootOf(request)}">
+  <h1>The queues cannot be read</h1>
+  ${alert(why)}
+  <p>This page tries again every few seconds.</p>
+  <button>Go to the dashboard</button>
+</form>`;
+  response.status(503).set('refresh', '3').send(formPage('Queues', form));
 }

@@ -11,10 +11,11 @@ import {
   UseInterceptors,
 } from '@nestjs/common';
 import type { Request, Response } from 'express';
-import { Access, isCrossOrigin, SESSION_COOKIE, SESSION_MS } from '#runtime/application';
+import { messageOf } from '#core';
+import { Access, isCrossOrigin } from '#runtime/application';
 import { Public } from '../access/public.decorator.js';
 import { FormInterceptor } from './form.interceptor.js';
-import { signInPage } from './sign-in-page.js';
+import { signInPage, stillSignedInPage } from './pages.js';
 import { SignInGuard } from './sign-in.guard.js';
 
 const METHODS: Record<string, string> = {
@@ -35,34 +36,36 @@ export class SignInController {
 
   @Get('sign-in')
   showForm(): string {
-    return signInPage({ wrong: false });
+    return signInPage();
   }
 
   @Post('sign-in')
   @UseInterceptors(FormInterceptor)
-  signIn(@Body('token') token: unknown, @Req() request: Request, @Res() response: Response): void {
-    const session =
-      typeof token === 'string' && !isCrossOrigin(request) && this.access.signIn(token);
-    if (!session) {
-      response.status(401).send(signInPage({ wrong: true }));
-      return;
+  async signIn(
+    @Body('token') token: unknown,
+    @Req() request: Request,
+    @Res() response: Response,
+  ): Promise<void> {
+    try {
+      const isOwnForm = typeof token === 'string' && !isCrossOrigin(request);
+      const cookies = isOwnForm && (await this.access.signIn(request, token));
+      if (cookies) response.append('set-cookie', cookies).redirect(303, destinationOf(request));
+      else response.status(401).send(signInPage('That is not this server’s token.'));
+    } catch (error) {
+      response.status(503).send(signInPage(`No session could be started: ${messageOf(error)}`));
     }
-    const secure = request.get('origin')?.startsWith('https:');
-    response
-      .cookie(SESSION_COOKIE, session, {
-        httpOnly: true,
-        sameSite: 'lax',
-        secure,
-        maxAge: SESSION_MS,
-      })
-      .redirect(303, './');
   }
 
-  /** Anyone else gets what they would at an unknown path. */
+  /** Another site's page gets what it would at an unknown path. */
   @Post('sign-out')
-  signOut(@Req() request: Request, @Res() response: Response): void {
-    if (!this.access.rightsOf(request) || isCrossOrigin(request)) throw new NotFoundException();
-    response.clearCookie(SESSION_COOKIE).redirect(303, './sign-in');
+  async signOut(@Req() request: Request, @Res() response: Response): Promise<void> {
+    const outage = this.access.outageOf(request);
+    // A browser whose session has ended already is sent to the form too.
+    const mayAsk = this.access.rightsOf(request) ?? outage ?? request.get('origin');
+    if (!mayAsk || isCrossOrigin(request)) throw new NotFoundException();
+    const cookies = outage?.detail ?? (await this.access.signOut(request).catch(messageOf));
+    if (typeof cookies === 'string') response.status(503).send(stillSignedInPage(cookies));
+    else response.append('set-cookie', cookies).redirect(303, './sign-in');
   }
 
   /** Some load balancers check a server with `OPTIONS /`. */
@@ -71,4 +74,9 @@ export class SignInController {
     const allow = METHODS[path.toLowerCase()];
     response.setHeader('content-type', 'text/plain').set({ allow }).end(allow);
   }
+}
+
+/** The dashboard's own addresses are fragments, which the browser keeps by itself. */
+function destinationOf({ query: { next } }: Request): string {
+  return typeof next === 'string' && /^queues([/?]|$)/.test(next) ? `./${next}` : './';
 }

@@ -291,7 +291,7 @@ for kind, patterns in pairs({
     'audit', 'cutovers', 'overrides', 'conditions', 'receipts:', 'referents:', 'roster:replicas:', 'roster:versions',
     'imports', 'relay%-numbers',
   },
-  string = { 'revision', 'fence', 'producer$', 'events:', 'receipt:' },
+  string = { 'revision', 'fence', 'producer$', 'events:', 'receipt:', 'session:' },
   set = { 'unplaced:', 'roster:graced:' },
   list = { 'edits:', 'alerts$' },
   stream = { 'events$' },

@@ -68,5 +68,9 @@ export interface OperationScripts {
     output: undefined;
   };
   'read-processes': { input: object; output: LuaList<StoredProcess> };
+  sessions: {
+    input: { stop?: string[]; start?: { id: string; ms: number }; check?: string[] };
+    output: LuaList<string>;
+  };
   upgrade: { input: { raise: boolean }; output: { quietMs: number } | { done: boolean } };
 }
