@@ -25,17 +25,26 @@ export function withQuery(path: string, query: Query = {}): string {
 
 export const scheduleUrl = (name: string): string => `v1/schedules/${encodeURIComponent(name)}`;
 export const runUrl = (id: string): string => `v1/runs/${encodeURIComponent(id)}`;
+export const queueUrl = (name: string): string => `v1/queues/${encodeURIComponent(name)}`;
+export const groupUrl = (queue: string, name: string): string =>
+  `${queueUrl(queue)}/groups/${encodeURIComponent(name)}`;
 
 /** URLs are relative, so the dashboard works under any path that a proxy gives it. */
-export async function request<Answer>(url: string, body?: object): Promise<Answer> {
+export async function request<Answer>(
+  url: string,
+  body?: object,
+  { method = 'POST', timeoutMs = 20_000 } = {},
+): Promise<Answer> {
   const init = body && {
-    method: 'POST',
+    method,
     headers: { 'content-type': 'application/json' },
     body: JSON.stringify(body),
   };
-  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(20_000) }).catch(() => {
-    throw new ApiError(0, 'the server does not answer');
-  });
+  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(timeoutMs) }).catch(
+    () => {
+      throw new ApiError(0, 'the server does not answer');
+    },
+  );
   if (response.status === 401) location.assign(`sign-in${location.hash}`);
   const answer: unknown = await response.json().catch(() => {
     // An answer that was cut off, or a proxy's own page, must not pass for data.

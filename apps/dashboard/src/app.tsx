@@ -1,7 +1,12 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useLive } from './api.js';
+import { GroupPage } from './pages/group.js';
+import { JobPage } from './pages/job.js';
+import { JobsPage } from './pages/jobs.js';
 import { OverviewPage } from './pages/overview.js';
+import { QueuePage } from './pages/queue.js';
+import { QueuesPage } from './pages/queues.js';
 import { RunPage } from './pages/run.js';
 import { RunsPage } from './pages/runs.js';
 import { SchedulePage } from './pages/schedule.js';
@@ -29,6 +34,28 @@ const SECTIONS = new Map<string, [title: string, page: (route: Route) => JSX.Ele
     ],
   ],
   ['timeline', ['Timeline', ({ query }): JSX.Element => <TimelinePage query={query} />]],
+  [
+    'jobs',
+    [
+      'Jobs',
+      ({ name, query }): JSX.Element =>
+        name ? <JobPage key={name} name={name} query={query} /> : <JobsPage query={query} />,
+    ],
+  ],
+  [
+    'queues',
+    [
+      'Queues',
+      ({ name, query }): JSX.Element => {
+        if (!name) return <QueuesPage />;
+        return query.group ? (
+          <GroupPage key={query.group} queue={name} name={query.group} />
+        ) : (
+          <QueuePage key={name} name={name} query={query} />
+        );
+      },
+    ],
+  ],
   [
     'runs',
     [
@@ -67,7 +94,6 @@ export function App(): JSX.Element {
               {label}
             </a>
           ))}
-          <a href="queues">Queues</a>
         </nav>
         <div class="tools">
           {session?.rights === 'read' && <span class="muted">Read only</span>}
@@ -95,7 +121,7 @@ export function App(): JSX.Element {
 }
 
 function focusSearch(event: KeyboardEvent): void {
-  if (event.key !== '/' || (event.target as Element).matches('input, select')) return;
+  if (event.key !== '/' || (event.target as Element).matches('input, select, textarea')) return;
   event.preventDefault();
   const search = document.querySelector<HTMLElement>('input[type=search]');
   if (search) search.focus();

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import type { Finding, Overview, Run } from '#engine';
 import { type Page, useLive } from '../api.js';
-import { capital, count, number, span } from '../format.js';
+import { capital, count, number } from '../format.js';
+import { QueueTable } from '../parts/queue-table.js';
 import { RunTable } from '../parts/run-table.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { Table } from '../parts/table.js';
 import { Ago, Badge, Card, ScheduleLink } from '../parts/values.js';
 import { hrefOf } from '../route.js';
 
@@ -125,29 +125,7 @@ function Queues({ queues }: Pick<Overview, 'queues'>): JSX.Element | null {
   if (queues.length === 0) return null;
   return (
     <Card title="Queues">
-      <Table
-        rows={queues}
-        keyOf={({ name }) => name}
-        columns={[
-          {
-            title: 'Queue',
-            cell: ({ name, paused }) => (
-              <>
-                <bdi>{name}</bdi> {paused && <Badge tone="waiting">paused</Badge>}
-              </>
-            ),
-          },
-          { title: 'Waiting', look: 'number', cell: ({ waiting }) => number(waiting) },
-          {
-            title: 'Longest wait',
-            look: 'number',
-            cell: ({ waiting, ageMs }) => (waiting > 0 ? span(ageMs) : ''),
-          },
-          { title: 'Running', look: 'number', cell: ({ running }) => number(running) },
-          { title: 'Later', look: 'number extra', cell: ({ later }) => number(later) },
-          { title: 'Workers', look: 'number', cell: ({ workers }) => number(workers) },
-        ]}
-      />
+      <QueueTable queues={queues} />
     </Card>
   );
 }

@@ -1,12 +1,16 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { AttemptCause, Explanation, LogLine, Retried, Run } from '#engine';
+import type { Child, Explanation, Retried, Run, Step, UpstreamTick } from '#engine';
 import { request, runUrl, useLive } from '../api.js';
-import { spanBetween, stamp } from '../format.js';
+import { count } from '../format.js';
 import { Action, Field } from '../parts/action.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Attempts } from '../parts/attempts.js';
+import { JobLink, QueueLink } from '../parts/links.js';
+import { Output } from '../parts/output.js';
+import { runsHref } from '../parts/run-filter.js';
+import { Loaded } from '../parts/states.js';
 import { SendMessage, Steps } from '../parts/steps.js';
 import { Table } from '../parts/table.js';
+import { TimeAxis } from '../parts/time-axis.js';
 import {
   Badge,
   Card,
@@ -20,8 +24,6 @@ import {
 } from '../parts/values.js';
 import { hrefOf } from '../route.js';
 
-const NOT_FAILURES: AttemptCause[] = ['RetryAfter', 'Suspended', 'Shutdown'];
-
 export function RunPage({ id }: { id: string }): JSX.Element {
   const live = useLive<Explanation & { run: Run }>(`${runUrl(id)}/explain`, 1000);
   const run = live.data?.run;
@@ -31,43 +33,60 @@ export function RunPage({ id }: { id: string }): JSX.Element {
         <h1>
           <bdi>{id}</bdi> {run && <State run={run} />}
         </h1>
-        {run && <RunActions run={run} />}
+        {run && (
+          <div class="actions">
+            {!run.finishedAt && run.kind === 'job' && <SendMessage id={id} />}
+            {run.finishedAt ? <Retry run={run} /> : <Cancel id={id} />}
+          </div>
+        )}
       </div>
       <Loaded live={live}>
-        {({ run: shown, sentences }) => <Details run={shown} sentences={sentences} />}
+        {({ run: shown, summary }) => <Details run={shown} summary={summary} />}
       </Loaded>
     </>
   );
 }
 
-function RunActions({ run: { id, kind, finishedAt } }: { run: Run }): JSX.Element {
-  const retry = async ({ force, fromScratch }: Record<string, string>): Promise<void> => {
-    const retried = await request<Retried>(`${runUrl(id)}/retry`, {
-      force: Boolean(force),
-      fromScratch: Boolean(fromScratch),
-    });
-    location.assign(hrefOf('runs', retried.id));
+function Retry({ run: { id, kind, schedule } }: { run: Run }): JSX.Element {
+  const retry = async (ticked: Record<string, string>): Promise<JSX.Element | undefined> => {
+    const options = Object.fromEntries(Object.keys(ticked).map((name) => [name, true]));
+    const retried = await request<Retried>(`${runUrl(id)}/retry`, options);
+    if (!retried.downstream) return void location.assign(hrefOf('runs', retried.id));
+    return (
+      <>
+        Retried as <RunLink id={retried.id} />, with {count(retried.downstream.length, 'tick')}{' '}
+        downstream.
+      </>
+    );
   };
   return (
-    <div class="actions">
-      {!finishedAt && kind === 'job' && <SendMessage id={id} />}
-      {finishedAt ? (
-        <Action key="retry" label="Retry" primary act={retry}>
-          <p>Makes a new run with the same work and idempotency key. This one keeps its outcome.</p>
-          <Field label="Even if the work has succeeded" name="force" type="checkbox" />
-          <Field label="Call its stored steps again" name="fromScratch" type="checkbox" />
-        </Action>
-      ) : (
-        <Action key="cancel" label="Cancel run" act={() => request(`${runUrl(id)}/cancel`, {})}>
-          <p>Ends the run. An attempt under way is told to stop, and is not retried.</p>
-        </Action>
+    <Action label="Retry" primary act={retry}>
+      <p>Makes a new run with the same work and idempotency key. This one keeps its outcome.</p>
+      <Field label="Even if the work has succeeded or is under way" name="force" type="checkbox" />
+      {kind === 'job' && (
+        <Field label="Call its stored steps again" name="fromScratch" type="checkbox" />
       )}
-    </div>
+      {schedule !== null && (
+        <Field
+          label="Also run the ticks downstream that were skipped because of it"
+          name="downstream"
+          type="checkbox"
+        />
+      )}
+    </Action>
   );
 }
 
-function Details({ run, sentences }: { run: Run; sentences: string[] }): JSX.Element {
-  const { id, schedule, startedAt, finishedAt, retryOf, attemptHistory } = run;
+function Cancel({ id }: { id: string }): JSX.Element {
+  return (
+    <Action label="Cancel run" act={() => request(`${runUrl(id)}/cancel`, {})}>
+      <p>Ends the run. An attempt under way is told to stop, and is not retried.</p>
+    </Action>
+  );
+}
+
+function Details({ run, summary }: { run: Run; summary: string[] }): JSX.Element {
+  const { id, finishedAt, upstreams, attemptHistory } = run;
   const values = Object.entries({
     Payload: run.payload,
     Progress: run.progress,
@@ -76,60 +95,14 @@ function Details({ run, sentences }: { run: Run; sentences: string[] }): JSX.Ele
   return (
     <>
       <div class="card">
-        <Sentences sentences={sentences.filter((sentence) => !sentence.startsWith('Attempt'))} />
-        <Facts
-          facts={{
-            Schedule: schedule !== null && <ScheduleLink name={schedule} />,
-            Work: run.job ?? run.kind,
-            Queue: run.queue,
-            Scheduled: <Time at={run.scheduledAt} />,
-            Started: startedAt && <Time at={startedAt} />,
-            Finished: finishedAt && <Time at={finishedAt} />,
-            'Retry of': retryOf && <RunLink id={retryOf} />,
-            Parent: run.parent && <RunLink id={run.parent} />,
-          }}
-        />
+        <Sentences sentences={summary} />
+        <RunFacts run={run} />
       </div>
-      {run.kind === 'job' && <Steps run={run} />}
+      {upstreams.length > 0 && <Upstreams upstreams={upstreams} />}
       {attemptHistory.length > 0 && (
         <>
-          <Card title="Attempts">
-            <Table
-              rows={attemptHistory}
-              keyOf={({ attempt }) => String(attempt)}
-              columns={[
-                { title: 'Attempt', look: 'tight', cell: ({ attempt }) => attempt },
-                { title: 'Started', look: 'tight', cell: (one) => <Time at={one.startedAt} /> },
-                {
-                  title: 'Took',
-                  look: 'number',
-                  cell: (one) => spanBetween(one.startedAt, one.finishedAt),
-                },
-                {
-                  title: 'Worker',
-                  look: 'tight extra',
-                  cell: ({ worker }) => <code>{worker}</code>,
-                },
-                {
-                  title: 'Outcome',
-                  look: 'whole',
-                  cell: ({ cause, error, step, finishedAt: ended }) => (
-                    <>
-                      {cause ? (
-                        <Badge tone={NOT_FAILURES.includes(cause) ? 'waiting' : 'failed'}>
-                          {cause}
-                        </Badge>
-                      ) : (
-                        <State run={{ state: ended ? 'succeeded' : 'running' }} />
-                      )}
-                      {step !== null && <bdi class="muted"> in {step}</bdi>}
-                      {error && <ErrorText text={error} />}
-                    </>
-                  ),
-                },
-              ]}
-            />
-          </Card>
+          <Course run={run} />
+          <Attempts attempts={attemptHistory} />
           <Output
             id={id}
             ended={attemptHistory.every((one) => one.finishedAt) && finishedAt !== null}
@@ -147,60 +120,100 @@ function Details({ run, sentences }: { run: Run; sentences: string[] }): JSX.Ele
   );
 }
 
-function ErrorText({ text }: { text: string }): JSX.Element {
-  const [first, ...rest] = text.replace(/^Error: /, '').split('\n');
-  return rest.length > 0 ? (
-    <details>
-      <summary>{first}</summary>
-      <pre>{rest.join('\n')}</pre>
-    </details>
-  ) : (
-    <> {first}</>
+function RunFacts({ run }: { run: Run }): JSX.Element {
+  const {
+    schedule,
+    job,
+    kind,
+    work,
+    queue,
+    group,
+    scheduledAt,
+    dueAt,
+    startedAt,
+    finishedAt,
+    retryOf,
+    retriedBy,
+    parent,
+  } = run;
+  const labels = Object.entries(run.labels).map((pair) => pair.join('='));
+  return (
+    <Facts
+      facts={{
+        Schedule: schedule !== null && <ScheduleLink name={schedule} />,
+        Job: job !== null && <JobLink name={job} />,
+        [kind === 'http' ? 'HTTP call' : 'Command']: kind !== 'job' && work && (
+          <code class="work">{work}</code>
+        ),
+        Queue: <QueueLink name={queue} />,
+        Group: group !== null && <QueueLink name={queue} group={group} />,
+        Scheduled: <Time at={scheduledAt} />,
+        Due: dueAt !== scheduledAt && <Time at={dueAt} />,
+        Started: startedAt && <Time at={startedAt} />,
+        Finished: finishedAt && <Time at={finishedAt} />,
+        'Retry of': retryOf && <RunLink id={retryOf} />,
+        'Retried as': retriedBy && <RunLink id={retriedBy} />,
+        Parent: parent && <RunLink id={parent} />,
+        Labels:
+          labels.length > 0 &&
+          labels.map((label, index) => [
+            index > 0 && ', ',
+            <a href={runsHref({ label })}>
+              <bdi>{label}</bdi>
+            </a>,
+          ]),
+      }}
+    />
   );
 }
 
-function Output({ id, ended }: { id: string; ended: boolean }): JSX.Element {
-  const live = useLive<LogLine[]>(`${runUrl(id)}/logs`, ended ? Infinity : 1000);
-  const box = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
-  useLayoutEffect(() => {
-    if (following.current) box.current?.scrollTo(0, box.current.scrollHeight);
-  }, [live.data]);
-  const scrolled = ({
-    currentTarget: { scrollTop, clientHeight, scrollHeight },
-  }: {
-    currentTarget: Element;
-  }): void => {
-    following.current = scrollTop + clientHeight >= scrollHeight - 8;
+function Upstreams({ upstreams }: { upstreams: UpstreamTick[] }): JSX.Element {
+  const tones: Record<string, string> = {
+    pending: 'waiting',
+    missing: 'skipped',
+    unknown: 'skipped',
   };
   return (
-    <Card title="Output" aside={!ended && <Badge tone="running">live</Badge>}>
-      <Loaded live={live}>
-        {(lines) =>
-          lines.length === 0 ? (
-            <Empty title={ended ? 'It wrote nothing' : 'Nothing written yet'} />
-          ) : (
-            <div class="output" role="log" tabIndex={0} ref={box} onScroll={scrolled}>
-              {lines.map(({ attempt, line, at, source, text }, index) => {
-                const previous =
-                  lines[index - 1]?.attempt === attempt ? lines[index - 1] : undefined;
-                return (
-                  <div key={`${attempt}/${line}`}>
-                    {!previous && <h3>Attempt {attempt}</h3>}
-                    {line !== (previous?.line ?? 0) + 1 && (
-                      <h3>Lines dropped: only the end is kept</h3>
-                    )}
-                    <p class={source}>
-                      <time dateTime={at}>{stamp(at).slice(11)}</time>
-                      <bdi>{text}</bdi>
-                    </p>
-                  </div>
-                );
-              })}
-            </div>
-          )
-        }
-      </Loaded>
+    <Card title="Upstreams">
+      <Table
+        rows={upstreams}
+        keyOf={({ schedule }) => schedule}
+        columns={[
+          { title: 'Schedule', cell: ({ schedule }) => <ScheduleLink name={schedule} /> },
+          {
+            title: 'Tick',
+            look: 'tight',
+            cell: ({ scheduledAt }) => scheduledAt && <Time at={scheduledAt} />,
+          },
+          { title: 'Run', cell: ({ id }) => id && <RunLink id={id} /> },
+          {
+            title: 'Last heard',
+            cell: ({ state, reason }) => (
+              <>
+                <Badge tone={tones[state] ?? state}>{state}</Badge> {reason}
+              </>
+            ),
+          },
+        ]}
+      />
     </Card>
+  );
+}
+
+function Course({ run }: { run: Run }): JSX.Element {
+  const { data: steps = [] } = useLive<Step[]>(
+    `${runUrl(run.id)}/steps`,
+    run.finishedAt ? Infinity : 2000,
+  );
+  // Children can outlast their parent.
+  const { data: children = [] } = useLive<Child[]>(
+    `${runUrl(run.id)}/children`,
+    steps.some((step) => step.children) ? (run.finishedAt ? 15_000 : 3000) : Infinity,
+  );
+  return (
+    <>
+      <TimeAxis run={run} steps={steps} childRuns={children} />
+      <Steps id={run.id} steps={steps} />
+    </>
   );
 }

@@ -1,5 +1,5 @@
-import { type ComponentChildren, createContext, type JSX } from 'preact';
-import { useContext, useRef, useState } from 'preact/hooks';
+import { type ComponentChildren, createContext, isValidElement, type JSX } from 'preact';
+import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { capital } from '../format.js';
 import { readFields } from './time-field.js';
 
@@ -11,37 +11,56 @@ interface ActionProps {
   /** What will happen, and any fields. */
   children: ComponentChildren;
   primary?: boolean;
-  /** Takes the fields that were filled in. A text that it resolves to is shown, in place of closing. */
+  /** Keeps it from being confirmed, as while a preview loads. */
+  disabled?: boolean;
+  onToggle?: (open: boolean) => void;
+  /** Takes the fields that were filled in. A text or an element that it resolves to is shown, in place of closing. */
   act: (fields: Record<string, string>) => Promise<unknown>;
 }
 
 /** A button that asks before it acts, and keeps a refusal in view. */
-export function Action({ label, children, primary, act }: ActionProps): JSX.Element | null {
+export function Action({
+  label,
+  children,
+  primary,
+  disabled,
+  onToggle,
+  act,
+}: ActionProps): JSX.Element | null {
   const dialog = useRef<HTMLDialogElement>(null);
-  const [state, setState] = useState<{ busy?: boolean; error?: string; done?: string }>({});
+  const [state, setState] = useState<{ busy?: boolean; error?: string; done?: ComponentChildren }>(
+    {},
+  );
+  const [isOpen, setOpen] = useState(false);
+  // The fields are made as it opens, so that they start from the values of that moment.
+  useLayoutEffect(() => {
+    if (isOpen) dialog.current?.showModal();
+  }, [isOpen]);
   if (!useContext(MayAct)) return null;
 
   const submit = async (form: HTMLFormElement): Promise<void> => {
     setState({ busy: true });
     try {
       const result = await act(await readFields(form));
-      setState(typeof result === 'string' ? { done: result } : {});
-      if (typeof result !== 'string') dialog.current?.close();
+      const done = typeof result === 'string' || isValidElement(result) ? result : undefined;
+      setState({ done });
+      if (!done) dialog.current?.close();
     } catch (error) {
       setState({ error: (error as Error).message });
     }
   };
-  const open = (): void => {
+  const toggle = (open: boolean): void => {
     setState({});
-    dialog.current?.showModal();
+    setOpen(open);
+    onToggle?.(open);
   };
 
   return (
     <>
-      <button class={primary ? 'primary' : undefined} onClick={open}>
+      <button class={primary ? 'primary' : undefined} onClick={() => toggle(true)}>
         {label}
       </button>
-      <dialog ref={dialog} aria-label={label}>
+      <dialog ref={dialog} aria-label={label} onClose={() => toggle(false)}>
         <form
           onSubmit={(event) => {
             event.preventDefault();
@@ -49,7 +68,7 @@ export function Action({ label, children, primary, act }: ActionProps): JSX.Elem
           }}
         >
           <h2>{label}</h2>
-          {state.done ? <p role="status">{state.done}</p> : children}
+          {state.done ? <p role="status">{state.done}</p> : isOpen && children}
           {state.error && (
             <p class="banner" role="alert">
               {capital(state.error)}
@@ -60,7 +79,7 @@ export function Action({ label, children, primary, act }: ActionProps): JSX.Elem
               Close
             </button>
             {!state.done && (
-              <button class="primary" disabled={state.busy}>
+              <button class="primary" disabled={state.busy ?? disabled}>
                 {label}
               </button>
             )}
@@ -77,7 +96,8 @@ export function Field({
 }: {
   label: string;
   name: string;
-  type?: 'text' | 'checkbox';
+  type?: 'text' | 'number' | 'checkbox';
+  defaultValue?: string;
   placeholder?: string;
   required?: boolean;
 }): JSX.Element {
@@ -90,7 +110,11 @@ export function Field({
   ) : (
     <label>
       {label}
-      <input autocomplete="off" {...rest} />
+      {type === 'number' ? (
+        <input type="number" min={1} {...rest} />
+      ) : (
+        <input autocomplete="off" {...rest} />
+      )}
     </label>
   );
 }

@@ -58,10 +58,12 @@ export function Choice({
 
 export function Pager({
   section,
+  name,
   query,
   page,
 }: {
   section: string;
+  name?: string;
   query: Route['query'];
   page: Page<unknown>;
 }): JSX.Element | null {
@@ -69,7 +71,7 @@ export function Pager({
   return (
     <nav class="pager" aria-label="Pages">
       {query.cursor && (
-        <a class="button" href={hrefOf(section, undefined, { ...query, cursor: undefined })}>
+        <a class="button" href={hrefOf(section, name, { ...query, cursor: undefined })}>
           First page
         </a>
       )}
@@ -77,7 +79,7 @@ export function Pager({
         <a
           class="button"
           onClick={() => scrollTo(0, 0)}
-          href={hrefOf(section, undefined, { ...query, cursor: page.nextCursor })}
+          href={hrefOf(section, name, { ...query, cursor: page.nextCursor })}
         >
           Next page
         </a>

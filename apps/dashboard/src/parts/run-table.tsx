@@ -1,15 +1,21 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import type { Run } from '#engine';
 import { count, spanBetween } from '../format.js';
 import { hrefOf } from '../route.js';
+import { JobLink } from './links.js';
 import { Table } from './table.js';
-import { ScheduleLink, State, Time } from './values.js';
+import { RunLink, ScheduleLink, State, Time } from './values.js';
 
 export function RunTable({ runs, named }: { runs: Run[]; named?: boolean }): JSX.Element {
   const subject = {
     title: 'Schedule or job',
-    cell: ({ schedule, job }: Run): JSX.Element =>
-      schedule === null ? <bdi>{job}</bdi> : <ScheduleLink name={schedule} />,
+    look: 'roomy',
+    cell: ({ schedule, job, group }: Run): JSX.Element => (
+      <>
+        {schedule === null ? <JobLink name={job ?? ''} /> : <ScheduleLink name={schedule} />}
+        {group !== null && <bdi class="under">{group}</bdi>}
+      </>
+    ),
   };
   return (
     <Table
@@ -17,17 +23,20 @@ export function RunTable({ runs, named }: { runs: Run[]; named?: boolean }): JSX
       keyOf={({ id }) => id}
       columns={[
         {
-          title: 'Scheduled',
-          look: 'tight',
-          cell: (run) => (
-            <a href={hrefOf('runs', run.id)}>
-              <Time at={run.scheduledAt} />
+          title: 'Run',
+          look: 'run',
+          cell: ({ id, scheduledAt }) => (
+            <a href={hrefOf('runs', id)}>
+              <Time at={scheduledAt} />
+              <small class="id" title={id}>
+                <bdi>{id}</bdi>
+              </small>
             </a>
           ),
         },
         ...(named ? [subject] : []),
         { title: 'State', look: 'tight', cell: (run) => <State run={run} /> },
-        { title: 'Why', cell: why },
+        { title: 'Why', look: 'why', cell: why },
         {
           title: 'Late',
           look: 'number extra',
@@ -44,12 +53,35 @@ export function RunTable({ runs, named }: { runs: Run[]; named?: boolean }): JSX
   );
 }
 
-function why({ reason, count: ticks, retryOf }: Run): string {
-  return [
+function why({
+  state,
+  reason,
+  count: ticks,
+  retryOf,
+  retriedBy,
+  attemptHistory,
+}: Run): ComponentChildren {
+  const error = state === 'succeeded' ? undefined : attemptHistory.at(-1)?.error?.split('\n', 1)[0];
+  const parts = [
     reason,
     ticks !== null && ticks > 1 && count(ticks, 'tick'),
-    retryOf && 'a retry or backfill',
-  ]
-    .filter(Boolean)
-    .join(', ');
+    retryOf && (
+      <>
+        repeats <RunLink id={retryOf} />
+      </>
+    ),
+    retriedBy && (
+      <>
+        retried as <RunLink id={retriedBy} />
+      </>
+    ),
+  ].filter(Boolean);
+  return [
+    parts.map((part, index) => [index > 0 && ', ', part]),
+    error && (
+      <small title={error}>
+        <bdi>{error}</bdi>
+      </small>
+    ),
+  ];
 }

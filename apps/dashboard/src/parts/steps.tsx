@@ -1,23 +1,43 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Run, Step } from '#engine';
-import { request, runUrl, useLive } from '../api.js';
-import { spanBetween } from '../format.js';
+import type { Step } from '#engine';
+import { request, runUrl } from '../api.js';
+import { number, spanBetween } from '../format.js';
 import { hrefOf } from '../route.js';
 import { Action, Field } from './action.js';
+import { JsonField, parseJson } from './json-field.js';
 import { Table } from './table.js';
-import { Card, Json, Time } from './values.js';
+import { Card, Json, RunLink, Time } from './values.js';
+
+const SHOWN = 200;
 
 /** Nothing for a run that has no steps. */
-export function Steps({ run: { id, finishedAt } }: { run: Run }): JSX.Element | null {
-  const { data: steps = [] } = useLive<Step[]>(`${runUrl(id)}/steps`, finishedAt ? Infinity : 3000);
+export function Steps({ id, steps }: { id: string; steps: Step[] }): JSX.Element | null {
   if (steps.length === 0) return null;
+  const cut = steps.length > SHOWN && (
+    <span class="muted">
+      The last {SHOWN} of {number(steps.length)}
+    </span>
+  );
   return (
-    <Card title="Steps">
+    <Card title="Steps" aside={cut}>
       <Table
-        rows={steps}
+        rows={steps.slice(-SHOWN)}
         keyOf={({ completion, name }) => `${completion}:${name}`}
         columns={[
-          { title: 'Step', cell: ({ name }) => <bdi>{name}</bdi> },
+          {
+            title: 'Step',
+            look: 'roomy',
+            cell: ({ name, run }) => (
+              <>
+                <bdi>{name}</bdi>
+                {run !== id && (
+                  <span class="under">
+                    from <RunLink id={run} />
+                  </span>
+                )}
+              </>
+            ),
+          },
           { title: 'Kind', look: 'tight', cell: ({ kind }) => kind },
           { title: 'Started', look: 'tight extra', cell: (step) => <Time at={step.startedAt} /> },
           {
@@ -63,15 +83,15 @@ function detailOf(step: Step): ComponentChildren {
 }
 
 export function SendMessage({ id }: { id: string }): JSX.Element {
-  const send = async ({ name, data = 'null' }: Record<string, string>): Promise<string> => {
-    await request(`${runUrl(id)}/send`, { name, data: JSON.parse(data) as unknown });
+  const send = async ({ name, data }: Record<string, string>): Promise<string> => {
+    await request(`${runUrl(id)}/send`, { name, data: parseJson('data', data) ?? null });
     return 'The message has been sent.';
   };
   return (
     <Action label="Send a message" act={send}>
       <p>The message is kept until the handler receives it.</p>
       <Field label="Name" name="name" required />
-      <Field label="Data, as JSON" name="data" placeholder='{"from":"ops"}' />
+      <JsonField label="Data" name="data" placeholder='{"from":"ops"}' />
     </Action>
   );
 }
