@@ -116,7 +116,7 @@ test('a queue and its groups are limited, paused and paged, and say who is held'
   await shows(/^(?!.*a\/10).*a\/36.*paused/s, 'table');
   await go('/#/queues/default?group=new');
   await act('Pause');
-  await shows('new paused', 'h1');
+  await shows(/new\s+paused/, 'h1');
 
   await world.ledger.enqueue('work', null, { queue: 'mail' });
   await world.startWorker({
@@ -124,7 +124,7 @@ test('a queue and its groups are limited, paused and paged, and say who is held'
     then: () => Promise.reject(new RetryAfter('10m', { hold: 'queue' })),
   });
   await go('/#/queues/mail');
-  await shows(/rate limited ends in 10 min/, 'h1');
+  await shows(/rate limited\s+ends in 10 min/, 'h1');
 });
 
 test('a job is enqueued, and its run shows its steps and children on a time axis', async () => {
