@@ -217,7 +217,8 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     // The journal first, as the ledger must then hold all that it tells of.
     const check = async () =>
       checkSteps((evidence = { entries: entriesOf('steps'), ...(await flows.evidence()) }));
-    await expect.poll(check, PATIENTLY).toEqual([]);
+    // A parent goes through the queue's backlog once for each of its waits.
+    await expect.poll(check, { ...PATIENTLY, timeout: 2 * PATIENTLY.timeout }).toEqual([]);
     // Once more, for what the last runs wrote as they ended.
     await expect.poll(check, PATIENTLY).toEqual([]);
     return summarizeSteps(evidence);
