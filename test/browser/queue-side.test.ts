@@ -82,6 +82,17 @@ test('runs are found by every filter, by id and by key, and cancelled together',
   expect(await runs.list({ state: 'cancelled' })).toMatchObject([{ id }]);
 });
 
+test('a list does not pass over a backlog until it is asked to', async () => {
+  const { world, page, go, shows } = await dashboard();
+  const { id } = await world.ledger.enqueue('work', null, { queue: 'mail' });
+  world.travel(1000);
+  await Promise.all(Array.from({ length: 120 }, () => world.ledger.enqueue('work')));
+  await go('/#/runs?queue=mail');
+  await shows('Only the newest runs were looked at');
+  await page.getByRole('link', { name: 'Search them all' }).click();
+  await shows(id);
+});
+
 test('a queue and its groups are limited, paused and paged, and say who is held', async () => {
   const { world, queues, groups, page, go, shows, act } = await dashboard();
   for (let n = 10; n < 37; n++) await world.ledger.enqueue('work', null, { group: `a/${n}` });

@@ -127,6 +127,12 @@ describe('the runs that groups hold back', () => {
       ...{ groups: 4, pausedGroups },
     });
 
+    await add('later', { group: 'none due', delay: '1d' });
+    expect(await ledger.groups.get('default', 'none due')).toMatchObject({ waitingSince: null });
+    expect(await ledger.groups.get('default', 'paused')).toMatchObject({
+      waitingSince: '2027-01-04T00:00:00.000Z',
+    });
+
     await ledger.groups.limits('default', 'full', { concurrency: 2 });
     expect(await statusOf(ledger)).toMatchObject({ waiting: 9, held: 8, ageMs: 3_600_000 });
   });

@@ -24,6 +24,8 @@ export interface GroupStatus {
   name: string;
   /** How many of its runs are due and not running. */
   waiting: number;
+  /** Since when the longest-waiting of those has been due, for its first attempt or its next. */
+  waitingSince: string | null;
   /** How many are not due yet. */
   scheduled: number;
   /** How many of its attempts are under way. */
@@ -192,9 +194,11 @@ function toStatus(views: GroupView[]): GroupStatus {
     views.reduce((total, view) => total + count(view), 0);
   const running = sum((view) => view.running);
   const limit = reached ?? (limits.ordered && running > 0 ? 'ordered' : undefined);
+  const waits = views.flatMap(({ waitingSince }) => waitingSince ?? []);
   return {
     name,
     waiting: sum(({ backlog, scheduled }) => backlog - scheduled),
+    waitingSince: timeOrNull(waits.length > 0 ? Math.min(...waits) : undefined),
     scheduled: sum(({ scheduled }) => scheduled),
     running,
     paused: reached === 'paused',

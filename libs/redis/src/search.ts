@@ -1,4 +1,4 @@
-import type { Run } from '#core';
+import { type Run, toIso } from '#core';
 import type { Partition } from './partition.js';
 import { toRun } from './run-record.js';
 import { compareBytes } from './scatter.js';
@@ -50,6 +50,41 @@ export async function findRuns(store: Store, query: RunQuery): Promise<Run[]> {
   const found: Run[] = [];
   for await (const run of scanRuns(store, query)) found.push(run);
   return found;
+}
+
+/** A page of runs, and the `after` of the next one unless there is none. */
+export interface RunPage {
+  runs: Run[];
+  next: RunQuery['after'];
+}
+
+/** Looks at no more than `maxLookedAt` runs in each partition, so the page may be short, or empty. */
+export async function readRunPage(
+  store: Store,
+  { limit, after, ...filter }: Omit<RunQuery, 'matches'>,
+  maxLookedAt: number,
+): Promise<RunPage> {
+  const partitions = partitionsFor(store, filter);
+  const maxBytes = Math.ceil(PAGE_BYTES / partitions.length);
+  const input = {
+    ...filter,
+    before: after && positionOf(after),
+    limit: limit + 1,
+    maxBytes,
+    maxLookedAt,
+  };
+  const parts = await Promise.all(partitions.map((one) => one.call('scan-runs', input)));
+  // Beyond where the first partition stopped, it may have runs that belong among those of the others.
+  const edge = parts
+    .flatMap(({ result }) => result.last ?? [])
+    .sort(comparePositions)
+    .at(-1);
+  const runs = parts
+    .flatMap(({ result }) => listOf(result.runs).map(toRun))
+    .filter((run) => !edge || comparePositions(positionOf(run), edge) >= 0)
+    .sort((a, b) => comparePositions(positionOf(b), positionOf(a)));
+  const last = runs.length > limit ? positionOf(runs[limit - 1] as Run) : edge;
+  return { runs: runs.slice(0, limit), next: last && { id: last.id, scheduledAt: toIso(last.at) } };
 }
 
 /** Like `scanRuns`, for a bulk action, which needs little of each run. */

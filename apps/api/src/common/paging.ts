@@ -43,24 +43,24 @@ export async function readPage<Item, Place>(
   placeOf: (item: Item) => Place,
   list: (page: { limit: number; after?: Place }) => AsyncIterable<Item>,
 ): Promise<Page<Item>> {
-  const after = cursor ? (decode(cursor) as Place) : undefined;
+  const after = cursor ? (decodeCursor(cursor) as Place) : undefined;
   const items: Item[] = [];
   let bytes = 0;
   for await (const item of list({ limit: limit + 1, after })) {
     const last = items.at(-1);
     bytes += Buffer.byteLength(JSON.stringify(item));
     if (last && (items.length === limit || bytes > PAGE_BYTES))
-      return { items, nextCursor: encode(placeOf(last)) };
+      return { items, nextCursor: encodeCursor(placeOf(last)) };
     items.push(item);
   }
   return { items, nextCursor: null };
 }
 
-function encode(place: unknown): string {
+export function encodeCursor(place: unknown): string {
   return Buffer.from(JSON.stringify(place)).toString('base64url');
 }
 
-function decode(cursor: string): unknown {
+export function decodeCursor(cursor: string): unknown {
   try {
     return JSON.parse(Buffer.from(cursor, 'base64url').toString());
   } catch {

@@ -47,6 +47,7 @@ export const queue = z.object({
 export const group = z.object({
   name: text,
   waiting: z.int(),
+  waitingSince: maybeTime,
   scheduled: z.int(),
   running: z.int(),
   paused: z.boolean(),

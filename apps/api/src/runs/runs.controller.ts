@@ -10,8 +10,9 @@ import {
   retryOneOptions,
   type RetryOptions,
   type RetryReport,
+  type RunQuery,
 } from '#engine';
-import { type Page, pageOf, readPage } from '../common/paging.js';
+import { decodeCursor, encodeCursor, type Page, pageOf, readPage } from '../common/paging.js';
 import { ZodPipe } from '../common/zod.pipe.js';
 import { Operation } from '../openapi/operation.decorator.js';
 import { keyOf } from './key-of.js';
@@ -42,9 +43,18 @@ export class RunsController {
 
   @Get('runs')
   @Operation({ summary: 'List runs and skipped ticks, newest first', result: pageOf(schemas.run) })
-  listRuns(
-    @Query(new ZodPipe(schemas.listQuery)) { label, limit, cursor, ...filter }: schemas.ListQuery,
+  async listRuns(
+    @Query(new ZodPipe(schemas.listQuery))
+    { label, limit, cursor, examine, ...filter }: schemas.ListQuery,
   ): Promise<Page<Run>> {
+    if (examine !== undefined) {
+      const after = cursor ? (decodeCursor(cursor) as RunQuery['after']) : undefined;
+      const { runs, next } = await this.ledger.runs.page(
+        { ...filter, labels: label, limit, after },
+        examine,
+      );
+      return { items: runs, nextCursor: next ? encodeCursor(next) : null };
+    }
     return readPage(
       { limit, cursor },
       ({ id, scheduledAt }: Run) => ({ id, scheduledAt }),

@@ -13,7 +13,11 @@ export const newRun = is.strict({
 });
 export type NewRun = z.output<typeof newRun>;
 
-export const listQuery = is.strict({ ...filters, ...pageQuery });
+export const listQuery = is.strict({
+  ...filters,
+  ...pageQuery,
+  examine: z.optional(is.wholeNumber(1, 1000)),
+});
 export type ListQuery = z.output<typeof listQuery>;
 
 export const keyQuery = is.strict({ job: is.name, key: enqueueOptions.shape.key.unwrap() });

@@ -7,6 +7,7 @@ import { Enqueue } from '../parts/enqueue.js';
 import { GroupHold, PauseOrResume } from '../parts/holds.js';
 import { describeLimits, EditGroupLimits, ownLimitsOf } from '../parts/limits.js';
 import { QueueLink } from '../parts/links.js';
+import { oldestWaitIn } from '../parts/queue-table.js';
 import { runsHref } from '../parts/run-filter.js';
 import { Loaded } from '../parts/states.js';
 import { Totals } from '../parts/totals.js';
@@ -51,6 +52,7 @@ export function GroupPage({ queue, name }: { queue: string; name: string }): JSX
             <Totals
               totals={[
                 ['Waiting', ...total('waiting')],
+                ['Longest wait', oldestWaitIn(group) || '–'],
                 ['Running', ...total('running')],
                 ['Not yet due', ...total('scheduled')],
               ]}

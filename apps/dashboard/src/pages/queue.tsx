@@ -7,7 +7,7 @@ import { Choice, Pager } from '../parts/finding.js';
 import { GroupHold, PauseOrResume, QueueHolds } from '../parts/holds.js';
 import { describeLimits, EditPerGroupLimits, EditQueueLimits } from '../parts/limits.js';
 import { QueueLink } from '../parts/links.js';
-import { oldestWait } from '../parts/queue-table.js';
+import { oldestWait, oldestWaitIn } from '../parts/queue-table.js';
 import { runsHref } from '../parts/run-filter.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { Table } from '../parts/table.js';
@@ -36,7 +36,7 @@ export function QueuePage({ name, query }: { name: string } & Pick<Route, 'query
             <Totals
               totals={[
                 ['Waiting', number(queue.waiting), runsHref({ state: 'waiting', queue: name })],
-                ['Of those, held', number(queue.held)],
+                ['Held', number(queue.held)],
                 ['Longest wait', oldestWait(queue) || '–'],
                 ['Running', number(queue.running), runsHref({ state: 'running', queue: name })],
                 ['Later', number(queue.later)],
@@ -98,7 +98,7 @@ function Groups({ queue, query }: { queue: QueueStatus } & Pick<Route, 'query'>)
         type="search"
         name="group"
         aria-label="Open a group"
-        placeholder="Open a group by name"
+        placeholder="A group’s name"
         autocomplete="off"
       />
       <Choice
@@ -142,6 +142,7 @@ function Groups({ queue, query }: { queue: QueueStatus } & Pick<Route, 'query'>)
                     cell: (group) => <GroupHold group={group} queue={queue} />,
                   },
                   { title: 'Waiting', look: 'number', cell: ({ waiting }) => number(waiting) },
+                  { title: 'Longest wait', look: 'number', cell: oldestWaitIn },
                   { title: 'Running', look: 'number', cell: ({ running }) => number(running) },
                   {
                     title: 'Not yet due',

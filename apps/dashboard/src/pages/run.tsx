@@ -51,7 +51,10 @@ function Retry({ run: { id, kind, schedule } }: { run: Run }): JSX.Element {
   const retry = async (ticked: Record<string, string>): Promise<JSX.Element | undefined> => {
     const options = Object.fromEntries(Object.keys(ticked).map((name) => [name, true]));
     const retried = await request<Retried>(`${runUrl(id)}/retry`, options);
-    if (!retried.downstream) return void location.assign(hrefOf('runs', retried.id));
+    if (!retried.downstream) {
+      location.assign(hrefOf('runs', retried.id));
+      return undefined;
+    }
     return (
       <>
         Retried as <RunLink id={retried.id} />, with {count(retried.downstream.length, 'tick')}{' '}
@@ -62,7 +65,11 @@ function Retry({ run: { id, kind, schedule } }: { run: Run }): JSX.Element {
   return (
     <Action label="Retry" primary act={retry}>
       <p>Makes a new run with the same work and idempotency key. This one keeps its outcome.</p>
-      <Field label="Even if the work has succeeded or is under way" name="force" type="checkbox" />
+      <Field
+        label="Force it, even if the work has succeeded or is under way"
+        name="force"
+        type="checkbox"
+      />
       {kind === 'job' && (
         <Field label="Call its stored steps again" name="fromScratch" type="checkbox" />
       )}
@@ -205,15 +212,17 @@ function Course({ run }: { run: Run }): JSX.Element {
     `${runUrl(run.id)}/steps`,
     run.finishedAt ? Infinity : 2000,
   );
-  // Children can outlast their parent.
-  const { data: children = [] } = useLive<Child[]>(
-    `${runUrl(run.id)}/children`,
-    steps.some((step) => step.children) ? (run.finishedAt ? 15_000 : 3000) : Infinity,
-  );
+  const Axis = steps.some(({ children }) => children) ? AxisWithChildren : TimeAxis;
   return (
     <>
-      <TimeAxis run={run} steps={steps} childRuns={children} />
+      <Axis run={run} steps={steps} />
       <Steps id={run.id} steps={steps} />
     </>
   );
+}
+
+function AxisWithChildren({ run, steps }: { run: Run; steps: Step[] }): JSX.Element {
+  // Children can outlast their parent.
+  const { data } = useLive<Child[]>(`${runUrl(run.id)}/children`, run.finishedAt ? 15_000 : 3000);
+  return <TimeAxis run={run} steps={steps} childRuns={data} />;
 }

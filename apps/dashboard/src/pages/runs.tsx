@@ -15,8 +15,10 @@ import { hrefOf, type Route } from '../route.js';
 const FINAL: RunState[] = ['failed', 'succeeded', 'skipped', 'cancelled'];
 const OPEN: RunState[] = ['running', 'waiting', 'scheduled'];
 
-// Any other filter may make Redis pass over many runs, so it is asked less often.
-const INDEXED = ['state', 'job', 'schedule'];
+const PAGE = 50;
+
+// A list that refreshes looks at no more runs than this, whatever the backlog. A search is made once.
+const EXAMINED = 100;
 
 export function RunsPage({ query }: Pick<Route, 'query'>): JSX.Element {
   const filter = filterOf(query);
@@ -48,7 +50,7 @@ export function RunsPage({ query }: Pick<Route, 'query'>): JSX.Element {
             type="search"
             name="q"
             aria-label="Search runs"
-            placeholder="A run’s id, a job or a schedule"
+            placeholder="Run id, job or schedule"
             autocomplete="off"
             defaultValue={query.q}
           />
@@ -76,25 +78,56 @@ export function RunsPage({ query }: Pick<Route, 'query'>): JSX.Element {
 }
 
 function List({ filter, query }: { filter: Filter } & Pick<Route, 'query'>): JSX.Element {
-  const names = Object.keys(filter);
-  const everyMs = names.every((name) => INDEXED.includes(name)) ? 2000 : 15_000;
-  const live = useLive<Page<Run>>(listUrl(filter, query.cursor), everyMs);
+  const isSearch = Boolean(query.all ?? filter.error);
+  const live = useLive<Page<Run>>(
+    listUrl(filter, {
+      cursor: query.cursor,
+      limit: PAGE,
+      examine: isSearch ? undefined : EXAMINED,
+    }),
+    isSearch ? Infinity : 2000,
+  );
   return (
     <Loaded live={live}>
-      {(page) => (
-        <>
-          <div class="card">
-            {page.items.length > 0 ? (
-              <RunTable runs={page.items} named={!filter.schedule} />
-            ) : (
-              <Empty title={names.length > 0 ? 'No run matches' : 'No runs'}>
-                Runs appear here as they are made, and stay as long as their history limits allow.
-              </Empty>
-            )}
-          </div>
-          <Pager section="runs" query={query} page={page} />
-        </>
-      )}
+      {(page) => {
+        const isCutShort = !isSearch && page.items.length < PAGE && page.nextCursor !== null;
+        return (
+          <>
+            <div class="card">
+              {isSearch && (
+                <p class="remark">
+                  A search does not refresh by itself.{' '}
+                  <button onClick={() => dispatchEvent(new Event('changed'))}>Search again</button>
+                </p>
+              )}
+              {isCutShort && (
+                <p class="remark">
+                  Only the newest runs were looked at, and older ones may match too.{' '}
+                  <a class="button" href={runsHref({ ...query, all: 'true' })}>
+                    Search them all
+                  </a>
+                </p>
+              )}
+              {page.items.length > 0 ? (
+                <RunTable runs={page.items} named={!filter.schedule} />
+              ) : (
+                <Empty
+                  title={
+                    isCutShort
+                      ? 'None of those matches'
+                      : Object.keys(filter).length > 0
+                        ? 'No run matches'
+                        : 'No runs'
+                  }
+                >
+                  Runs appear here as they are made, and stay as long as their history limits allow.
+                </Empty>
+              )}
+            </div>
+            <Pager section="runs" query={query} page={page} />
+          </>
+        );
+      }}
     </Loaded>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { CancelReport, RetryReport } from '#engine';
-import { type Live, request } from '../api.js';
+import { type ApiError, type Live, request } from '../api.js';
 import { count, number } from '../format.js';
 import { Action, Field } from './action.js';
 import { type Filter, FilterFacts, toBody } from './run-filter.js';
@@ -9,8 +9,9 @@ import { Loaded } from './states.js';
 import { RunLink } from './values.js';
 
 const NAMED = 3;
+const RETRY_MS = 2000;
 
-// Redis goes through some thousands of runs a second, and there may be millions.
+// There may be millions of runs to go through.
 const PATIENT = { timeoutMs: 15 * 60_000 };
 
 /** Asks what a bulk action would do, anew whenever `body` changes. Null asks nothing. */
@@ -19,12 +20,18 @@ function useDryRun<Report>(url: string, body: object | null): Live<Report> {
   const [answer, setAnswer] = useState<Live<Report> & { asked?: string }>({});
   useEffect(() => {
     let current = true;
-    setAnswer({});
-    if (body)
-      request<Report>(url, { ...body, dryRun: true }, PATIENT).then(
-        (data) => current && setAnswer({ asked, data }),
-        (error: unknown) => current && setAnswer({ asked, error: error as Live<Report>['error'] }),
+    const ask = async (): Promise<void> => {
+      if (!body || !current) return;
+      const next = await request<Report>(url, { ...body, dryRun: true }, PATIENT).then(
+        (data): Live<Report> => ({ data }),
+        (error: unknown): Live<Report> => ({ error: error as ApiError }),
       );
+      setAnswer((old) => (current ? { asked, ...next } : old));
+      if (next.error && (next.error.status === 0 || next.error.status >= 500))
+        setTimeout(() => void ask(), RETRY_MS);
+    };
+    setAnswer({});
+    void ask();
     return (): void => void (current = false);
   }, [url, asked]);
   return answer.asked === asked ? answer : {};

@@ -13,7 +13,10 @@ async function enqueue({
 }: Record<string, string>): Promise<JSX.Element | undefined> {
   const body = { ...options, payload: parseJson('payload', payload) };
   const { id, created } = await request<Enqueued>('v1/runs', body);
-  if (created) return void location.assign(hrefOf('runs', id));
+  if (created) {
+    location.assign(hrefOf('runs', id));
+    return undefined;
+  }
   return (
     <>
       No run was made, as <RunLink id={id} /> holds that key.

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { QueueStatus } from '#engine';
-import { number, span } from '../format.js';
+import type { GroupStatus, QueueStatus } from '#engine';
+import { number, span, spanBetween } from '../format.js';
 import { QueueHolds } from './holds.js';
 import { describeLimits } from './limits.js';
 import { QueueLink } from './links.js';
@@ -8,6 +8,9 @@ import { Table } from './table.js';
 
 export const oldestWait = ({ waiting, ageMs }: QueueStatus): string =>
   waiting > 0 && ageMs > 0 ? span(ageMs) : '';
+
+export const oldestWaitIn = (group: GroupStatus | undefined): string =>
+  spanBetween(group?.waitingSince ?? null, new Date().toISOString());
 
 function limitsOf({ limits }: QueueStatus): string {
   const perGroup = describeLimits(limits.perGroup);

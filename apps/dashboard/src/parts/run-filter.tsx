@@ -1,7 +1,7 @@
 // The filters of `runs.list`, as they stand in the address of the runs page.
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { withQuery } from '../api.js';
+import { type Query, withQuery } from '../api.js';
 import { capital } from '../format.js';
 import { hrefOf, type Route } from '../route.js';
 import { Field } from './action.js';
@@ -38,9 +38,9 @@ export function filterOf(query: Route['query']): Filter {
   );
 }
 
-export function listUrl(filter: Filter, cursor: string | undefined): string {
+export function listUrl(filter: Filter, page: Query): string {
   const labels = labelsOf(filter).map((pair) => `&label=${encodeURIComponent(pair)}`);
-  return withQuery('v1/runs', { ...withoutLabels(filter), cursor, limit: 50 }) + labels.join('');
+  return withQuery('v1/runs', { ...withoutLabels(filter), ...page }) + labels.join('');
 }
 
 export function toBody(filter: Filter): object {

@@ -45,7 +45,7 @@ export function Steps({ id, steps }: { id: string; steps: Step[] }): JSX.Element
             look: 'number',
             cell: (step) => spanBetween(step.startedAt, step.finishedAt) || 'unfinished',
           },
-          { title: 'Detail', look: 'whole', cell: detailOf },
+          { title: 'Detail', look: 'whole detail', cell: detailOf },
         ]}
       />
     </Card>

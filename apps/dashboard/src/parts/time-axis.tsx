@@ -31,7 +31,8 @@ const attemptBar = (attempt: Attempt): Bar =>
   bar(
     attempt.startedAt,
     attempt.finishedAt,
-    toneOf(attempt),
+    // An attempt that ended in order to wait was at work until then.
+    toneOf(attempt) === 'waiting' ? 'running' : toneOf(attempt),
     `Attempt ${attempt.attempt}${attempt.cause ? `, ${attempt.cause}` : ''}`,
   );
 
@@ -91,11 +92,11 @@ function stepLanes(run: Run, step: Step, children: Child[]): Lane[] {
 export function TimeAxis({
   run,
   steps,
-  childRuns,
+  childRuns = [],
 }: {
   run: Run;
   steps: Step[];
-  childRuns: Child[];
+  childRuns?: Child[];
 }): JSX.Element | null {
   const own = steps.filter((step) => step.run === run.id);
   if (own.length === 0 && run.attemptHistory.length < 2) return null;

@@ -22,7 +22,9 @@ import {
   readOutput,
   readRun,
   readRunByKey,
+  readRunPage,
   readSteps,
+  type RunPage,
   scanRuns,
   type Store,
   toStep,
@@ -96,6 +98,15 @@ export class Runs {
   async list(query: RunQuery = {}): Promise<Run[]> {
     const { filter, limit = 100, after } = checkQuery(query);
     return findRuns(this.#store, { ...filter, limit, after });
+  }
+
+  /**
+   * What `list` would begin with, as far as it is among the first `examine` candidates of each partition.
+   * @internal
+   */
+  async page(query: RunQuery, examine: number): Promise<RunPage> {
+    const { filter, limit = 100, after } = checkQuery(query);
+    return readRunPage(this.#store, { ...filter, limit, after }, examine);
   }
 
   /** What `list` gives, one run at a time, so that large payloads need not all be in memory at once. */

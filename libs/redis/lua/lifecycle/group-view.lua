@@ -13,6 +13,7 @@ return function(group)
     name = group.name,
     backlog = GroupBacklog.size(group),
     scheduled = GroupBacklog.countScheduled(group),
+    waitingSince = GroupBacklog.waitingSince(group),
     running = Group.countRunning(group),
     limits = limits,
     own = group.limits,

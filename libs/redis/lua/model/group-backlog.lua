@@ -164,6 +164,18 @@ local function headOf(group, part)
   return member and { part = part, member = member, at = at }
 end
 
+-- When the longest wait of its due tasks began.
+---@param group Group
+---@return number?
+function GroupBacklog.waitingSince(group)
+  local since
+  for name in pairs(group.parts) do
+    local head = headOf(group, partNamed(name))
+    since = head and head.at <= (since or now) and head.at or since
+  end
+  return since
+end
+
 ---@param a Part
 ---@param b Part
 ---@return boolean

@@ -15,6 +15,7 @@ export interface GroupView {
   /** All its tasks that have no lease, including those that are `scheduled`. */
   backlog: number;
   scheduled: number;
+  waitingSince?: number;
   running: number;
   limits: EncodedLimits;
   own?: EncodedLimits;

@@ -226,7 +226,12 @@ export interface RunScripts {
     output: LuaList<LuaList<RunSummaryRecord>>;
   };
   'scan-runs': {
-    input: RunFilter & { limit: number; maxBytes: number; before?: RunPosition };
+    input: RunFilter & {
+      limit: number;
+      maxBytes: number;
+      maxLookedAt?: number;
+      before?: RunPosition;
+    };
     output: { runs: LuaList<RunView>; last?: RunPosition };
   };
 }
