@@ -99,6 +99,7 @@ test('every operation answers as the OpenAPI document says', async () => {
     resume: undefined,
     postpone: { by: '1h' },
     skip: {},
+    unskip: {},
     backfill: { from: '2027-01-03', to: '2027-01-03' },
   };
   for (const form of ['{name}/VERB', 'VERB?all=true']) {
@@ -108,6 +109,7 @@ test('every operation answers as the OpenAPI document says', async () => {
       ).toMatchObject([{ schedule: name }]);
   }
   for (const path of ['', '/explain', '/edits']) await use(`GET /v1/schedules/{name}${path}`, name);
+  await use('GET /v1/graph/{name}', name);
   await use('POST /v1/doctor/repair');
   expect(await use('GET /v1/time?text=2027-03-14&timeZone=America/Los_Angeles&bound=end')).toEqual({
     at: '2027-03-15T06:59:59.999Z',

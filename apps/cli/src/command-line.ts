@@ -15,7 +15,13 @@ import { failuresCommand } from './commands/failures.js';
 import { groupCommand, groupsCommand } from './commands/group.js';
 import { importBullMqCommand } from './commands/import-bullmq.js';
 import { logsCommand } from './commands/logs.js';
-import { pauseCommand, postponeCommand, resumeCommand, skipCommand } from './commands/moves.js';
+import {
+  pauseCommand,
+  postponeCommand,
+  resumeCommand,
+  skipCommand,
+  unskipCommand,
+} from './commands/moves.js';
 import { nextCommand } from './commands/next.js';
 import { previewCommand } from './commands/preview.js';
 import { queueCommand, queuesCommand } from './commands/queue.js';
@@ -68,6 +74,7 @@ for (const command of [
   pauseCommand,
   resumeCommand,
   skipCommand,
+  unskipCommand,
   postponeCommand,
   backfillCommand,
   removeCommand,

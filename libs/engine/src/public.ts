@@ -103,6 +103,7 @@ export type { ApplyOptions, ScheduleQuery, Selection } from './schedules/options
 export type { ApplyResult, Schedules } from './schedules/schedules.js';
 export type { ScheduleStatus } from './schedules/status.js';
 export type { TimelineQuery, TimelineRow } from './schedules/timeline.js';
+export type { ScheduleGraph } from './upstreams/connected.js';
 export type { Service } from './service.js';
 export type {
   ChildrenOptions,

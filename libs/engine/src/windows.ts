@@ -9,7 +9,7 @@ import {
   windowState,
   type WindowState,
 } from '#core';
-import { readCalendarsAndWindows, type Store, type StoredCalendarOrWindow } from '#redis';
+import { foldCase, readCalendarsAndWindows, type Store, type StoredCalendarOrWindow } from '#redis';
 import type { Caller } from './caller.js';
 import { apply } from './schedules/apply.js';
 import type { AppliedSchedules } from './schedules/applied-schedules.js';
@@ -21,6 +21,13 @@ export interface WindowStatus extends WindowState {
 }
 
 const query = is.strict({ at: z.optional(is.date), count: z.optional(is.wholeNumber(0, 1000)) });
+
+const listQuery = is.strict({
+  ...query.shape,
+  search: z.optional(is.text),
+  after: z.optional(is.text),
+  limit: z.optional(is.wholeNumber(1, 1000)),
+});
 
 /** The type of `ledger.windows`. */
 export class Windows {
@@ -62,18 +69,26 @@ export class Windows {
     throw new CronledgerError('NotFound', `no window or group is named ${quote(name)}; ${fix}`);
   }
 
-  /** Resolves to all windows in the order of their names, each with its present or next span. */
-  async list(options: { at?: Date; count?: number } = {}): Promise<WindowStatus[]> {
-    const { at, count = 1 } = is.parse(query, options);
+  /**
+   * Resolves to the windows in the order of their names, each with its present or next span. It
+   * gives all of them, or up to `limit` of those `after` a name that have `search` in theirs.
+   */
+  async list(
+    options: { at?: Date; count?: number; search?: string; after?: string; limit?: number } = {},
+  ): Promise<WindowStatus[]> {
+    const { at, count = 1, search = '', after = '', limit } = is.parse(listQuery, options);
     const { now, calendarsAndWindows } = await readCalendarsAndWindows(this.#store.home, {
       tags: ['windows'],
     });
     return calendarsAndWindows
-      .map((stored) => ({
-        name: pathOfCalendarOrWindow(stored.id)[1],
+      .map((stored) => ({ name: pathOfCalendarOrWindow(stored.id)[1], stored }))
+      .filter(({ name }) => name > after && foldCase(name).includes(foldCase(search)))
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .slice(0, limit)
+      .map(({ name, stored }) => ({
+        name,
         ...windowState([windowOf(stored)], at?.getTime() ?? now, count),
-      }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1));
+      }));
   }
 
   /** Removes it with its jobs, unless a schedule uses it. Resolves to whether it was there. */

@@ -112,7 +112,10 @@ export async function readTick(store: Store, name: string, at?: number): Promise
 }
 
 /** The few fields of a run that a timeline needs. */
-export type RunSummary = Pick<Run, 'id' | 'scheduledAt' | 'state' | 'reason' | 'count' | 'until'>;
+export type RunSummary = Pick<
+  Run,
+  'id' | 'scheduledAt' | 'dueAt' | 'state' | 'reason' | 'count' | 'until'
+>;
 
 /** For each schedule, its latest runs from an instant up to now, oldest first. */
 export function readRunSummaries(
@@ -136,6 +139,7 @@ export function readRunSummaries(
           .map((summary) => ({
             id: summary.id,
             scheduledAt: toIso(summary.at),
+            dueAt: toIso(summary.dueAt ?? summary.at),
             state: summary.state,
             reason: summary.reason ?? null,
             count: summary.count ?? null,

@@ -56,3 +56,4 @@ export * from './tally.js';
 export * from './upgrade.js';
 export * from './upstreams.js';
 export * from './write-check.js';
+export { foldCase } from './name-search.js';

@@ -1,7 +1,7 @@
 import type { Damage } from './damage.js';
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts/lua-list.js';
-import type { Failing, Some } from './scripts/operations.js';
+import type { Failing, RetryingRun, Some } from './scripts/operations.js';
 import type { QueueLoad } from './scripts/queues.js';
 
 export interface PartitionOverview {
@@ -11,6 +11,7 @@ export interface PartitionOverview {
   halted: Some<{ schedule: string; why: string }>;
   stalled: Some<{ schedule: string; until: number }>;
   failing: Some<Failing>;
+  retrying: Some<RetryingRun>;
   queues: QueueLoad[];
   damage: Damage[];
   /** Whether its server is at `maxmemory`. */
@@ -33,6 +34,7 @@ export async function readOverview(
     halted: some(result.halted),
     stalled: some(result.stalled),
     failing: some(result.failing),
+    retrying: some(result.retrying),
     damage: listOf(result.damage),
     full: result.full,
     queues: listOf(result.queues),

@@ -7,11 +7,13 @@ export async function announce(
   id: string,
   about: object,
   leaseMs: number,
+  uptimeMs = 0,
 ): Promise<void> {
   await store.home.call('presence', {
     id,
     about: JSON.stringify(about),
     clock: Date.now(),
+    uptimeMs,
     leaseMs,
   });
 }

@@ -1,7 +1,7 @@
 import type { Anchors, Handover, Position, RunReason, RunState, Schedule } from '#core';
 import type { Partition } from './partition.js';
 import { listOf, type LuaList } from './scripts/lua-list.js';
-import type { EncodedSchedule } from './scripts/schedules.js';
+import type { EncodedSchedule, StagedTick } from './scripts/schedules.js';
 import { decodeRecord } from './stored-json.js';
 import { namesWork } from './template.js';
 
@@ -16,6 +16,8 @@ export interface StoredSchedule extends Position {
   anchors: Anchors;
   next?: number;
   lastSuccess?: number;
+  /** The first few of its ticks that are past but not due yet. */
+  staged?: StagedTick[];
   /** When it was last resumed, or its rule changed. No tick is moved back to before then. */
   notBefore?: number;
   /** The boundary between its rule and the one before, if there was one. */
@@ -44,14 +46,17 @@ export async function decodeSchedules(
 ): Promise<StoredSchedule[]> {
   const sound: StoredSchedule[] = [];
   const damaged: string[] = [];
-  for (const [name, stateText, definitionText, succeeded, stalledUntil] of listOf(list)) {
+  for (const [name, stateText, definitionText, succeeded, ticks, stalledUntil] of listOf(list)) {
     const [state, definition] = [decodeRecord(stateText), decodeRecord(definitionText || '')];
     if (!state || !isState(state) || !definition || !namesWork(definition)) damaged.push(name);
     else {
       // It is stored as text, as Lua cannot tell an empty list from an empty map.
       const handover = decodeRecord(state.handover as string | undefined);
       const lastSuccess = succeeded || undefined;
-      sound.push(Object.assign(state, { name, definition, lastSuccess, stalledUntil, handover }));
+      const staged = ticks ? listOf(ticks) : undefined;
+      sound.push(
+        Object.assign(state, { name, definition, lastSuccess, staged, stalledUntil, handover }),
+      );
     }
   }
   if (damaged.length > 0) await partition.call('set-aside', { names: damaged });

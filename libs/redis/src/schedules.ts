@@ -1,4 +1,15 @@
-import type { Anchors, Handover, NextWake, Plan, Position, Template, Timing } from '#core';
+import {
+  type Anchors,
+  type Handover,
+  hasLabels,
+  type NextWake,
+  type Plan,
+  type PlanStep,
+  type Position,
+  type Template,
+  type Timing,
+} from '#core';
+import { foldCase, foldsFor, labelIn } from './name-search.js';
 import type { Partition, Reply } from './partition.js';
 import {
   encodeCalendarAndWindowChanges,
@@ -41,6 +52,8 @@ export interface Change {
       exceptions?: Position['exceptions'];
       /** The ticks whose exceptions go. */
       withdrawn?: number[];
+      /** What becomes of a tick that is past but not due yet. */
+      restaged?: { step: PlanStep; template: Template };
       startAt: number;
       /** For a start run that is still waiting for `startAt`. */
       startTemplate?: Template;
@@ -75,12 +88,15 @@ export async function scanSchedules(
     ...page
   }: { labels?: Record<string, string>; search?: string; limit: number; after?: string },
 ): Promise<{ now: number; schedules: StoredSchedule[]; last?: string }> {
+  const needlesOf = (pairs: Record<string, string> = {}): string[] =>
+    Object.entries(pairs).map((pair) => pair.map((text) => JSON.stringify(text)).join(':'));
+  const [folded, label] = [search && foldCase(search), labelIn(search)];
   const input = {
     ...page,
-    search: search?.replace(/[A-Z]/g, (letter) => letter.toLowerCase()),
-    needles: Object.entries(labels).map((pair) =>
-      pair.map((text) => JSON.stringify(text)).join(':'),
-    ),
+    search: folded,
+    folds: folded ? foldsFor(folded) : undefined,
+    orNeedle: needlesOf(label)[0],
+    needles: needlesOf(labels),
   };
   const replies = await Promise.all(
     store.partitions.map(async (partition) => {
@@ -97,6 +113,11 @@ export async function scanSchedules(
   const found = replies
     .flatMap(({ schedules }) => schedules)
     .filter(({ name }) => last === undefined || compareBytes(name, last) <= 0)
+    // A needle may have been found in a payload.
+    .filter(
+      ({ name, definition }) =>
+        !label || foldCase(name).includes(folded ?? '') || hasLabels(definition.labels, label),
+    )
     .sort((a, b) => compareBytes(a.name, b.name));
   return { now: replies[0]?.now ?? 0, schedules: found, last };
 }
@@ -150,6 +171,7 @@ export async function changeSchedules(
       cutoverAt: to.definition.cutoverAt,
       uses: to.definition.references && Object.keys(to.definition.references),
       after: to.definition.after,
+      restaged: to.restaged && { ...to.restaged, template: encodeTemplate(to.restaged.template) },
       startTemplate: to.startTemplate && encodeTemplate(to.startTemplate),
       startRun: to.startRun && {
         id: partition.newRunId(),

@@ -34,6 +34,7 @@ export async function askUpstream(store: Store, input: InputOf<'ask-upstream'>):
 export async function readDownstream(
   store: Store,
   names: string[],
+  limit?: number,
 ): Promise<Map<string, string[]>> {
   const lists: string[][] = [];
   for (const batch of batches(names, NAMES_PER_CALL)) {
@@ -41,7 +42,7 @@ export async function readDownstream(
       batch,
       (name) => store.partitionOf(name),
       async (partition, own) =>
-        listOf((await partition.call('read-downstream', { names: own })).result),
+        listOf((await partition.call('read-downstream', { names: own, limit })).result),
     );
     lists.push(...found.map(listOf));
   }

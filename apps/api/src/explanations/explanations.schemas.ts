@@ -3,7 +3,10 @@ import { is } from '#core';
 import { maybeText, text, time } from '../common/schemas.js';
 import { run } from '../runs/runs.schemas.js';
 
-export const explainQuery = is.strict({ time: z.optional(is.text) });
+export const zoneQuery = is.strict({ timeZone: z.optional(is.text) });
+export type ZoneQuery = z.output<typeof zoneQuery>;
+
+export const explainQuery = is.strict({ time: z.optional(is.text), ...zoneQuery.shape });
 export type ExplainQuery = z.output<typeof explainQuery>;
 
 export const explanation = z.object({

@@ -22,6 +22,7 @@ export type TimelineQuery = z.output<typeof timelineQuery>;
 const runSummary = run.pick({
   id: true,
   scheduledAt: true,
+  dueAt: true,
   state: true,
   reason: true,
   count: true,
@@ -30,11 +31,17 @@ const runSummary = run.pick({
 
 export const timelineRow = schedule.extend({ past: z.array(runSummary), coming: z.array(time) });
 
+export const graph = z.object({
+  schedules: z.array(schedule.extend({ latest: z.nullable(runSummary) })),
+  partial: z.boolean(),
+});
+
 export const finding = z.object({
   check: text,
   level: z.enum(['ok', 'warning', 'problem']),
   message: text,
   fix: maybeText,
+  subjects: z.optional(z.array(z.object({ kind: text, name: text }))),
 });
 
 export const overview = z.object({
@@ -52,6 +59,16 @@ export const overview = z.object({
       count: z.int(),
       run: text,
       reason: text,
+    }),
+  ),
+  retrying: some(
+    z.object({
+      schedule: maybeText,
+      job: maybeText,
+      run: text,
+      attempts: z.int(),
+      cause: maybeText,
+      error: maybeText,
     }),
   ),
   damage: some(z.object({ message: text, at: time })),

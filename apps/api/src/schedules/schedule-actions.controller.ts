@@ -20,6 +20,7 @@ import { backfilled, backfillSelection, moves, selection } from './schedules.sch
 const PAUSE = { summary: 'Skip ticks until resumed', result: moves };
 const RESUME = { summary: 'End a pause', result: moves };
 const SKIP = { summary: 'Skip one future tick', result: moves };
+const UNSKIP = { summary: 'Undo the skip of a future tick', result: moves };
 const POSTPONE = { summary: 'Run one future tick later', result: moves };
 const BACKFILL = { summary: 'Run past ticks that have no success', result: backfilled };
 
@@ -96,6 +97,24 @@ export class ScheduleActionsController {
     @Body(new ZodPipe(skipOptions)) options: z.output<typeof skipOptions>,
   ): Promise<Moved[]> {
     return this.ledger.schedules.skip(name, options);
+  }
+
+  @Post('unskip')
+  @Operation(forMany(UNSKIP))
+  unskipSchedules(
+    @Body(new ZodPipe(skipOptions)) options: z.output<typeof skipOptions>,
+    @Selected() which: Selection,
+  ): Promise<Moved[]> {
+    return this.ledger.schedules.unskip(which, options);
+  }
+
+  @Post('*name/unskip')
+  @Operation(UNSKIP)
+  unskipSchedule(
+    @Param('name') name: string,
+    @Body(new ZodPipe(skipOptions)) options: z.output<typeof skipOptions>,
+  ): Promise<Moved[]> {
+    return this.ledger.schedules.unskip(name, options);
   }
 
   @Post('postpone')

@@ -44,6 +44,8 @@ export const schedule = z.object({
   createdAt: time,
   updatedAt: time,
   next: maybeTime,
+  nextDueAt: maybeTime,
+  nextDueTick: maybeTime,
   lastSuccessfulScheduledAt: maybeTime,
   halted: maybeText,
   stalledUntil: maybeTime,

@@ -14,11 +14,11 @@ export class WindowsController {
   @Get()
   @Operation({ summary: 'List windows by name', result: z.array(schemas.window) })
   listWindows(
-    @Query(new ZodPipe(schemas.listQuery)) { at, count }: schemas.ListQuery,
+    @Query(new ZodPipe(schemas.listQuery)) { at, ...rest }: schemas.ListQuery,
   ): Promise<WindowStatus[]> {
     return this.ledger.windows.list({
       at: at ? new Date(readTime('at', at, loadZone('UTC'))) : undefined,
-      count,
+      ...rest,
     });
   }
 

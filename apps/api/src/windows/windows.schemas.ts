@@ -8,6 +8,9 @@ const { format, pattern } = z.toJSONSchema(z.iso.datetime());
 export const listQuery = is.strict({
   at: z.optional(is.text.meta({ format, pattern })),
   count: z.optional(is.wholeNumber(0, 200)),
+  search: z.optional(is.text),
+  after: z.optional(is.text),
+  limit: z.optional(is.wholeNumber(1, 1000)),
 });
 export type ListQuery = z.output<typeof listQuery>;
 

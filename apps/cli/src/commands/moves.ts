@@ -63,6 +63,16 @@ export function skipCommand(): Command {
     .option('--tick <time>', TICK);
 }
 
+export function unskipCommand(): Command {
+  return moveCommand(
+    'unskip',
+    ({ schedules }, which, { tick }) => schedules.unskip(which, { tick }),
+    ({ schedule, tick }) => `will run  ${schedule}  ${showUtc(tick)}`,
+  )
+    .description('undo the skip of a future tick')
+    .option('--tick <time>', TICK.replace('the next', 'the first that is skipped'));
+}
+
 export function postponeCommand(): Command {
   return moveCommand(
     'postpone',

@@ -42,7 +42,7 @@ function when({ cron, every, at, edge, timeZone, oneOff }: Schedule): string {
 }
 
 function next(status: ScheduleStatus): Cell {
-  const { halted, stalledUntil, definition, oneOff, pause, next: tick } = status;
+  const { halted, stalledUntil, definition, oneOff, pause, nextDueAt, nextDueTick } = status;
   if (oneOff) return { text: oneOff.state ?? 'unfinished', colour: 'dim' };
   if (halted !== null) return { text: `halted: ${halted}`, colour: 'red' };
   if (stalledUntil) return { text: `stalled until ${showUtc(stalledUntil)}`, colour: 'red' };
@@ -51,5 +51,7 @@ function next(status: ScheduleStatus): Cell {
     const text = `paused${pause.until ? ` until ${showUtc(pause.until)}` : ''}${pause.note ? `: ${clip(pause.note, 40)}` : ''}`;
     return { text, colour: 'yellow' };
   }
-  return showUtc(tick) || { text: 'none', colour: 'dim' };
+  if (nextDueAt === null) return { text: 'none', colour: 'dim' };
+  const [due, tick] = [showUtc(nextDueAt), showUtc(nextDueTick ?? nextDueAt)];
+  return due === tick ? due : `${due} (tick ${tick})`;
 }

@@ -39,7 +39,7 @@ export interface NextWake {
 }
 
 /** A tick that becomes a run. */
-interface RunStep {
+export interface RunStep {
   at: number;
   dueAt?: number;
   /** Catch-up neither counts nor supersedes this run. */

@@ -31,6 +31,8 @@ export interface ExplainContext extends Waiting {
   tick: number;
   /** The sentences about its upstreams. */
   upstreams: string[];
+  /** The run that it waits for, if that is why it waits. */
+  blocker: Run | null | undefined;
   /** Those about its steps and its parent. */
   steps: string[];
 }
@@ -44,6 +46,8 @@ const OVER_BY_NOW: Run['reason'][] = [
   'WaitingForMessage',
   'WaitingForChildren',
 ];
+
+const NOT_FAILURES: Attempt['cause'][] = ['Shutdown', 'Suspended', 'RetryAfter'];
 
 const FAILURES: Record<FailReason, string> = {
   DeadlineExceeded: 'it ran out of its activeDeadlineSeconds',
@@ -105,14 +109,15 @@ export function describeAttempts({ attempts, attemptHistory }: Run): string[] {
 
 function describeShift(
   { scheduledAt, dueAt }: Run,
-  { formatter, jitterMs }: ExplainContext,
+  { formatter, jitterMs, now }: ExplainContext,
   postponed: StoredEdit | undefined,
 ): string {
+  const isDue = Date.parse(dueAt) <= now;
   if (postponed)
-    return `It was due at ${formatter.time(dueAt)}, having been ${formatter.attribution(postponed)}.`;
+    return `It ${isDue ? 'was' : 'is'} due at ${formatter.time(dueAt)}, having been ${formatter.attribution(postponed)}.`;
   const shift = Date.parse(dueAt) - Date.parse(scheduledAt);
   return shift > 0 && shift <= jitterMs
-    ? `Jitter delayed it by ${describeSpan(shift)}.`
+    ? `Jitter ${isDue ? 'delayed' : 'delays'} it by ${describeSpan(shift)}.`
     : `Its due time was moved to ${formatter.time(dueAt)}.`;
 }
 
@@ -215,10 +220,7 @@ function describeWait(run: Run, context: ExplainContext): string[] {
     return [waiting('for an upstream to succeed, and has no slot')];
   if (reason === 'AlreadyActive') {
     const others = blockers.join(', ');
-    return [
-      waiting(`for ${others || 'an earlier run'} to end`),
-      'If that run has hung, cancel it, and give the work a deadline.',
-    ];
+    return [waiting(`for ${others || 'an earlier run'} to end`), describeBlocker(context.blocker)];
   }
   if (reason)
     return [
@@ -236,6 +238,14 @@ function describeWait(run: Run, context: ExplainContext): string[] {
     ),
     since,
   ];
+}
+
+function describeBlocker(blocker: Run | null | undefined): string {
+  const last = blocker?.attemptHistory.findLast(({ finishedAt }) => finishedAt !== null);
+  if (!last?.cause || NOT_FAILURES.includes(last.cause))
+    return 'If that run has hung, cancel it, and give the work a deadline.';
+  const error = last.error ? `: ${describeError(last.error)}` : '';
+  return `That run is being retried, as its attempt ${last.attempt} ended with ${last.cause}${error}.`;
 }
 
 function describeNextAttempt({

@@ -18,8 +18,8 @@ export interface Edit {
 }
 
 /** The latest 100, newest first. */
-export async function editsOf(store: Store, name: string): Promise<Edit[]> {
-  const { edits, stored, spans, formatter } = await readHistory(store, name);
+export async function editsOf(store: Store, name: string, timeZone?: string): Promise<Edit[]> {
+  const { edits, stored, spans, formatter } = await readHistory(store, name, timeZone);
   if (!stored && edits.length === 0) throw await noSuchSchedule(store, name);
   // A first creation has no entry; the oldest definition on record has its time.
   const first = spans[0]?.version.createdAt;

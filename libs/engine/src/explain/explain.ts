@@ -38,7 +38,7 @@ export interface Explanation {
   schedule: string | null;
   /** The instant that is explained. */
   at: string;
-  /** The same instant in the schedule's zone. */
+  /** The same instant in the schedule's zone, or in the `timeZone` that was asked for. */
   local: string;
   /** The state of its run, or why it has none. */
   verdict: RunState | Absence;
@@ -59,8 +59,9 @@ export async function explain(
   store: Store,
   name: string,
   time: Time | undefined,
+  timeZone?: string,
 ): Promise<Explanation> {
-  const history = await readHistory(store, name);
+  const history = await readHistory(store, name, timeZone);
   if (
     history.spans.length === 0 &&
     history.edits.length === 0 &&
@@ -75,7 +76,7 @@ export async function explain(
       limit: 1,
       matches: ({ id, state }) => state !== 'scheduled' || !isTickId(id),
     });
-    if (run) return explainRun(store, run);
+    if (run) return explainRun(store, run, timeZone);
     at = ruleAt(history, history.now)?.next(history.now)?.at ?? floorToSecond(history.now);
   }
 
@@ -106,7 +107,7 @@ export async function explain(
   };
 }
 
-export async function explainRun(store: Store, run: Run): Promise<Explanation> {
+export async function explainRun(store: Store, run: Run, timeZone?: string): Promise<Explanation> {
   const { schedule, scheduledAt, state } = run;
   const at = Date.parse(scheduledAt);
   const history =
@@ -115,9 +116,9 @@ export async function explainRun(store: Store, run: Run): Promise<Explanation> {
           now: (await readSchedules(store.home, [])).now,
           edits: [],
           stored: undefined,
-          formatter: new Formatter(),
+          formatter: new Formatter('UTC', timeZone),
         }
-      : await readHistory(store, schedule);
+      : await readHistory(store, schedule, timeZone);
   const sentences = await sentencesFor(store, run, at, history);
   const again: string[] = [];
   if (run.retriedBy !== null) {
@@ -179,12 +180,14 @@ async function sentencesFor(
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
   const waiting =
     run.state === 'waiting' ? await readWait(store, run.id) : { blockers: [], waits: [] };
+  const [blocker] = run.reason === 'AlreadyActive' ? waiting.blockers : [];
   return describeRun(run, {
     now,
     formatter,
     edits,
     ...waiting,
     tick,
+    blocker: blocker === undefined ? undefined : await readRun(store, blocker),
     upstreams: await describeUpstreams(store, run, formatter),
     steps: await describeSteps(store, run),
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,

@@ -1,22 +1,29 @@
 import { DateTime } from 'luxon';
-import { collect, loadZone, plural, quote } from '#core';
+import { z } from 'zod';
+import { collect, is, loadZone, plural, quote, within } from '#core';
 import type { StoredEdit } from '#redis';
 
-/** Writes times as the schedule's owner thinks of them. */
+export const explainOptions = is.strict({ timeZone: z.optional(is.text) });
+
+/** Writes times as the schedule's owner thinks of them, unless the reader asks for another zone. */
 export class Formatter {
   readonly zone: string;
+  /** The zone that the reader asked for, if any. */
+  readonly asked: string | undefined;
 
   /** UTC stands in for a zone that this host cannot load. */
-  constructor(zone = 'UTC') {
+  constructor(zone = 'UTC', asked?: string) {
     this.zone = collect([], [], () => loadZone(zone).name) ?? 'UTC';
+    this.asked = asked === undefined ? undefined : within(['timeZone'], () => loadZone(asked).name);
   }
 
   time(at: number | string | null): string {
+    const zone = this.asked ?? this.zone;
     const local = DateTime.fromMillis(new Date(at ?? 0).getTime(), {
-      zone: this.zone,
+      zone,
       locale: 'en',
     });
-    return `${local.toFormat('ccc yyyy-MM-dd HH:mm:ss')} ${this.zone === 'UTC' ? 'UTC' : local.toFormat('ZZ')}`;
+    return `${local.toFormat('ccc yyyy-MM-dd HH:mm:ss')} ${zone === 'UTC' ? 'UTC' : local.toFormat('ZZ')}`;
   }
 
   /** As in "paused by ops@host at …". */
@@ -34,6 +41,7 @@ export class Formatter {
       paused: () => `Paused${until ? ` until ${this.time(until)}` : ''}${note ? `: ${note}` : ''}`,
       resumed: () => 'Resumed',
       skipped: () => `Skipped the tick of ${this.time(tick)}`,
+      unskipped: () => `Undid the skip of the tick of ${this.time(tick)}`,
       postponed: () => `Postponed the tick of ${this.time(tick)} to ${this.time(until ?? 0)}`,
       triggered: () => `Triggered ${run}`,
       cancelled: () => `Cancelled ${run || plural(count, 'run')}`,

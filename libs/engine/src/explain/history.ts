@@ -9,10 +9,14 @@ export interface ScheduleHistory extends SchedulePast {
   formatter: Formatter;
 }
 
-export async function readHistory(store: Store, name: string): Promise<ScheduleHistory> {
+export async function readHistory(
+  store: Store,
+  name: string,
+  shownIn?: string,
+): Promise<ScheduleHistory> {
   const past = await readPast(store, name);
   const spans = ruleSpans(past);
   const latest = spans.at(-1)?.version;
   const zone = latest && readVersion(name, latest)?.rule.zone;
-  return { ...past, spans, formatter: new Formatter(zone?.name) };
+  return { ...past, spans, formatter: new Formatter(zone?.name, shownIn) };
 }

@@ -38,17 +38,18 @@ export function tickUpTo(history: ScheduleHistory, at: number): number | undefin
 
 /**
  * Also reads a time of day as its latest passing, and a date as that day's first tick. Text that names
- * no tick in the present zone is read in the zone of its time.
+ * no tick in the present zone is read in the zone of its time, unless the reader has named a zone.
  */
 export function instantOf(time: Time, history: ScheduleHistory): number {
   if (typeof time !== 'string') return time.getTime();
-  const zone = loadZone(history.formatter.zone);
+  const { asked } = history.formatter;
+  const zone = loadZone(asked ?? history.formatter.zone);
   const text = /^\s*\d\d?:\d\d(:\d\d)?\s*$/.test(time) ? latestPassing(time, history) : time;
   const at = readTime('time', text, zone);
   if (tickAfter(history, at - 1) === at) return at;
   const range = { from: text, to: text };
   const named = rulesInForce(history).flatMap(({ rule, after, until }) => {
-    const { first, last } = boundsIn(rule.zone, range);
+    const { first, last } = boundsIn(asked ? zone : rule.zone, range);
     const kept = rule.kept.filter(({ instead }) => instead >= first && instead <= last);
     const regular = ticksAfter(rule, Math.max(first - 1, after), 1, Math.min(last, until));
     return [...regular, ...kept.flatMap((tick) => (tick.at <= until ? tick.at : []))];
@@ -57,8 +58,9 @@ export function instantOf(time: Time, history: ScheduleHistory): number {
 }
 
 function latestPassing(time: string, { now, formatter }: ScheduleHistory): string {
-  const today = DateTime.fromMillis(now, { zone: formatter.zone });
+  const zone = formatter.asked ?? formatter.zone;
+  const today = DateTime.fromMillis(now, { zone });
   const on = (day: DateTime): string => `${String(day.toISODate())} ${time.trim()}`;
-  const passed = readTime('time', on(today), loadZone(formatter.zone)) <= now;
+  const passed = readTime('time', on(today), loadZone(zone)) <= now;
   return on(passed ? today : today.minus({ days: 1 }));
 }

@@ -14,6 +14,8 @@ export interface Finding {
   message: string;
   /** What to do about it. Null when it is ok. */
   fix: string | null;
+  /** The schedules, queues or workers that it is about, where it is about particular ones. */
+  subjects?: { kind: 'schedule' | 'queue' | 'worker'; name: string }[];
 }
 
 export const ok = (check: string, message: string): Finding => ({
@@ -28,12 +30,21 @@ export const warning = (check: string, message: string, fix: string): Finding =>
   message,
   fix,
 });
-export const problem = (check: string, message: string, fix: string): Finding => ({
+export const problem = (
+  check: string,
+  message: string,
+  fix: string,
+  subjects?: Finding['subjects'],
+): Finding => ({
   check,
   level: 'problem',
   message,
   fix,
+  ...(subjects && { subjects }),
 });
+
+const schedulesIn = ({ first }: Some<{ schedule: string }>): Finding['subjects'] =>
+  first.map(({ schedule }) => ({ kind: 'schedule', name: schedule }));
 
 const NAMED = 3;
 
@@ -81,12 +92,14 @@ export function diagnose(state: Overview): Finding[] {
           : full
             ? 'make room in Redis; catchUp then decides which ticks run'
             : "read the producers' logs; they are stuck or cannot keep up",
+        schedulesIn(overdue),
       ),
     halted.count > 0 &&
       problem(
         'overdue',
         `${plural(halted.count, 'schedule')} halted: ${nameSome(halted)}, for ${halted.first[0]?.why ?? ''}`,
         "upgrade the producer's Node, or apply the schedule with another zone",
+        schedulesIn(halted),
       ),
     stalled.count > 0 && stallOf(stalled),
     ...queues.flatMap(diagnoseQueue),
@@ -94,7 +107,9 @@ export function diagnose(state: Overview): Finding[] {
       (one) =>
         one.role === 'worker' &&
         !!one.overrunning?.count &&
-        problem('deadlines', `on ${one.id}, ${describeOverrunning(one.overrunning)}`, OVERRUN_FIX),
+        problem('deadlines', `on ${one.id}, ${describeOverrunning(one.overrunning)}`, OVERRUN_FIX, [
+          { kind: 'worker', name: one.id },
+        ]),
     ),
   ].filter((finding) => finding !== false);
 }
@@ -105,6 +120,7 @@ export function stallOf(stalled: Overview['stalled']): Finding {
     'overdue',
     `${plural(stalled.count, 'schedule')} stalled until ${until}: ${nameSome(stalled)}; Redis's clock was ahead and has been set back, so the ticks up to then have had their outcomes`,
     'make sure that its clock is right, then run "cronledger doctor --repair"',
+    schedulesIn(stalled),
   );
 }
 
@@ -112,13 +128,16 @@ function diagnoseQueue({ name, waiting, held, workers, paused, unserved }: Queue
   if (waiting === 0) return [];
   const runs = (count: number): string =>
     `${plural(count, 'run')} waiting on the queue ${quote(name)}`;
-  if (paused) return [problem('queues', `${runs(waiting)}, which is paused`, resumeQueue(name))];
+  const subjects = [{ kind: 'queue' as const, name }];
+  if (paused)
+    return [problem('queues', `${runs(waiting)}, which is paused`, resumeQueue(name), subjects)];
   if (workers === 0 && waiting > held)
     return [
       problem(
         'handlers',
         `${runs(waiting - held)}, which no live worker takes`,
         `start a worker with --queue ${quote(name)}`,
+        subjects,
       ),
     ];
   return unserved.map(({ needs, reason, count }) =>
@@ -126,6 +145,7 @@ function diagnoseQueue({ name, waiting, held, workers, paused, unserved }: Queue
       'handlers',
       `${plural(count, 'run')} waiting, as ${describeMissingCapability(reason, needs, name)}`,
       remedyFor(reason, needs),
+      subjects,
     ),
   );
 }

@@ -7,6 +7,7 @@ import {
   type Store,
   timeOrNull,
 } from '#redis';
+import { firstLinesOf } from '../executors/thrown.js';
 import { listProcesses, type ProcessStatus } from './presence.js';
 import { type QueueStatus, toQueueStatuses } from './queue-status.js';
 
@@ -22,7 +23,7 @@ export interface Overview {
   halted: Some<{ schedule: string; why: string }>;
   /** The schedules whose ticks up to `until` got their outcomes while Redis's clock was ahead. */
   stalled: Some<{ schedule: string; until: string }>;
-  /** The schedules and jobs that have failed and not succeeded since. */
+  /** The jobs that have failed and not succeeded since, and the schedules with no success of the failed tick or a later one. */
   failing: Some<{
     schedule: string | null;
     job: string | null;
@@ -30,6 +31,15 @@ export interface Overview {
     count: number;
     run: string;
     reason: RunReason;
+  }>;
+  /** The unfinished runs whose latest attempt failed, those of schedules first. */
+  retrying: Some<{
+    schedule: string | null;
+    job: string | null;
+    run: string;
+    attempts: number;
+    cause: string | null;
+    error: string | null;
   }>;
   /** What processes have found wrong with the stored data, since the last repair. */
   damage: Some<{ message: string; at: string }>;
@@ -90,6 +100,17 @@ export async function overview(store: Store): Promise<Overview> {
         count,
         run,
         reason,
+      }),
+    ),
+    retrying: all(
+      (part) => part.retrying,
+      ({ schedule = null, job = null, run, attempts, cause = null, error }) => ({
+        schedule,
+        job,
+        run,
+        attempts,
+        cause,
+        error: error === undefined ? null : (firstLinesOf(error)[0] ?? null),
       }),
     ),
     damage: all(

@@ -64,8 +64,10 @@ export class Presence {
       node: process.versions.node,
       zoneData: process.versions.tz ?? 'unknown',
     };
+    const started = performance.now();
     this.#loop = new Loop('list of processes', store.logger, async () => {
-      await announce(store, id, { ...describe(), ...build }, LEASE_MS);
+      const uptimeMs = Math.round(performance.now() - started);
+      await announce(store, id, { ...describe(), ...build }, LEASE_MS, uptimeMs);
       return BEAT_MS;
     });
   }

@@ -31,6 +31,7 @@ import {
 } from '#redis';
 import type { Caller } from '../caller.js';
 import { explainRun, type Explanation } from '../explain/explain.js';
+import { explainOptions } from '../explain/formatter.js';
 import { withRelay } from '../relay.js';
 import { type BulkOptions, signalOption } from './bulk.js';
 import { cancelAll, type CancelReport } from './cancel-all.js';
@@ -171,8 +172,9 @@ export class Runs {
   }
 
   /** Says what became of a run, or what it waits for. */
-  async explain(id: string): Promise<Explanation> {
-    return explainRun(this.#store, await this.require(id));
+  async explain(id: string, options: { timeZone?: string } = {}): Promise<Explanation> {
+    const { timeZone } = is.parse(explainOptions, options);
+    return explainRun(this.#store, await this.require(id), timeZone);
   }
 
   /** Ends a run as `cancelled`. A running attempt is told to stop within a second. */

@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   heldThrough,
   nextWake,
-  type Position,
   Rule,
   runTemplate,
   type Schedule,
@@ -34,7 +33,7 @@ const RULE_FIELDS = [
 
 type Overrides = Pick<
   NonNullable<Change['to']>,
-  'pause' | 'exceptions' | 'withdrawn' | 'handover' | 'ruleKnownAfter'
+  'pause' | 'exceptions' | 'withdrawn' | 'restaged' | 'handover' | 'ruleKnownAfter'
 >;
 
 /** The change that makes the store match a declaration, or nothing if it already does. */
@@ -77,7 +76,7 @@ export function changeTo(
 /** An operator's move is an edit that keeps the definition, so it too acts only from now on. */
 export function operatorChange(
   stored: StoredSchedule,
-  move: Pick<Position, 'pause' | 'exceptions'>,
+  move: Pick<Overrides, 'pause' | 'exceptions' | 'withdrawn' | 'restaged'>,
   now: number,
   entry: EditEntry,
 ): Change {

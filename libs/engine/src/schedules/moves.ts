@@ -6,17 +6,21 @@ import {
   invalid,
   quote,
   readTime,
+  type RunStep,
+  scheduleTemplate,
   stretchBetween,
   type TickSource,
   type Time,
+  type Timetable,
   toIso,
   type Zone,
 } from '#core';
-import type { Change, StoredSchedule } from '#redis';
+import type { Change, EditEntry, StoredSchedule } from '#redis';
 import { operatorChange } from './changes.js';
+import { movesOf, passedTicks, type PendingTick } from './due-runs.js';
 import { timetableOf } from './rule.js';
 
-/** What `pause`, `resume`, `skip` or `postpone` did to one schedule. */
+/** What `pause`, `resume`, `skip`, `unskip` or `postpone` did to one schedule. */
 export interface Moved {
   /** The schedule's name. */
   schedule: string;
@@ -82,40 +86,95 @@ export function postponing(
   });
 }
 
-function excepting(given: Time | undefined, decide: (due: number, zone: Zone) => Exception): Move {
+export function unskipping(given: Time | undefined): Move {
   return (stored, now) => {
     const timetable = timetableOf(stored);
-    const { zone } = timetable.rule;
-    const settled = (at: number): boolean => 'settled' in (stored.exceptions?.[at] ?? {});
-    let at = given === undefined ? timetable.next(now)?.at : readTime('tick', given, zone);
-    while (given === undefined && at !== undefined && settled(at)) at = timetable.next(at)?.at;
+    const skipped = movesOf(stored, now).flatMap(({ at, dueAt }) => (dueAt ? [] : at));
+    const at = given === undefined ? skipped[0] : readTime('tick', given, timetable.rule.zone);
     if (at === undefined) return undefined;
-
-    checkTick(stored.name, timetable, at, now);
-    if (settled(at))
+    if (!skipped.includes(at))
       throw new CronledgerError(
         'WrongState',
-        `the tick at ${toIso(at)} has already started or ended`,
+        `${quote(stored.name)} has no skip to undo at ${toIso(at)}` +
+          (at <= now ? '; a backfill runs a tick that has been skipped' : ''),
       );
-    const exception = decide(timetable.dueAt(at) ?? at, zone);
-    const until = 'dueAt' in exception ? toIso(exception.dueAt) : null;
+    const entry = { action: 'unskipped', tick: at } as const;
+    const passed = stored.staged?.find((tick) => tick.at === at);
+    const wasPostponed = passed?.dueAt !== timetable.dueAt(at) || undefined;
     return {
-      change: operatorChange(
-        stored,
-        { exceptions: { [at]: exception } },
-        now,
-        'dueAt' in exception
-          ? { action: 'postponed', tick: at, until: exception.dueAt }
-          : { action: 'skipped', tick: at },
-      ),
-      moved: { schedule: stored.name, tick: toIso(at), until },
+      change: passed
+        ? restaging(stored, passed, { exemptFromCatchUp: wasPostponed }, now, entry)
+        : { ...operatorChange(stored, { withdrawn: [at] }, now, entry), validUntil: at },
+      moved: { schedule: stored.name, tick: toIso(at), until: null },
     };
   };
 }
 
+function excepting(given: Time | undefined, decide: (due: number, zone: Zone) => Exception): Move {
+  return (stored, now) => {
+    const timetable = timetableOf(stored);
+    const { zone } = timetable.rule;
+    const pending = passedTicks(stored, timetable, now);
+    const at =
+      given === undefined
+        ? nextTick(stored, timetable, pending[0], now)
+        : readTime('tick', given, zone);
+    if (at === undefined) return undefined;
+
+    const passed = pending.find((tick) => tick.at === at);
+    if (!passed) checkTick(stored.name, timetable, at, now);
+    if (isSettled(stored, at))
+      throw new CronledgerError(
+        'WrongState',
+        `the tick at ${toIso(at)} has already started or ended`,
+      );
+    const exception = decide(passed?.dueAt ?? timetable.dueAt(at) ?? at, zone);
+    const until = 'dueAt' in exception ? exception.dueAt : undefined;
+    const entry = { action: until ? 'postponed' : 'skipped', tick: at, until } as const;
+    const step = until ? { dueAt: until } : ({ pendingSkip: 'SkippedByOperator' } as const);
+    return {
+      change: passed
+        ? restaging(stored, passed, { ...step, exemptFromCatchUp: true }, now, entry)
+        : operatorChange(stored, { exceptions: { [at]: exception } }, now, entry),
+      moved: { schedule: stored.name, tick: toIso(at), until: until ? toIso(until) : null },
+    };
+  };
+}
+
+function isSettled({ exceptions }: StoredSchedule, at: number): boolean {
+  return 'settled' in (exceptions?.[at] ?? {});
+}
+
+/** The next tick to come, unless one whose time has passed is due before it. */
+function nextTick(
+  stored: StoredSchedule,
+  timetable: Timetable,
+  passed: PendingTick | undefined,
+  now: number,
+): number | undefined {
+  let at = timetable.next(now)?.at;
+  while (at !== undefined && isSettled(stored, at)) at = timetable.next(at)?.at;
+  const dueAt = at === undefined ? Infinity : (timetable.dueAt(at) ?? at);
+  return passed && passed.dueAt <= dueAt ? passed.at : at;
+}
+
+/** A tick whose time has passed is a run by now, so it is the run that changes, until it is due. */
+function restaging(
+  stored: StoredSchedule,
+  { at, dueAt }: PendingTick,
+  step: Partial<RunStep>,
+  now: number,
+  entry: EditEntry,
+): Change {
+  const restaged = { step: { at, dueAt, ...step }, template: scheduleTemplate(stored.definition) };
+  return { ...operatorChange(stored, { restaged }, now, entry), validUntil: dueAt };
+}
+
 function checkTick(name: string, ticks: TickSource, at: number, now: number): void {
   if (at <= now)
-    throw invalid(`${toIso(at)} has passed; only a future tick can be moved`, ['tick']);
+    throw invalid(`${toIso(at)} has passed; only a tick that is not due yet can be moved`, [
+      'tick',
+    ]);
   const following = ticks.next(at - 1)?.at;
   if (following === at) return;
   const earlier = stretchBetween(ticks, Math.max(now, at - 31 * DAY), at)?.through;

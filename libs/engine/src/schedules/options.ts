@@ -30,7 +30,7 @@ export interface ApplyOptions extends Omit<ApplyMode, 'startAt'> {
 export interface ScheduleQuery {
   /** Only schedules with all of these labels. */
   labels?: Record<string, string>;
-  /** Only those with this in their name. ASCII letters match in either case. */
+  /** Only those with this in their name, in any letter case. Text such as `team=ops` also finds that label. */
   search?: string;
   /** The size of the page. 100 by default. */
   limit?: number;

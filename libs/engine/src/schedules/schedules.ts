@@ -13,14 +13,24 @@ import { readSchedule, type Store, triggerRun } from '#redis';
 import type { Caller } from '../caller.js';
 import { type Edit, editsOf } from '../explain/edits.js';
 import { explain, type Explanation } from '../explain/explain.js';
+import { explainOptions } from '../explain/formatter.js';
 import type { Typed } from '../typing.js';
+import { connectedSchedules, type ScheduleGraph } from '../upstreams/connected.js';
 import { apply } from './apply.js';
 import { backfill, type BackfillOptions, type BackfillTick } from './backfill.js';
 import { commit, type Decide } from './commit.js';
 import { checkDefinitions } from './definitions.js';
 import { find, noSuchSchedule, requireSchedule, scanPages, select } from './find.js';
 import type { AppliedSchedules } from './applied-schedules.js';
-import { type Move, type Moved, pausing, postponing, resuming, skipping } from './moves.js';
+import {
+  type Move,
+  type Moved,
+  pausing,
+  postponing,
+  resuming,
+  skipping,
+  unskipping,
+} from './moves.js';
 import {
   applyOptions,
   type ApplyOptions,
@@ -160,14 +170,33 @@ export class Schedules {
     return timeline(this.#store, query);
   }
 
-  /** Says why a schedule did or did not run at a time; by default, at its latest tick. */
-  async explain(name: string, time?: Time): Promise<Explanation> {
-    return explain(this.#store, is.parse(is.name, name), is.parse(is.time.optional(), time));
+  /** Resolves to a schedule and those that `after` links it with, each with its latest run. */
+  async graph(name: string): Promise<ScheduleGraph> {
+    return connectedSchedules(this.#store, is.parse(is.name, name));
+  }
+
+  /**
+   * Says why a schedule did or did not run at a time; by default, at its latest tick. Times are
+   * read and written in `timeZone`, or else in the schedule's zone.
+   */
+  async explain(
+    name: string,
+    time?: Time,
+    options: { timeZone?: string } = {},
+  ): Promise<Explanation> {
+    const { timeZone } = is.parse(explainOptions, options);
+    return explain(
+      this.#store,
+      is.parse(is.name, name),
+      is.parse(is.time.optional(), time),
+      timeZone,
+    );
   }
 
   /** The latest 100 edits and operators' actions, newest first. */
-  async edits(name: string): Promise<Edit[]> {
-    return editsOf(this.#store, is.parse(is.name, name));
+  async edits(name: string, options: { timeZone?: string } = {}): Promise<Edit[]> {
+    const { timeZone } = is.parse(explainOptions, options);
+    return editsOf(this.#store, is.parse(is.name, name), timeZone);
   }
 
   /** Makes an extra run now, even of a suspended schedule. Its `concurrencyPolicy` applies. */
@@ -200,9 +229,14 @@ export class Schedules {
     return this.#move(which, resuming, 'lets work run');
   }
 
-  /** Skips one future tick: the one given, or else the next. */
+  /** Skips one tick that is not due yet: the one given, or else the next. */
   async skip(which: Selection, options: { tick?: Time } = {}): Promise<Moved[]> {
     return this.#move(which, skipping(is.parse(skipOptions, options).tick));
+  }
+
+  /** Undoes the skip of a tick that is still to come: the one given, or else the first. */
+  async unskip(which: Selection, options: { tick?: Time } = {}): Promise<Moved[]> {
+    return this.#move(which, unskipping(is.parse(skipOptions, options).tick), 'lets work run');
   }
 
   /**

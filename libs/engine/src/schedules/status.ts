@@ -7,6 +7,7 @@ import {
   toIso,
 } from '#core';
 import { type StoredSchedule, timeOrNull } from '#redis';
+import { dueRuns, movesOf } from './due-runs.js';
 import { ifReadable, timetableOf } from './rule.js';
 
 /** A schedule's definition and present state. */
@@ -25,8 +26,15 @@ export interface ScheduleStatus {
   createdAt: string;
   /** When it was last edited. */
   updatedAt: string;
-  /** The next tick that would run. */
+  /** The next tick that would run, by its nominal time. */
   next: string | null;
+  /**
+   * When its next run will really be due, counting jitter, moves, postponements and a tick that is
+   * past but not yet due.
+   */
+  nextDueAt: string | null;
+  /** The nominal time of the tick that is due at `nextDueAt`. Null if that is a start run. */
+  nextDueTick: string | null;
   /** The latest `scheduledAt` of its successful runs. */
   lastSuccessfulScheduledAt: string | null;
   /** Why the producer cannot work on it, such as a zone that it cannot load. */
@@ -45,9 +53,14 @@ export interface ScheduleStatus {
 }
 
 export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
-  const { name, owner, halted, oneOff, pause, exceptions = {} } = stored;
+  const { name, owner, halted, oneOff, pause, startRunAt = 0 } = stored;
   const { references: _, ...definition } = stored.definition;
   const paused = pause && heldThrough({}, stored) >= now;
+  const [tick] = dueRuns(stored, now, { count: 1 });
+  const startsFirst =
+    startRunAt > Math.max(now, heldThrough(definition, stored)) &&
+    startRunAt < (tick?.dueAt ?? Infinity) &&
+    !oneOff?.state;
   return {
     name,
     owner,
@@ -57,19 +70,18 @@ export function statusOf(stored: StoredSchedule, now: number): ScheduleStatus {
     createdAt: toIso(stored.createdAt),
     updatedAt: toIso(stored.updatedAt),
     next: timeOrNull(nextToRun(stored, now)),
+    nextDueAt: timeOrNull(startsFirst ? startRunAt : tick?.dueAt),
+    nextDueTick: timeOrNull(startsFirst ? undefined : tick?.at),
     lastSuccessfulScheduledAt: timeOrNull(stored.lastSuccess),
     halted: halted ?? null,
     stalledUntil: timeOrNull(stored.stalledUntil),
     pause: paused
       ? { since: toIso(pause.since), until: timeOrNull(pause.until), note: pause.note ?? null }
       : null,
-    moves: Object.entries(exceptions)
-      .filter(([at, exception]) => Number(at) > now && !('settled' in exception))
-      .map(([at, exception]) => ({
-        tick: toIso(Number(at)),
-        dueAt: 'dueAt' in exception ? toIso(exception.dueAt) : null,
-      }))
-      .sort((a, b) => a.tick.localeCompare(b.tick)),
+    moves: movesOf(stored, now).map(({ at, dueAt }) => ({
+      tick: toIso(at),
+      dueAt: timeOrNull(dueAt),
+    })),
     oneOff: definition.oneOff && oneOff ? { state: null, reason: null, ...oneOff } : null,
   };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { is, toIso } from '#core';
-import { type RunSummary, readRunSummaries, type Store, type StoredSchedule } from '#redis';
-import { upcomingRuns } from './upcoming.js';
+import { type RunSummary, readRunSummaries, type Store } from '#redis';
+import { dueRuns } from './due-runs.js';
 import { scanPages } from './find.js';
 import { type ScheduleQuery, scheduleQuery } from './options.js';
 import { type ScheduleStatus, statusOf } from './status.js';
@@ -51,16 +51,12 @@ export async function* timeline(
     yield* schedules.map((stored, index) => ({
       ...statusOf(stored, now),
       past: history[index] ?? [],
-      coming: upcomingUpTo(stored, now, now + ahead, marks),
+      coming:
+        ahead > 0
+          ? dueRuns(stored, now, { count: marks, until: now + ahead }).map(({ dueAt }) =>
+              toIso(dueAt),
+            )
+          : [],
     }));
   }
-}
-
-function upcomingUpTo(stored: StoredSchedule, now: number, until: number, count: number): string[] {
-  const { runs } = upcomingRuns(until > now ? stored : undefined, now, until, count);
-  return runs
-    .map(({ dueAt }) => dueAt)
-    .filter((dueAt) => dueAt > now)
-    .sort((a, b) => a - b)
-    .map(toIso);
 }

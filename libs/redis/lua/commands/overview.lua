@@ -8,6 +8,7 @@ local loadOf = require('lifecycle.queue-load')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local Incidents = require('model.incidents')
 local Queues = require('model.queues')
+local Retrying = require('model.retrying')
 local Schedule = require('model.schedule')
 local Stalls = require('model.stalls')
 local Call = require('storage.call')
@@ -60,6 +61,7 @@ return Script.run(function(input)
     halted = { count = SortedSet.count(Schedule.HALTED), first = halted },
     stalled = Stalls.longest(input.limit),
     failing = Incidents.latest(input.limit),
+    retrying = Retrying.some(input.limit),
     queues = describeQueues(),
     damage = Damage.notes(),
     full = Writes.isFull(),

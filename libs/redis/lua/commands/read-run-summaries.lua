@@ -1,7 +1,7 @@
 -- Reads the latest runs of several schedules, in short.
 --
 --   in   names, from, limit
---   out  for each name, newest first: [{ id, at, state, reason?, count?, through? }]
+--   out  for each name, newest first: [{ id, at, dueAt?, state, reason?, count?, through? }]
 
 local Indexes = require('model.indexes')
 local Run = require('model.run')
@@ -18,7 +18,9 @@ local function summariesOf(name, from, limit)
   local found = {}
   for _, bucket in ipairs(Indexes.BUCKETS) do
     local index = Indexes.ofSchedule(bucket, name)
-    local flat = Writes.read('ZREVRANGEBYSCORE', index, Values.digits(Call.now), from, 'WITHSCORES', 'LIMIT', 0, limit)
+    -- A tick that is moved to an earlier day ends before its own time.
+    local to = (bucket == 'succeeded' or bucket == 'failed') and '+inf' or Values.digits(Call.now)
+    local flat = Writes.read('ZREVRANGEBYSCORE', index, to, from, 'WITHSCORES', 'LIMIT', 0, limit)
     for position = 1, #flat, 2 do
       found[#found + 1] = { id = flat[position], at = tonumber(flat[position + 1]), index = index }
     end
@@ -34,6 +36,7 @@ local function summariesOf(name, from, limit)
       and {
         id = run.id,
         at = run.scheduledAt,
+        dueAt = run.dueAt,
         state = Run.shownState(run),
         reason = run.reason,
         count = run.count,

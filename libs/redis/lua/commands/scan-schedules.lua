@@ -13,13 +13,24 @@ local MAX_LOOKED_AT = 5000
 ---@field limit integer
 ---@field after? string
 ---@field search? string Part of the name, in lower case.
+---@field folds? table<string, string> The lower case of letters outside ASCII.
+---@field orNeedle? string A text of the definition that will do in place of `search`.
 ---@field needles string[] Texts that the definition has.
 
 ---@param name string
 ---@param query ScheduleQuery
 ---@return boolean
+local function isFound(name, query)
+  local folded = name:lower():gsub('[\194-\244][\128-\191]+', query.folds or {})
+  return folded:find(query.search, 1, true) ~= nil
+    or query.orNeedle ~= nil and (Hash.get(Schedule.DEFINITIONS, name) or ''):find(query.orNeedle, 1, true) ~= nil
+end
+
+---@param name string
+---@param query ScheduleQuery
+---@return boolean
 local function matches(name, query)
-  if query.search and not name:lower():find(query.search, 1, true) then
+  if query.search and not isFound(name, query) then
     return false
   end
   local definition = query.needles[1] and Hash.get(Schedule.DEFINITIONS, name) or ''

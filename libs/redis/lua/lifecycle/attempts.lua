@@ -10,6 +10,7 @@ local Events = require('model.events')
 local GroupOverruns = require('model.group-overruns')
 local Holds = require('model.holds')
 local Removals = require('model.removals')
+local Retrying = require('model.retrying')
 local Run = require('model.run')
 local Schedule = require('model.schedule')
 local Task = require('model.task')
@@ -144,6 +145,7 @@ local function fail(run, task, report)
     return Runs.close(run, 'failed', 'BackoffLimitExceeded')
   end
   run.streak, run.reason = (run.streak or 0) + 1, 'Backoff'
+  Retrying.add(run)
   goOnAt(run, task, Waits.afterFailure(run, task, report.wait))
 end
 
@@ -157,6 +159,9 @@ local function conclude(run, task, report)
   end
   -- The lease ends first, so that closing the run does not ask this attempt to stop.
   Transitions.endLease(task)
+  if report.cause ~= 'Shutdown' then
+    Retrying.remove(run)
+  end
   if not report.cause then
     succeed(run, task)
   elseif report.cause == 'Shutdown' then

@@ -37,6 +37,7 @@ local now = Call.now
 ---@field notBefore? number
 ---@field exceptions? table<string, Exception> Added to those that it has.
 ---@field withdrawn? number[] The ticks whose exceptions go.
+---@field restaged? { step: Step, template: Template }
 ---@field handover? string JSON.
 ---@field ruleKnownAfter? number
 ---@field cutoverAt? string
@@ -194,6 +195,9 @@ function Definitions.open(schedule, to, at)
     if not (schedule.exceptions[tick] or {}).settled then
       schedule.exceptions[tick] = exception
     end
+  end
+  if to.restaged then
+    Ticks.restage(schedule, to.restaged.step, to.restaged.template)
   end
   if to.cutoverAt and to.cutoverAt ~= schedule.cutoverAt then
     schedule.cutoverAt = to.cutoverAt

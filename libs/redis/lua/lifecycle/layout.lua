@@ -143,6 +143,7 @@ local RULES = {
   { '^line:', 'zset', entry = runsFor(function(run, key)
     return Backlog.holds(run) and Backlog.keyOf(run) == key
   end) },
+  { '^retrying$', 'zset', entry = runsFor(Run.isOpen) },
   { '^timers$', 'zset', entry = runsFor(Run.isTimed) },
   { '^expiry$', 'zset', entry = runsFor(Run.isFinished) },
   { '^leases$', 'zset', entry = function(key, id)

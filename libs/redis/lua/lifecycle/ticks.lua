@@ -86,6 +86,9 @@ local function enter(schedule, step, template, movesBack)
     local deadline = template.startingDeadlineSeconds
     run.dueAt, run.exemptFromCatchUp, run.pendingSkip = step.dueAt, step.exemptFromCatchUp, step.pendingSkip
     run.startBy = deadline and Run.due(run) + Values.millis(deadline)
+    if Run.due(run) > math.max(step.at, Call.now) then
+      Watermarks.noteDelayed(schedule.name, step.dueAt)
+    end
     RetryChain.rejoin(run)
     Upstream.attach(run, not step.pendingSkip and schedule.after or nil)
     Runs.open(run, template.work)
@@ -110,6 +113,24 @@ function Ticks.follow(schedule, plan, template)
   forgetExceptions(schedule)
   if skips then
     Answers.noteOutcomes(schedule.name, plan.from + 1, plan.cursor)
+  end
+end
+
+-- Enters anew a tick whose own time has passed but that is not due yet, as an operator has moved it.
+---@param schedule Schedule
+---@param step Step
+---@param template Template
+function Ticks.restage(schedule, step, template)
+  local run = Run.get(Schedule.tickId(schedule.name, step.at))
+  if run and Run.shownState(run) == 'scheduled' then
+    local lastTick = schedule.lastTick
+    Runs.takeBack(run)
+    if schedule.exceptions then
+      schedule.exceptions[tostring(step.at)] = nil
+    end
+    schedule.lastTick = run.previous
+    enter(schedule, step, template)
+    schedule.lastTick = lastTick
   end
 end
 

@@ -79,6 +79,17 @@ function AttemptLog.errorOf(run)
   return #text > ERROR_BYTES and text:sub(1, ERROR_BYTES):gsub('[\192-\255][\128-\191]*$', '') .. '...' or text
 end
 
+-- Of the last two attempts, as the last may be under way.
+---@param run Run
+---@return AttemptEntry?
+function AttemptLog.latestFailure(run)
+  local entry = AttemptLog.latest(run)
+  if entry and not entry.cause and run.attempts > 1 then
+    entry = entryOf(run, run.attempts - 1)
+  end
+  return entry and entry.cause and entry or nil
+end
+
 -- The entries after the first, as JSON and in no order.
 ---@param run Run
 ---@return string[]

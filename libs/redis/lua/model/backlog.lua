@@ -59,15 +59,16 @@ end
 ---@param name string
 ---@param from number
 ---@param to number
+---@param limit? integer Of each kind.
 ---@return string[]
-function Backlog.between(name, from, to)
+function Backlog.between(name, from, to, limit)
   local oldest = SortedSet.first(Indexes.ofSchedule('open', name))
   local run = oldest and Run.get(oldest)
   if run and not run.task then
     return run.attempts == 0 and Run.due(run) >= from and Run.due(run) <= to and { run.id } or {}
   end
-  local ids = SortedSet.range(Backlog.ticks(name), from, to, SortedSet.ALL)
-  for _, id in ipairs(SortedSet.range(Backlog.extras(name), from, to, SortedSet.ALL)) do
+  local ids = SortedSet.range(Backlog.ticks(name), from, to, limit or SortedSet.ALL)
+  for _, id in ipairs(SortedSet.range(Backlog.extras(name), from, to, limit or SortedSet.ALL)) do
     ids[#ids + 1] = id
   end
   return ids

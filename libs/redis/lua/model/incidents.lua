@@ -1,5 +1,5 @@
--- A schedule or job has an incident from a failed run until its next success. There is one alert
--- when it opens, and one when it ends.
+-- A schedule or job has an incident from a failed run until its next success, which for a schedule must
+-- be of that tick or a later one. There is one alert when it opens, and one when it ends.
 
 local Alerts = require('model.alerts')
 local Schedule = require('model.schedule')
@@ -21,10 +21,11 @@ local FAILING, ORDER = Call.key('failing'), Call.key('failing', 'order')
 ---@field count integer
 ---@field run? string The latest that failed.
 ---@field reason? string
+---@field tick? number The latest `scheduledAt` of a schedule's failed runs.
 ---@field told? boolean Whether there has been an alert.
 ---@field endedBy? string
 
----@alias IncidentSubject { schedule?: string, job?: string, id?: string }
+---@alias IncidentSubject { schedule?: string, job?: string, id?: string, scheduledAt?: number }
 
 local Incidents = {}
 
@@ -52,10 +53,19 @@ function Incidents.failed(run)
   local incident = get(field)
     or { kind = 'RunFailed', schedule = run.schedule, job = run.job, since = Call.now, count = 0 }
   incident.run, incident.reason, incident.count = run.id, run.reason, incident.count + 1
+  incident.tick = run.schedule and math.max(tonumber(incident.tick) or 0, run.scheduledAt)
   incident.told = incident.told or Alerts.add('firing', incident)
   Hash.set(FAILING, field, cjson.encode(incident))
   SortedSet.add(ORDER, field, Call.now)
   anyOpen = true
+end
+
+-- After Redis's clock has been set back, the tick that failed says nothing about what is old.
+---@param subject IncidentSubject
+---@param incident Incident
+---@return boolean
+local function isOlderWork(subject, incident)
+  return (subject.scheduledAt or math.huge) < (tonumber(incident.tick) or 0) and incident.since <= Call.now
 end
 
 ---@param subject IncidentSubject A run that has succeeded, or a schedule that was removed.
@@ -64,7 +74,7 @@ function Incidents.resolve(subject)
     anyOpen = redis.call('EXISTS', FAILING) == 1
   end
   local incident = anyOpen and get(fieldOf(subject))
-  if incident then
+  if incident and not isOlderWork(subject, incident) then
     Hash.set(FAILING, fieldOf(subject), nil)
     SortedSet.remove(ORDER, fieldOf(subject))
     incident.endedBy = subject.id

@@ -35,7 +35,8 @@ end
 ---@param about string
 ---@param clock number Its own time.
 ---@param leaseMs number
-function Processes.renew(id, about, clock, leaseMs)
+---@param uptimeMs number Its entry may have been dropped during an outage, so it says how old it is.
+function Processes.renew(id, about, clock, leaseMs, uptimeMs)
   dropSilent()
   local known = Json.get(ALL, id, SHAPE)
   Hash.set(
@@ -45,7 +46,7 @@ function Processes.renew(id, about, clock, leaseMs)
       id = id,
       about = about,
       skewMs = clock - Call.now,
-      startedAt = known and known.startedAt or Call.now,
+      startedAt = known and known.startedAt or Call.now - uptimeMs,
       format = constants.FORMAT_VERSION,
     })
   )

@@ -1,5 +1,6 @@
 -- A schedule's state. Its definition is kept apart, as text that only TypeScript reads.
 
+local Backlog = require('model.backlog')
 local Run = require('model.run')
 local Stalls = require('model.stalls')
 local Watermarks = require('model.watermarks')
@@ -43,6 +44,8 @@ local key, now = Call.key, Call.now
 ---@field oneOff? { run: string, state?: string, reason?: string }
 
 local REPLY_BYTES = 2 * 1024 * 1024
+
+local MAX_STAGED_READ = 50
 
 local SHAPE = { owner = 'string', revision = 'number', createdAt = 'number', cursor = 'number', anchors = 'table' }
 
@@ -95,6 +98,29 @@ function Schedule.fittingReply(names)
   return names
 end
 
+-- The ticks whose own time has passed but that are not due yet. Only their runs know when they are.
+---@param marks Watermarks?
+---@return table[]|false # See StagedTick in scripts/schedules.ts.
+local function stagedTicks(marks)
+  if not marks or (marks.delayedUntil or 0) <= now then
+    return false
+  end
+  local ticks, ids = {}, Backlog.between(marks.name, now + 1, math.huge, MAX_STAGED_READ)
+  Run.prefetch(ids)
+  for _, id in ipairs(ids) do
+    local run = Run.get(id)
+    if run and Run.isTick(run) and run.scheduledAt <= now then
+      ticks[#ticks + 1] = {
+        at = run.scheduledAt,
+        dueAt = run.dueAt,
+        skipped = run.pendingSkip and true,
+        postponed = not run.pendingSkip and run.exemptFromCatchUp or nil,
+      }
+    end
+  end
+  return ticks
+end
+
 -- Each that exists, as it was stored before this call, for TypeScript to decode.
 ---@param names string[]
 ---@return table[] # See EncodedSchedule in scripts/schedules.ts.
@@ -107,7 +133,8 @@ function Schedule.withDefinitions(names)
     if states[place] then
       local marks = Watermarks.get(name)
       local lastSuccess = marks and marks.lastSuccess or false
-      found[#found + 1] = { name, states[place], definitions[place], lastSuccess, Stalls.endOf(marks) }
+      found[#found + 1] = 
+        { name, states[place], definitions[place], lastSuccess, stagedTicks(marks), Stalls.endOf(marks) }
     end
   end
   return found

@@ -12,6 +12,7 @@ local Records = require('storage.records')
 ---@field since number When the schedule was created.
 ---@field floor number The latest tick that has started or been skipped.
 ---@field lastSuccess? number The latest that has succeeded.
+---@field delayedUntil? number The latest that a tick in the ledger is due, of those that are due after their time.
 ---@field stretches? integer[] The latest stretches of successes; see successes.lua.
 ---@field archived? integer Where the last of the older ones ends.
 ---@field again? TimeRange Any tick in here may have succeeded, though no stretch says so.
@@ -34,11 +35,12 @@ local codec = {
       marks.again,
       marks.stretches,
       marks.archived,
-      marks.awaited
+      marks.awaited,
+      marks.delayedUntil
     )
   end,
   decode = function(packed, name)
-    local since, floor, lastSuccess, own, again, stretches, archived, awaited = cmsgpack.unpack(packed)
+    local since, floor, lastSuccess, own, again, stretches, archived, awaited, delayedUntil = cmsgpack.unpack(packed)
     local marks = type(since) == 'table' and since
       or {
         since = since,
@@ -48,6 +50,7 @@ local codec = {
         again = again,
         stretches = stretches,
         archived = archived,
+        delayedUntil = delayedUntil,
         name = name,
       }
     marks.name, marks.awaited = name, awaited
@@ -106,7 +109,7 @@ function Watermarks.of(run)
 end
 
 ---@param marks Watermarks?
----@param field 'floor'|'lastSuccess'
+---@param field 'floor'|'lastSuccess'|'delayedUntil'
 ---@param at number
 local function raise(marks, field, at)
   if marks and at > (marks[field] or 0) then
@@ -121,10 +124,18 @@ function Watermarks.raiseFloor(name, at)
   raise(stored.get(name), 'floor', at)
 end
 
+---@param name string
+---@param dueAt number
+function Watermarks.noteDelayed(name, dueAt)
+  raise(stored.get(name), 'delayedUntil', dueAt)
+end
+
 ---@param run Run
 function Watermarks.noteSuccess(run)
-  if run.schedule then
-    raise(Watermarks.of(run), 'lastSuccess', run.scheduledAt)
+  local marks = run.schedule and stored.get(run.schedule)
+  -- A backfill may be of a tick from before the schedule was created.
+  if marks and math.max(run.scheduledAt, run.openedAt or 0) >= marks.since then
+    raise(marks, 'lastSuccess', run.scheduledAt)
   end
 end
 

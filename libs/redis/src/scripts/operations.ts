@@ -22,6 +22,16 @@ export interface Failing {
   reason: RunReason;
 }
 
+/** See model/retrying.lua. */
+export interface RetryingRun {
+  run: string;
+  schedule?: string;
+  job?: string;
+  attempts: number;
+  cause?: string;
+  error?: string;
+}
+
 export type Condition = 'ScheduleOverdue' | 'NoWorker';
 
 export interface AlertTurn {
@@ -54,6 +64,7 @@ export interface OperationScripts {
       halted: SomeFromLua<{ schedule: string; why: string }>;
       stalled: StalledFromLua;
       failing: SomeFromLua<Failing>;
+      retrying: SomeFromLua<RetryingRun>;
       damage: LuaList<Damage>;
       full: boolean;
       queues: LuaList<QueueLoad>;
@@ -64,7 +75,9 @@ export interface OperationScripts {
     output: { held: boolean; waitMs?: number; alerts?: LuaList<string>; dropped?: number };
   };
   presence: {
-    input: { id: string } | { id: string; about: string; clock: number; leaseMs: number };
+    input:
+      | { id: string }
+      | { id: string; about: string; clock: number; uptimeMs: number; leaseMs: number };
     output: undefined;
   };
   'read-processes': { input: object; output: LuaList<StoredProcess> };

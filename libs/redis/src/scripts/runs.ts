@@ -124,6 +124,7 @@ export type RetryRefusal =
   'stretch' | 'removed' | 'succeeded' | 'unfinished' | 'children' | 'retried';
 
 interface RunSummaryRecord extends RunPosition {
+  dueAt?: number;
   state: RunState;
   reason?: RunReason;
   count?: number;

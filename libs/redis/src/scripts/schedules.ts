@@ -1,6 +1,14 @@
-import type { Anchors, NextWake, Plan, Position } from '#core';
+import type { Anchors, NextWake, Plan, PlanStep, Position } from '#core';
 import type { EncodedTemplate } from '../template.js';
 import type { LuaList } from './lua-list.js';
+
+/** A tick whose own time has passed, and whose run is not due yet. */
+export interface StagedTick {
+  at: number;
+  dueAt: number;
+  skipped?: boolean;
+  postponed?: boolean;
+}
 
 export type EncodedSchedule = [
   name: string,
@@ -8,6 +16,7 @@ export type EncodedSchedule = [
   /** False if it is lost. */
   definition: string | false,
   lastSuccess: number | false,
+  staged: LuaList<StagedTick> | false,
   stalledUntil?: number,
 ];
 
@@ -27,6 +36,7 @@ export type EditAction =
   | 'paused'
   | 'resumed'
   | 'skipped'
+  | 'unskipped'
   | 'postponed'
   | 'triggered'
   | 'cancelled'
@@ -97,6 +107,7 @@ interface EncodedDefinition extends NextWake, Pick<Position, 'pause' | 'exceptio
   anchors: Anchors;
   notBefore?: number;
   withdrawn?: number[];
+  restaged?: { step: PlanStep; template: EncodedTemplate };
   handover?: string;
   ruleKnownAfter?: number;
   cutoverAt?: string;
@@ -191,7 +202,14 @@ export interface ScheduleScripts {
   };
   'read-standing': { input: { name: string; tick: PastTick }; output: TickStanding };
   'scan-schedules': {
-    input: { limit: number; after?: string; search?: string; needles: string[] };
+    input: {
+      limit: number;
+      after?: string;
+      search?: string;
+      folds?: Record<string, string>;
+      orNeedle?: string;
+      needles: string[];
+    };
     output: { schedules: LuaList<EncodedSchedule>; last?: string };
   };
   'read-owned': {

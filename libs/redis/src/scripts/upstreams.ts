@@ -22,5 +22,8 @@ export interface UpstreamScripts {
     input: { name: string; revision?: number; questions: TickQuestion[] };
     output: boolean;
   };
-  'read-downstream': { input: { names: string[] }; output: LuaList<LuaList<string>> };
+  'read-downstream': {
+    input: { names: string[]; limit?: number };
+    output: LuaList<LuaList<string>>;
+  };
 }

@@ -10,7 +10,7 @@ const SCORES_A_MILLISECOND = 4096;
 
 /** The keys that the records do not fully determine. Any other must be just as they say. */
 const UNDETERMINED =
-  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|expiry:groups|queues:emptying|stalled|stats|rules|tombstones|tombstones:expiry|relay|relay-numbers|(set-aside|relay|steps|messages|children|downstream|stats|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
+  /^(runs|tickets|names|due|audit|queues|revision|producer|fence|workers|failing|retrying|expiry:groups|queues:emptying|stalled|stats|rules|tombstones|tombstones:expiry|relay|relay-numbers|(set-aside|relay|steps|messages|children|downstream|stats|successes|queue|active|unplaced|output|receipts?|key|edits):.*)$/;
 
 /** In place of a score or value that the records do not give. */
 const ANY = Symbol('any');
