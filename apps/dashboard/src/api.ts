@@ -12,6 +12,11 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
+
+  /** Whether the same request may yet succeed. */
+  get isPassing(): boolean {
+    return this.status === 0 || this.status >= 500;
+  }
 }
 
 export type Query = Record<string, string | number | null | undefined>;
@@ -23,11 +28,15 @@ export function withQuery(path: string, query: Query = {}): string {
   return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs).toString()}` : path;
 }
 
-export const scheduleUrl = (name: string): string => `v1/schedules/${encodeURIComponent(name)}`;
+/** A browser takes `.` and `..` out of a path, so the API takes those names after a tab. */
+const segment = (name: string): string => encodeURIComponent(name).replace(/^\.\.?$/, '%09$&');
+
+export const graphUrl = (name: string): string => `v1/graph/${segment(name)}`;
+export const scheduleUrl = (name: string): string => `v1/schedules/${segment(name)}`;
 export const runUrl = (id: string): string => `v1/runs/${encodeURIComponent(id)}`;
-export const queueUrl = (name: string): string => `v1/queues/${encodeURIComponent(name)}`;
+export const queueUrl = (name: string): string => `v1/queues/${segment(name)}`;
 export const groupUrl = (queue: string, name: string): string =>
-  `${queueUrl(queue)}/groups/${encodeURIComponent(name)}`;
+  `${queueUrl(queue)}/groups/${segment(name)}`;
 
 /** URLs are relative, so the dashboard works under any path that a proxy gives it. */
 export async function request<Answer>(

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { useLive } from './api.js';
+import { GraphPage } from './pages/graph.js';
 import { GroupPage } from './pages/group.js';
 import { JobPage } from './pages/job.js';
 import { JobsPage } from './pages/jobs.js';
@@ -14,6 +15,7 @@ import { SchedulesPage } from './pages/schedules.js';
 import { TimelinePage } from './pages/timeline.js';
 import { WorkersPage } from './pages/workers.js';
 import { MayAct } from './parts/action.js';
+import { focusSearch } from './parts/finding.js';
 import { Empty } from './parts/states.js';
 import { ZoneSwitch } from './parts/time-field.js';
 import { hrefOf, type Route, useRoute } from './route.js';
@@ -25,12 +27,14 @@ const SECTIONS = new Map<string, [title: string, page: (route: Route) => JSX.Ele
     'schedules',
     [
       'Schedules',
-      ({ name, query }): JSX.Element =>
-        name ? (
-          <SchedulePage key={name} name={name} query={query} />
+      ({ name, query }): JSX.Element => {
+        if (!name) return <SchedulesPage query={query} />;
+        return query.view === 'graph' ? (
+          <GraphPage name={name} />
         ) : (
-          <SchedulesPage query={query} />
-        ),
+          <SchedulePage key={name} name={name} query={query} />
+        );
+      },
     ],
   ],
   ['timeline', ['Timeline', ({ query }): JSX.Element => <TimelinePage query={query} />]],
@@ -78,7 +82,6 @@ export function App(): JSX.Element {
     document.title = `${route.name ?? title} · cronledger`;
     // As after loading a page: the keyboard and a screen reader start from the new content.
     if (!document.activeElement?.matches('input')) main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
   }, [title, route.name]);
   useEffect(() => addEventListener('keydown', focusSearch), []);
 
@@ -118,14 +121,6 @@ export function App(): JSX.Element {
       </footer>
     </MayAct.Provider>
   );
-}
-
-function focusSearch(event: KeyboardEvent): void {
-  if (event.key !== '/' || (event.target as Element).matches('input, select, textarea')) return;
-  event.preventDefault();
-  const search = document.querySelector<HTMLElement>('input[type=search]');
-  if (search) search.focus();
-  else location.assign(hrefOf('schedules'));
 }
 
 function ThemeSwitch(): JSX.Element {

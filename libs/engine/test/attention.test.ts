@@ -50,14 +50,15 @@ test('only a success of the failed tick or a later one ends an incident', async 
   expect(await backfill('2027-01-04')).toBe(0);
 });
 
-test("a process's start time outlasts the loss of its entry", async () => {
+test("a worker's start time outlasts the loss of its entry in an outage", async () => {
   const { world, ledger } = await worldWith({});
-  const about = { id: 'w', about: '{"role":"worker"}', clock: 0, leaseMs: 5000 };
+  const startedAt = async () => Date.parse((await ledger.overview()).processes[0]?.startedAt);
+  await world.startWorker();
+  await expect.poll(startedAt).not.toBeNaN();
+  // The clock stands still, so only the worker's own age can put its start before this instant.
   world.freeze('2027-01-04T09:00Z');
-  await world.store.home.call('presence', { ...about, uptimeMs: 600_000 });
-  expect((await ledger.overview()).processes).toMatchObject([
-    { startedAt: '2027-01-04T08:50:00.000Z' },
-  ]);
+  await expect.poll(startedAt).toBeGreaterThan(Date.parse('2027-01-04T08:59Z'));
+  expect(await startedAt()).toBeLessThan(Date.parse('2027-01-04T09:00Z'));
 });
 
 test('a search finds names in any letter case, and labels', async () => {

@@ -5,21 +5,24 @@ const at = (time) => `2027-01-04T${time}:00.000Z`;
 const daily = { cron: '0 9 * * *', job: 'work' };
 const jittered = { ...daily, jitterSeconds: { min: 1800, max: 1800 } };
 
-async function worldWith(a) {
+async function worldWith(a, options) {
   const world = await createWorld({ startAt: at('08:30') });
   const { schedules } = world.ledger;
-  await schedules.apply({ a });
+  await schedules.apply({ a }, options);
   const coming = async (ahead) => (await schedules.timeline({ ahead }))[0].coming;
   return { world, schedules, coming, status: () => schedules.get('a') };
 }
 
 test('a tick that is moved to an earlier day is due then, and only until then', async () => {
-  const { world, status, coming } = await worldWith({
-    cron: '0 15 * * SUN',
-    job: 'work',
-    except: [{ days: ['sun'] }],
-    onExcluded: 'previous',
-  });
+  const { world, status, coming } = await worldWith(
+    {
+      cron: '0 15 * * SUN',
+      job: 'work',
+      except: [{ calendar: 'sundays' }],
+      onExcluded: 'previous',
+    },
+    { calendars: { sundays: { weekdays: ['sun'] } } },
+  );
   expect(await status()).toMatchObject({
     next: '2027-01-10T15:00:00.000Z',
     nextDueAt: '2027-01-09T15:00:00.000Z',

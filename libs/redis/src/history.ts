@@ -117,12 +117,13 @@ export type RunSummary = Pick<
   'id' | 'scheduledAt' | 'dueAt' | 'state' | 'reason' | 'count' | 'until'
 >;
 
-/** For each schedule, its latest runs from an instant up to now, oldest first. */
+/** For each schedule, its latest runs from an instant up to now, or up to `to`, oldest first. */
 export function readRunSummaries(
   store: Store,
   names: string[],
   from: number,
   limit: number,
+  to?: number,
 ): Promise<RunSummary[][]> {
   return scatter(
     names,
@@ -131,6 +132,7 @@ export function readRunSummaries(
       const { result } = await partition.call('read-run-summaries', {
         names: own,
         from,
+        to,
         limit,
       });
       return listOf(result).map((summaries) =>

@@ -13,6 +13,8 @@ export const timelineQuery = is.strict({
   search,
   behind,
   ahead,
+  from: z.optional(is.text),
+  to: z.optional(is.text),
   marks,
   ...pageQuery,
   limit: z.optional(is.wholeNumber(1, 200)),

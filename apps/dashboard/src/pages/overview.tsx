@@ -36,7 +36,7 @@ export function OverviewPage(): JSX.Element {
 }
 
 function Attention({
-  overview: { failing, schedules, queues },
+  overview: { failing, retrying, schedules, queues },
   diagnostics,
 }: {
   overview: Overview;
@@ -50,7 +50,7 @@ function Attention({
         </Empty>
       </div>
     );
-  if (diagnostics.length + failing.count === 0)
+  if (diagnostics.length + failing.count + retrying.count === 0)
     return (
       <p class="banner fine" role="status">
         Nothing needs attention.
@@ -59,12 +59,19 @@ function Attention({
   return (
     <Card title="Needs attention">
       <ul class="diagnostics">
-        {diagnostics.map(({ message, fix }) => (
+        {diagnostics.map(({ message, fix, subjects = [] }) => (
           <li>
             <Badge tone="failed">stuck</Badge>
             <div>
               <strong>{capital(message)}</strong>
               <p>{capital(fix ?? '')}.</p>
+              <p class="subjects">
+                {subjects.map(({ kind, name }) => (
+                  <a href={kind === 'worker' ? hrefOf('workers') : hrefOf(`${kind}s`, name)}>
+                    <bdi>{name}</bdi>
+                  </a>
+                ))}
+              </p>
             </div>
           </li>
         ))}
@@ -73,7 +80,7 @@ function Attention({
             <Badge tone="failed">failing</Badge>
             <div>
               <strong>
-                {schedule === null ? <bdi>{job}</bdi> : <ScheduleLink name={schedule} />}
+                <Subject schedule={schedule} job={job} />
               </strong>
               <p>
                 Began failing <Ago at={since} />, with {count(failures, 'failed run')} so far.{' '}
@@ -89,8 +96,51 @@ function Attention({
             </a>
           </li>
         )}
+        <Retrying retrying={retrying} />
       </ul>
     </Card>
+  );
+}
+
+function Subject({ schedule, job }: Pick<Run, 'schedule' | 'job'>): JSX.Element {
+  if (schedule !== null) return <ScheduleLink name={schedule} />;
+  return (
+    <a href={hrefOf('jobs', job ?? undefined)}>
+      <bdi>{job}</bdi>
+    </a>
+  );
+}
+
+/** One run for each schedule or job. */
+function Retrying({ retrying }: Pick<Overview, 'retrying'>): JSX.Element {
+  const shown = retrying.first.filter(
+    (one, index, all) =>
+      index === all.findIndex(({ schedule, job }) => schedule === one.schedule && job === one.job),
+  );
+  return (
+    <>
+      {shown.map(({ schedule, job, run, attempts, cause, error }) => (
+        <li key={run}>
+          <Badge tone="waiting">retrying</Badge>
+          <div>
+            <strong>
+              <Subject schedule={schedule} job={job} />
+            </strong>
+            <p>
+              <a href={hrefOf('runs', run)}>A run</a> has made {count(attempts, 'attempt')}. The
+              last to end failed with <bdi>{error ?? cause}</bdi>
+            </p>
+          </div>
+        </li>
+      ))}
+      {retrying.count > shown.length && (
+        <li>
+          <a href={hrefOf('runs', undefined, { state: 'waiting' })}>
+            {count(retrying.count, 'run')} in all are being retried
+          </a>
+        </li>
+      )}
+    </>
   );
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Child, Explanation, Retried, Run, Step, UpstreamTick } from '#engine';
-import { request, runUrl, useLive } from '../api.js';
+import { request, runUrl, useLive, withQuery } from '../api.js';
 import { count } from '../format.js';
 import { Action, Field } from '../parts/action.js';
 import { Attempts } from '../parts/attempts.js';
@@ -23,9 +23,13 @@ import {
   Time,
 } from '../parts/values.js';
 import { hrefOf } from '../route.js';
+import { currentZone } from '../zone.js';
 
 export function RunPage({ id }: { id: string }): JSX.Element {
-  const live = useLive<Explanation & { run: Run }>(`${runUrl(id)}/explain`, 1000);
+  const live = useLive<Explanation & { run: Run }>(
+    withQuery(`${runUrl(id)}/explain`, { timeZone: currentZone() }),
+    1000,
+  );
   const run = live.data?.run;
   return (
     <>

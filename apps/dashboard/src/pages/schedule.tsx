@@ -1,23 +1,27 @@
 import type { JSX } from 'preact';
-import type { Edit, Explanation, Run, ScheduleStatus } from '#engine';
-import { type Page, scheduleUrl, useLive, withQuery } from '../api.js';
+import type { Edit, Explanation, Run, ScheduleGraph, ScheduleStatus } from '#engine';
+import { graphUrl, type Page, request, scheduleUrl, useLive, withQuery } from '../api.js';
 import { between, stamp, workOf } from '../format.js';
 import { Chart } from '../parts/chart.js';
 import { RunTable } from '../parts/run-table.js';
 import { ScheduleActions } from '../parts/schedule-actions.js';
 import { Empty, Loaded } from '../parts/states.js';
+import { Moves } from '../parts/tick-actions.js';
+import { TimeField } from '../parts/time-field.js';
 import {
   Ago,
   Card,
   Facts,
   Json,
   NextTick,
+  NominalTick,
   Rule,
   RunLink,
   Sentences,
   Time,
 } from '../parts/values.js';
 import { hrefOf, refine, type Route } from '../route.js';
+import { currentZone } from '../zone.js';
 
 const RUNS_LISTED = 12;
 
@@ -31,7 +35,11 @@ export function SchedulePage({
   const live = useLive<ScheduleStatus>(scheduleUrl(name));
   const runs = useLive<Page<Run>>(withQuery('v1/runs', { schedule: name, limit: 60 }), 3000).data
     ?.items;
-  const edits = useLive<Edit[]>(`${scheduleUrl(name)}/edits`, 10_000).data;
+  const edits = useLive<Edit[]>(
+    withQuery(`${scheduleUrl(name)}/edits`, { timeZone: currentZone() }),
+    10_000,
+  ).data;
+  const graph = useLive<ScheduleGraph>(graphUrl(name), 60_000).data;
   const { data: status } = live;
   return (
     <>
@@ -48,11 +56,11 @@ export function SchedulePage({
         </div>
         {status && <ScheduleActions status={status} />}
       </div>
-      <Loaded live={live}>{(one) => <Summary status={one} />}</Loaded>
+      <Loaded live={live}>{(one) => <Summary status={one} runs={runs} graph={graph} />}</Loaded>
       {/* A schedule that has been removed still has a history. */}
       {edits && runs && (
         <>
-          <Why name={name} time={query.time} zone={status?.definition.timeZone} />
+          <Why name={name} time={query.time} />
           <div class="pair">
             <Chart
               title="Duration"
@@ -105,13 +113,20 @@ export function SchedulePage({
   );
 }
 
-function Summary({ status }: { status: ScheduleStatus }): JSX.Element {
+function Summary({
+  status,
+  runs,
+  graph,
+}: {
+  status: ScheduleStatus;
+  runs: Run[] | undefined;
+  graph: ScheduleGraph | undefined;
+}): JSX.Element {
   const {
-    next,
+    nextDueAt,
     pause,
     halted,
     stalledUntil,
-    moves,
     owner,
     definition,
     lastSuccessfulScheduledAt: success,
@@ -137,22 +152,20 @@ function Summary({ status }: { status: ScheduleStatus }): JSX.Element {
           {pause.note && `: ${pause.note}`}
         </p>
       )}
-      {moves.map(({ tick, dueAt }) => (
-        <p class="banner note">
-          The tick of {stamp(tick)} {dueAt ? `is postponed to ${stamp(dueAt)}` : 'will be skipped'}.
-        </p>
-      ))}
+      <Moves status={status} />
+      <Retrying runs={runs} />
       <div class="card">
         <Facts
           facts={{
-            'Next tick': (
+            'Next run': (
               <>
                 <NextTick status={status} />
-                {next && (
+                {nextDueAt && (
                   <small>
-                    <Time at={next} />
+                    <Time at={nextDueAt} />
                   </small>
                 )}
+                <NominalTick status={status} />
               </>
             ),
             'Last success': success ? (
@@ -168,6 +181,9 @@ function Summary({ status }: { status: ScheduleStatus }): JSX.Element {
             Work: <code>{workOf(status)}</code>,
             Overlap: definition.concurrencyPolicy ?? 'Forbid',
             Owner: owner,
+            'Other schedules': graph && graph.schedules.length > 1 && (
+              <Linked name={status.name} graph={graph} />
+            ),
           }}
         />
       </div>
@@ -175,33 +191,52 @@ function Summary({ status }: { status: ScheduleStatus }): JSX.Element {
   );
 }
 
-function Why({
-  name,
-  time,
-  zone = 'UTC',
-}: {
-  name: string;
-  time: string | undefined;
-  zone: string | undefined;
-}): JSX.Element {
-  const live = useLive<Explanation>(withQuery(`${scheduleUrl(name)}/explain`, { time }), 3000);
+/** A run that is being retried has no outcome yet, and holds up the ticks behind it. */
+function Retrying({ runs = [] }: { runs: Run[] | undefined }): JSX.Element | null {
+  const run = runs.find(({ reason }) => reason === 'Backoff');
+  const failed = run?.attemptHistory.at(-1);
+  if (!run || !failed) return null;
+  return (
+    <p class="banner">
+      Retrying <RunLink id={run.id} />. Attempt {failed.attempt} ended with{' '}
+      {failed.error?.split('\n')[0] ?? failed.cause}
+    </p>
+  );
+}
+
+function Linked({ name, graph }: { name: string; graph: ScheduleGraph }): JSX.Element {
+  const { schedules } = graph;
+  const before = schedules.find((one) => one.name === name)?.upstreams.length ?? 0;
+  const after = schedules.filter(({ upstreams }) => upstreams.includes(name)).length;
+  return (
+    <>
+      <a href={hrefOf('schedules', name, { view: 'graph' })}>See the graph</a>
+      <small>
+        waits for {before}, awaited by {after}
+        {graph.partial && ' or more'}
+      </small>
+    </>
+  );
+}
+
+function Why({ name, time }: { name: string; time: string | undefined }): JSX.Element {
+  const urlOf = (text?: string): string =>
+    withQuery(`${scheduleUrl(name)}/explain`, { time: text, timeZone: currentZone() });
+  const live = useLive<Explanation>(urlOf(time), 3000);
+  // Explain also reads a day or a time of day, so it gets the text. The address gets the instant.
+  const ask = async (text: string): Promise<void> => {
+    const explained = text ? await request<Explanation>(urlOf(text)).catch(() => null) : null;
+    refine({ time: explained?.at ?? text });
+  };
   const form = (
     <form
       class="actions"
       onSubmit={(event) => {
         event.preventDefault();
-        refine({ time: new FormData(event.currentTarget).get('time') as string });
+        void ask(new FormData(event.currentTarget).get('time') as string);
       }}
     >
-      <input
-        key={time}
-        name="time"
-        defaultValue={time}
-        aria-label={`Time, in ${zone}`}
-        placeholder="2027-03-01 09:00"
-        title={`In ${zone}`}
-        autocomplete="off"
-      />
+      <TimeField label="Time" name="time" value={time} bare />
       <button>Explain</button>
     </form>
   );

@@ -2,16 +2,16 @@ import type { JSX } from 'preact';
 import type { TimelineRow } from '#engine';
 import { type Page, useLive, withQuery } from '../api.js';
 import { workOf } from '../format.js';
-import { Pager, Search, searchQuery } from '../parts/finding.js';
+import { Pager, Search } from '../parts/finding.js';
 import { Strip } from '../parts/marks.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { Table } from '../parts/table.js';
-import { NextTick, Rule, ScheduleLink } from '../parts/values.js';
+import { NextTick, NominalTick, Rule, ScheduleLink } from '../parts/values.js';
 import type { Route } from '../route.js';
 
 export function SchedulesPage({ query }: Pick<Route, 'query'>): JSX.Element {
   const live = useLive<Page<TimelineRow>>(
-    withQuery('v1/timeline', { ...searchQuery(query.q), cursor: query.cursor, limit: 50 }),
+    withQuery('v1/timeline', { search: query.q, cursor: query.cursor, limit: 50 }),
     3000,
   );
   return (
@@ -42,7 +42,16 @@ export function SchedulesPage({ query }: Pick<Route, 'query'>): JSX.Element {
                       ),
                     },
                     { title: 'Rule', look: 'whole', cell: (row) => <Rule status={row} /> },
-                    { title: 'Next', look: 'tight', cell: (row) => <NextTick status={row} /> },
+                    {
+                      title: 'Next',
+                      look: 'tight',
+                      cell: (row) => (
+                        <>
+                          <NextTick status={row} />
+                          <NominalTick status={row} />
+                        </>
+                      ),
+                    },
                     {
                       title: 'Latest runs',
                       look: 'tight',

@@ -1,13 +1,21 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
-import type { Page, Query } from '../api.js';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
+import type { Page } from '../api.js';
 import { hrefOf, refine, type Route } from '../route.js';
 
 const TYPING_MS = 200;
 
-/** Part of a name, or `label=value`. */
-export function searchQuery(text = ''): Query {
-  return /^[^=]+=/.test(text) ? { label: text } : { search: text };
+// Set while "/" is on its way to a page that has a search.
+let isWanted = false;
+
+export function focusSearch(event: KeyboardEvent): void {
+  const isTyping = (event.target as Element).matches('input, textarea, dialog *');
+  if (event.key !== '/' || event.ctrlKey || event.metaKey || isTyping) return;
+  event.preventDefault();
+  const search = document.querySelector<HTMLElement>('input[type=search]');
+  isWanted = !search;
+  if (search) search.focus();
+  else location.assign(hrefOf('schedules'));
 }
 
 export function Search({ value = '' }: { value: string | undefined }): JSX.Element {
@@ -16,10 +24,17 @@ export function Search({ value = '' }: { value: string | undefined }): JSX.Eleme
   useEffect(() => {
     if (input.current && document.activeElement !== input.current) input.current.value = value;
   }, [value]);
+  useLayoutEffect(() => {
+    if (isWanted) input.current?.focus();
+    isWanted = false;
+  }, []);
   useEffect(() => (): void => clearTimeout(timer.current), []);
   const typed = (): void => {
     clearTimeout(timer.current);
-    timer.current = window.setTimeout(() => refine({ q: input.current?.value.trim() }), TYPING_MS);
+    timer.current = window.setTimeout(
+      () => refine({ q: input.current?.value.trim(), windows: undefined }),
+      TYPING_MS,
+    );
   };
   return (
     <input

@@ -5,8 +5,15 @@ import { hrefOf } from '../route.js';
 
 type RunSummary = TimelineRow['past'][number];
 
-export function describeRunSummary({ scheduledAt, state, reason, count }: RunSummary): string {
-  return `${stamp(scheduledAt)}: ${state}${reason ? ` (${reason})` : ''}${count && count > 1 ? `, ${count} ticks` : ''}`;
+export function describeRunSummary({
+  scheduledAt,
+  dueAt,
+  state,
+  reason,
+  count,
+}: RunSummary): string {
+  const due = dueAt === scheduledAt ? '' : `, due ${stamp(dueAt)}`;
+  return `${stamp(scheduledAt)}${due}: ${state}${reason ? ` (${reason})` : ''}${count && count > 1 ? `, ${count} ticks` : ''}`;
 }
 
 /** The latest outcomes, oldest first. The keyboard reaches them through the schedule's page. */

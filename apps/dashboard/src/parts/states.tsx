@@ -25,7 +25,7 @@ export function Loaded<Data>({
   live: Live<Data>;
   children: (data: Data) => ComponentChildren;
 }): JSX.Element {
-  const passing = error && (error.status === 0 || error.status >= 500);
+  const passing = error?.isPassing;
   return (
     <>
       {error && (

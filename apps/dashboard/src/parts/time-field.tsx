@@ -24,7 +24,7 @@ export function TimeField({
   bare,
 }: TimeFieldProps): JSX.Element {
   const title = `${label}, in ${currentZone()}`;
-  const shown = value && !Number.isNaN(Date.parse(value)) ? stamp(value) : value;
+  const shown = value?.endsWith('Z') && !Number.isNaN(Date.parse(value)) ? stamp(value) : value;
   const input = (
     <input
       key={shown}

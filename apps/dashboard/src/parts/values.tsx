@@ -61,7 +61,7 @@ export function Rule({ status: { rule, definition } }: { status: ScheduleStatus 
 }
 
 export function NextTick({
-  status: { halted, stalledUntil, definition, pause, oneOff, next },
+  status: { halted, stalledUntil, definition, pause, oneOff, nextDueAt },
 }: {
   status: ScheduleStatus;
 }): JSX.Element {
@@ -70,7 +70,21 @@ export function NextTick({
   if (oneOff) return <State run={{ state: oneOff.state ?? 'waiting' }} />;
   if (definition.suspend ?? false) return <Badge tone="waiting">suspended</Badge>;
   if (pause) return <Badge tone="waiting">paused</Badge>;
-  return next ? <Ago at={next} /> : <span class="muted">none</span>;
+  return nextDueAt ? <Ago at={nextDueAt} /> : <span class="muted">none</span>;
+}
+
+/** The tick that the next run is for, if that is not when it is due. */
+export function NominalTick({
+  status: { nextDueAt, nextDueTick },
+}: {
+  status: ScheduleStatus;
+}): JSX.Element | null {
+  if (!nextDueTick || nextDueTick === nextDueAt) return null;
+  return (
+    <small>
+      for the tick of <Time at={nextDueTick} />
+    </small>
+  );
 }
 
 /** Leaves out the facts that do not apply. */

@@ -1,6 +1,6 @@
 -- Reads the latest runs of several schedules, in short.
 --
---   in   names, from, limit
+--   in   names, from, to?, limit
 --   out  for each name, newest first: [{ id, at, dueAt?, state, reason?, count?, through? }]
 
 local Indexes = require('model.indexes')
@@ -12,15 +12,18 @@ local Writes = require('storage.writes')
 
 ---@param name string
 ---@param from number
+---@param to? number
 ---@param limit integer
 ---@return table[]
-local function summariesOf(name, from, limit)
+local function summariesOf(name, from, to, limit)
   local found = {}
   for _, bucket in ipairs(Indexes.BUCKETS) do
     local index = Indexes.ofSchedule(bucket, name)
     -- A tick that is moved to an earlier day ends before its own time.
-    local to = (bucket == 'succeeded' or bucket == 'failed') and '+inf' or Values.digits(Call.now)
-    local flat = Writes.read('ZREVRANGEBYSCORE', index, to, from, 'WITHSCORES', 'LIMIT', 0, limit)
+    local latest = (bucket == 'succeeded' or bucket == 'failed') and math.huge or Call.now
+    latest = math.min(latest, to or math.huge)
+    local last = latest < math.huge and Values.digits(latest) or '+inf'
+    local flat = Writes.read('ZREVRANGEBYSCORE', index, last, from, 'WITHSCORES', 'LIMIT', 0, limit)
     for position = 1, #flat, 2 do
       found[#found + 1] = { id = flat[position], at = tonumber(flat[position + 1]), index = index }
     end
@@ -46,11 +49,11 @@ local function summariesOf(name, from, limit)
   return summaries
 end
 
----@param input { names: string[], from: number, limit: integer }
+---@param input { names: string[], from: number, to?: number, limit: integer }
 return Script.run(function(input)
   local all = {}
   for position, name in ipairs(input.names) do
-    all[position] = summariesOf(name, input.from, input.limit)
+    all[position] = summariesOf(name, input.from, input.to, input.limit)
   end
   return all
 end)

@@ -223,7 +223,7 @@ export interface RunScripts {
     };
   };
   'read-run-summaries': {
-    input: { names: string[]; from: number; limit: number };
+    input: { names: string[]; from: number; to?: number; limit: number };
     output: LuaList<LuaList<RunSummaryRecord>>;
   };
   'scan-runs': {
