@@ -63,7 +63,7 @@ test('a schedule is paused, resumed, skipped, backfilled, triggered and explaine
   await shows('The tick of 2027-01-04 09:00:00 will be skipped');
 
   await act('Backfill', { From: '2027-01-04 05:00', 'To, inclusive': '2027-01-04 07:00' });
-  await shows('Of 3 ticks in that range, 3 will be run', 'dialog[open]');
+  await shows('Made 3 runs', 'dialog[open]');
   await page.keyboard.press('Escape');
   await expect
     .poll(() =>
@@ -127,7 +127,7 @@ test('the timeline has past ticks, coming ticks and windows', async () => {
       ['open', 'succeeded', 'coming'].map((kind) => page.locator(`.track .${kind}`).count()),
     );
   await expect.poll(marks).toEqual([1, 1, 12]);
-  await page.getByLabel('How far each way').selectOption('1');
+  await page.getByLabel('Time shown').selectOption('1');
   await expect.poll(marks).toEqual([1, 1, 1]);
 });
 
@@ -178,7 +178,7 @@ test('signing in keeps a deep link and opens bull-board, and a read-only token g
   await go('/#/schedules/a');
   for (const [token, want] of [
     ['wrong', 'not this server'],
-    ['read', /Read only.*Next tick/s],
+    ['read', /Read only.*Next run/s],
   ]) {
     await page.getByLabel('Token').fill(token);
     await page.keyboard.press('Enter');

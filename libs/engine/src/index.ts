@@ -25,7 +25,7 @@ export { OverrunLeases } from './worker/overrun-leases.js';
 export { loadHandlers } from './worker/load-handlers.js';
 export { VERSION } from './version.js';
 export { alertOptions } from './operations/alerts.js';
-export { diagnose } from './operations/diagnostics.js';
+export { diagnose, type Trouble } from './operations/diagnostics.js';
 export { timelineQuery } from './schedules/timeline.js';
 export { describeThrown } from './executors/thrown.js';
 export { loadModule, modulePath } from './modules/load-module.js';

@@ -43,13 +43,14 @@ export const finding = z.object({
   level: z.enum(['ok', 'warning', 'problem']),
   message: text,
   fix: maybeText,
-  subjects: z.optional(z.array(z.object({ kind: text, name: text }))),
 });
 
 export const overview = z.object({
   now: time,
   schedules: z.int(),
-  troubles: z.array(finding),
+  troubles: z.array(
+    finding.extend({ subjects: z.optional(z.array(z.object({ kind: text, name: text }))) }),
+  ),
   overdue: some(z.object({ schedule: text, tick: maybeTime })),
   halted: some(z.object({ schedule: text, why: text })),
   stalled: some(z.object({ schedule: text, until: time })),

@@ -1,5 +1,5 @@
 import { Controller, Get } from '@nestjs/common';
-import { diagnose, type Finding, Ledger, type Overview } from '#engine';
+import { diagnose, Ledger, type Overview, type Trouble } from '#engine';
 import { Operation } from '../openapi/operation.decorator.js';
 import * as schemas from './operations.schemas.js';
 
@@ -12,7 +12,7 @@ export class OverviewController {
     summary: 'Read the state of the whole ledger: what is wrong, the queues and the live processes',
     result: schemas.overview,
   })
-  async getOverview(): Promise<Overview & { troubles: Finding[] }> {
+  async getOverview(): Promise<Overview & { troubles: Trouble[] }> {
     const overview = await this.ledger.overview();
     return { ...overview, troubles: diagnose(overview) };
   }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Finding, Overview, Run } from '#engine';
+import type { Overview, Run, Trouble } from '#engine';
 import { type Page, useLive } from '../api.js';
 import { capital, count, number } from '../format.js';
 import { QueueTable } from '../parts/queue-table.js';
@@ -9,7 +9,7 @@ import { Ago, Badge, Card, ScheduleLink } from '../parts/values.js';
 import { hrefOf } from '../route.js';
 
 export function OverviewPage(): JSX.Element {
-  const live = useLive<Overview & { troubles: Finding[] }>('v1/overview');
+  const live = useLive<Overview & { troubles: Trouble[] }>('v1/overview');
   const running = useLive<Page<Run>>('v1/runs?state=running&limit=10').data?.items ?? [];
   return (
     <>
@@ -40,7 +40,7 @@ function Attention({
   diagnostics,
 }: {
   overview: Overview;
-  diagnostics: Finding[];
+  diagnostics: Trouble[];
 }): JSX.Element {
   if (schedules === 0 && queues.length === 0)
     return (

@@ -78,12 +78,12 @@ export function Backfill({ name }: { name: string }): JSX.Element {
       act={backfill}
     >
       <p>Runs the past ticks in a range that have no successful run, oldest first.</p>
-      <div class="fields" onInput={({ currentTarget }) => change(currentTarget.closest('form'))}>
+      <div class="stack" onInput={({ currentTarget }) => change(currentTarget.closest('form'))}>
         <TimeField label="From" name="from" required />
         <TimeField label="To, inclusive" name="to" end required />
         <Field label={FORCE} name="force" type="checkbox" />
       </div>
-      <div class="fields" aria-live="polite">
+      <div class="stack" aria-live="polite">
         {preview.error && <p class="banner">{capital(preview.error)}</p>}
         {isRefused ? (
           <p class="banner note">

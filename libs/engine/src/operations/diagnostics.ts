@@ -14,6 +14,10 @@ export interface Finding {
   message: string;
   /** What to do about it. Null when it is ok. */
   fix: string | null;
+}
+
+/** A problem that the overview shows. */
+export interface Trouble extends Finding {
   /** The schedules, queues or workers that it is about, where it is about particular ones. */
   subjects?: { kind: 'schedule' | 'queue' | 'worker'; name: string }[];
 }
@@ -34,8 +38,8 @@ export const problem = (
   check: string,
   message: string,
   fix: string,
-  subjects?: Finding['subjects'],
-): Finding => ({
+  subjects?: Trouble['subjects'],
+): Trouble => ({
   check,
   level: 'problem',
   message,
@@ -43,7 +47,7 @@ export const problem = (
   ...(subjects && { subjects }),
 });
 
-const schedulesIn = ({ first }: Some<{ schedule: string }>): Finding['subjects'] =>
+const schedulesIn = ({ first }: Some<{ schedule: string }>): Trouble['subjects'] =>
   first.map(({ schedule }) => ({ kind: 'schedule', name: schedule }));
 
 const NAMED = 3;
@@ -54,7 +58,7 @@ export function nameSome({ count, first }: Some<{ schedule: string }>): string {
 }
 
 /** What is keeping work from being done right now. `doctor`, the alerts and the dashboard share it. */
-export function diagnose(state: Overview): Finding[] {
+export function diagnose(state: Overview): Trouble[] {
   const { schedules, overdue, halted, stalled, queues, processes, full, damage } = state;
   const hasNoLive = (role: string): boolean =>
     schedules > 0 && !processes.some((one) => one.role === role);
@@ -114,7 +118,7 @@ export function diagnose(state: Overview): Finding[] {
   ].filter((finding) => finding !== false);
 }
 
-export function stallOf(stalled: Overview['stalled']): Finding {
+export function stallOf(stalled: Overview['stalled']): Trouble {
   const until = stalled.first[0]?.until ?? 'later';
   return problem(
     'overdue',
@@ -124,7 +128,7 @@ export function stallOf(stalled: Overview['stalled']): Finding {
   );
 }
 
-function diagnoseQueue({ name, waiting, held, workers, paused, unserved }: QueueStatus): Finding[] {
+function diagnoseQueue({ name, waiting, held, workers, paused, unserved }: QueueStatus): Trouble[] {
   if (waiting === 0) return [];
   const runs = (count: number): string =>
     `${plural(count, 'run')} waiting on the queue ${quote(name)}`;

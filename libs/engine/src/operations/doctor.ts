@@ -56,7 +56,9 @@ export async function doctor(
   const schedules = await allSchedules(store);
   const workers = state.processes.filter((one) => one.role === 'worker');
   // The overview has only those that a live process has found.
-  const diagnostics = diagnose({ ...state, stalled: stalledAmong(schedules) });
+  const diagnostics = diagnose({ ...state, stalled: stalledAmong(schedules) }).map(
+    ({ subjects: _, ...finding }) => finding,
+  );
   const checks = (check: string, found: Finding[], fine: string): Finding[] => {
     const all = [...diagnostics.filter((one) => one.check === check), ...found];
     return all.length > 0 ? all : [ok(check, fine)];
