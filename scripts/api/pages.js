@@ -16,7 +16,7 @@ export const PAGES = [
     file: 'schedules.md',
     title: 'Schedules and ticks',
     about: 'Define, apply, read, pause and backfill schedules, and compute their ticks.',
-    source: /\/(schedules|ticks|time|cron)[/.]|\/(schedule|next-ticks|http|secret)\.ts/,
+    source: /\/(schedules|ticks|time|cron)[/.]|\/(schedule|next-ticks|http|secret|connected)\.ts/,
   },
   {
     file: 'calendars.md',
