@@ -1,18 +1,8 @@
-import { execSync } from 'node:child_process';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { launchChromium } from './chromium.js';
 
 let browser;
-beforeAll(async () => {
-  const executablePath =
-    process.env.CHROMIUM ??
-    execSync('command -v chromium || command -v chromium-browser', { encoding: 'utf8' }).trim();
-  // The browser's own services are not to look anything up.
-  browser = await chromium.launch({
-    executablePath,
-    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-  });
-});
+beforeAll(async () => void (browser = await launchChromium()));
 afterAll(() => browser.close());
 
 /**
