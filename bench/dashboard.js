@@ -77,6 +77,7 @@ async function requestsOf(page, { url }, view) {
   // One answer may lead to further requests.
   await until(() => paths.size > 0 && open === 0 && performance.now() - lastNew > 500);
   page.off('request', onRequest);
+  if ([...paths].every((path) => path === '/session')) throw new Error(`${view} reads nothing`);
   return [...paths];
 }
 

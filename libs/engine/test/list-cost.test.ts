@@ -22,7 +22,7 @@ async function backfilling({ schedules }, length, earlier) {
 
 test.each([
   ['waiting runs', enqueueing({}), 'scheduled'],
-  ['delayed runs', enqueueing({ delay: '1d' }), 'waiting'],
+  ['delayed runs of a group', enqueueing({ delay: '1d', group: 'bulk' }), 'waiting'],
   ['backfilled ticks', backfilling, 'scheduled'],
 ])('a list costs no more beside a large backlog of %s', async (_, grow, absentState) => {
   const { redis, stop } = await startScratchRedis();
@@ -30,7 +30,11 @@ test.each([
   const { ledger, raw, freeze } = await createWorld({ startAt: START, redis });
   // Older than all of the backlog, so that a search from the newest would come to it last.
   freeze('2026-01-01T00:00Z');
-  const rare = await ledger.enqueue('rare', {}, { labels: { team: 'rare' } });
+  const rare = await ledger.enqueue(
+    'rare',
+    {},
+    { labels: { team: 'rare' }, queue: 'rare', group: 'rare' },
+  );
   freeze(START);
   await ledger.runs.cancel((await ledger.enqueue('rare')).id);
 
@@ -50,6 +54,11 @@ test.each([
     [{ schedule: 'other' }, 0],
     [{ labels: { team: 'other' } }, 0],
     [{ labels: { team: 'rare' } }, 1],
+    [{ queue: 'rare' }, 1],
+    [{ queue: 'other' }, 0],
+    [{ group: 'rare' }, 1],
+    [{ group: 'bulk', limit: 5 }, absentState === 'waiting' ? 5 : 0],
+    [{ parent: rare.id }, 0],
     [{ limit: 5 }, 5],
     [{ job: 'bulk', limit: 5 }, 5],
     [{ after: await ledger.runs.get(rare.id), state: 'waiting' }, 0],

@@ -12,7 +12,7 @@ local Call = require('storage.call')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
 
-local now, pack = Call.now, cmsgpack.pack
+local append, now, pack = FastPath.append, Call.now, cmsgpack.pack
 
 local NOW = Values.digits(now)
 -- stylua: ignore
@@ -37,9 +37,7 @@ local function planQueue(queue, requests)
 
   return function()
     local ids, records, data, backlogs, members = {}, {}, {}, {}, {}
-    local byJob = FastPath.byName(function()
-      return {}
-    end)
+    local byJob, byGroup, byParent = {}, {}, {}
     for index = 1, #requests do
       local request = requests[index]
       local id, job, work, group = request.id, request.job, request.work, groups and groups.byName[request.group]
@@ -49,14 +47,17 @@ local function planQueue(queue, requests)
         backlogs[place], members[place] = backlog, string.format('%012d%s', group.opened, id)
         Writes.expect(backlog, 'zset')
         Groups.place(groups, group)
+        append(byGroup, group.name, id)
       end
       local policy = request.policy and next(request.policy) and request.policy
       local others = (policy or request.trace or request.slot)
         and { policy = policy, trace = request.trace, parent = request.parent, slot = request.slot }
       records[index] = pack('waiting', now, queue.name, job, 0, work, request.group, group and group.opened, others)
       ids[index], data[index] = id, Run.payloadIn(work)
-      local ofJob = byJob[job]
-      ofJob[#ofJob + 1] = id
+      append(byJob, job, id)
+      if others and others.parent then
+        append(byParent, others.parent, id)
+      end
     end
     Writes.addEach(#backlogs, function(index)
       return 'ZADD', backlogs[index], NOW, members[index]
@@ -65,6 +66,13 @@ local function planQueue(queue, requests)
     Bulk.sendPairs('ZADD', Indexes.all.open, NOW, ids)
     for job, ofJob in pairs(byJob) do
       Bulk.sendPairs('ZADD', Indexes.ofJob('open', job), NOW, ofJob)
+    end
+    Bulk.sendPairs('ZADD', Indexes.ofQueue(queue.name), NOW, ids)
+    for name, ofGroup in pairs(byGroup) do
+      Bulk.sendPairs('ZADD', Indexes.ofGroup(name), NOW, ofGroup)
+    end
+    for parent, children in pairs(byParent) do
+      Bulk.sendPairs('ZADD', Indexes.ofParent('open', parent), NOW, children)
     end
     PlainJobs.add(queue, requests, data)
     Queues.noteUsed(queue.name)

@@ -55,4 +55,16 @@ function FastPath.byName(make)
   })
 end
 
+---@param lists table<string, string[]>
+---@param name string
+---@param value string
+function FastPath.append(lists, name, value)
+  local list = lists[name]
+  if list then
+    list[#list + 1] = value
+  else
+    lists[name] = { value }
+  end
+end
+
 return FastPath

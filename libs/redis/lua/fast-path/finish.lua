@@ -15,7 +15,7 @@ local Script = require('storage.script')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
 
-local digits, now = Values.digits, Call.now
+local append, digits, now = FastPath.append, Values.digits, Call.now
 local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
 
 local REPORT_FIELDS = { task = true, token = true, result = true }
@@ -76,7 +76,7 @@ return function(queue, groups, reports)
   end
 
   local records, outcomes, names, groupedTaskIds = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
-  local children = {}
+  local children, byGroup, byParent, timesByParent = {}, {}, {}, {}
   ---@type table<string, Successes>
   local byJob = FastPath.byName(function()
     return { ids = {}, scheduledAts = {}, durations = {}, lateness = {} }
@@ -89,6 +89,10 @@ return function(queue, groups, reports)
     assert(state == 'running' and attempts == 1 and token == report.token and ownQueue == queueName and not schedule)
     if others then
       FastPath.assertOnly(others, PLAIN_FIELDS)
+      if others.parent then
+        append(byParent, others.parent, id)
+        append(timesByParent, others.parent, digits(scheduledAt))
+      end
       if others.slot then
         children[#children + 1] =
           { assert(others.parent), others.slot, id, { state = 'succeeded', result = report.result } }
@@ -103,6 +107,7 @@ return function(queue, groups, reports)
     end
     if group then
       names[#names + 1], groupedTaskIds[#names + 1] = group, report.task
+      append(byGroup, group, id)
     end
     if report.result then
       others = others or {}
@@ -130,6 +135,14 @@ return function(queue, groups, reports)
   return function()
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.send('ZREM', Call.key('leases'), taskIds)
+    Bulk.send('ZREM', Indexes.ofQueue(queueName), ids)
+    for name, ofGroup in pairs(byGroup) do
+      Bulk.send('ZREM', Indexes.ofGroup(name), ofGroup)
+    end
+    for parent, ofParent in pairs(byParent) do
+      Bulk.send('ZREM', Indexes.ofParent('open', parent), ofParent)
+      Bulk.sendPairs('ZADD', Indexes.ofParent('succeeded', parent), timesByParent[parent], ofParent)
+    end
     local trimmed = {}
     for index, record in ipairs(histories) do
       trimmed[index] = record()

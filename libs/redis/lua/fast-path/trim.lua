@@ -26,7 +26,7 @@ return function(queue, job, byEnd, added)
   local surplus = math.max(Writes.read('ZCARD', byEnd) + added - LIMIT, 0)
   local ids = surplus > 0 and Writes.read('ZRANGE', byEnd, '0', Values.digits(surplus - 1)) or {}
   assert(#ids == surplus and surplus <= added)
-  local records, endedAts, results = Writes.readMany('HMGET', Run.key, ids), {}, {}
+  local records, endedAts, results, byParent = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
   for index = 1, surplus do
     local state, _, ownQueue, ownJob, attempts, work, _, _, others, _, finishedAt = unpackRecord(records[index])
     assert(state == 'succeeded' and attempts == 1 and finishedAt < now and ownQueue == queue.name and ownJob == job)
@@ -34,6 +34,9 @@ return function(queue, job, byEnd, added)
     endedAts[index] = finishedAt
     if others then
       FastPath.assertOnly(others, PLAIN_FIELDS)
+      if others.parent then
+        FastPath.append(byParent, others.parent, ids[index])
+      end
       if others.first then
         FastPath.assertOnly(others.first, PLAIN_ENDING)
         results[index] = others.first.result
@@ -45,6 +48,9 @@ return function(queue, job, byEnd, added)
     Bulk.send('HDEL', Run.key, ids)
     for _, key in ipairs({ Indexes.all.succeeded, Indexes.ofJob('succeeded', job), byEnd, Expiry.RUNS }) do
       Bulk.send('ZREM', key, ids)
+    end
+    for parent, children in pairs(byParent) do
+      Bulk.send('ZREM', Indexes.ofParent('succeeded', parent), children)
     end
     for index = 1, surplus do
       Receipts.leaveSuccess(ids[index], endedAts[index], results[index])

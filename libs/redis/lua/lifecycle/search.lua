@@ -3,13 +3,9 @@
 
 local Attempts = require('lifecycle.attempts')
 local matches = require('lifecycle.run-filter')
-local Group = require('model.group')
-local GroupBacklog = require('model.group-backlog')
 local Indexes = require('model.indexes')
-local Queues = require('model.queues')
 local Run = require('model.run')
 local RunSource = require('model.run-source')
-local Task = require('model.task')
 local Call = require('storage.call')
 local Format = require('storage.format')
 local Set = require('storage.set')
@@ -22,11 +18,8 @@ local digits, now = Values.digits, Call.now
 -- The runs of a job with more schedules than this are looked for among all finished runs.
 local MAX_SCHEDULES_MERGED = 100
 
--- With more queues than this, a group whose queue is not given is looked for among all open runs.
-local MAX_QUEUES_ASKED = 1000
-
--- A group's backlog and the indexes by end are in another order, so each call must read and sort
--- all that it wants of them. It does that for up to this many runs.
+-- The indexes by end are in another order, so each call must read and sort all that it wants of
+-- them. It does that for up to this many runs.
 local MAX_SORTED = 1000
 
 local BUCKETS = {
@@ -71,6 +64,9 @@ local function narrowestOpen(query)
   local keys = { query.schedule and Indexes.ofSchedule('open', query.schedule) or Indexes.all.open }
   if hasAllIndexes() then
     keys[#keys + 1] = query.job and Indexes.ofJob('open', query.job)
+    keys[#keys + 1] = query.queue and Indexes.ofQueue(query.queue)
+    keys[#keys + 1] = query.group and Indexes.ofGroup(query.group)
+    keys[#keys + 1] = query.parent and Indexes.ofParent('open', query.parent)
     for label, value in pairs(query.labels or Values.NONE) do
       keys[#keys + 1] = Indexes.ofLabel(label, value)
     end
@@ -81,33 +77,6 @@ local function narrowestOpen(query)
   return keys[1]
 end
 
--- The open runs of the query's group, if it has no more tasks than `limit`.
----@param query Query
----@param limit integer
----@return Source?
-local function groupSource(query, limit)
-  local queues = query.queue and { query.queue } or SortedSet.upTo(Queues.NAMES, math.huge, MAX_QUEUES_ASKED + 1)
-  if #queues > MAX_QUEUES_ASKED then
-    return nil
-  end
-  local ids = {}
-  for _, queue in ipairs(queues) do
-    local group = Group.find(queue, query.group)
-    if group then
-      if #ids + GroupBacklog.size(group) + Group.countRunning(group) > limit then
-        return nil
-      end
-      for _, id in ipairs(GroupBacklog.taskIds(group)) do
-        ids[#ids + 1] = id
-      end
-      for id in pairs(group.running) do
-        ids[#ids + 1] = id
-      end
-    end
-  end
-  return sourceOfTasks(query, Task.getMany(ids))
-end
-
 ---@param query Query
 ---@return Source[]
 local function openSources(query)
@@ -116,10 +85,6 @@ local function openSources(query)
   end
   local key = narrowestOpen(query)
   local size = SortedSet.count(key)
-  local ofGroup = query.group and hasAllIndexes() and groupSource(query, math.min(size, MAX_SORTED))
-  if ofGroup then
-    return { ofGroup }
-  end
   local min = math.max(query.since or -math.huge, query.state == 'scheduled' and now + 1 or -math.huge)
   local max = math.min(query.through or math.huge, query.state == 'waiting' and now or math.huge)
   if min > max then
@@ -180,6 +145,9 @@ end
 ---@param bucket Bucket
 ---@return Source[]
 local function finishedSources(query, bucket)
+  if query.parent and hasAllIndexes() then
+    return { RunSource.ofIndex(query, Indexes.ofParent(bucket, query.parent)) }
+  end
   local owners = ownersOf(query, bucket)
   if not owners then
     return { RunSource.ofIndex(query, Indexes.all[bucket]) }

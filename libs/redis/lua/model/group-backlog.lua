@@ -130,19 +130,6 @@ function GroupBacklog.countDue(group)
   return count
 end
 
--- In no order.
----@param group Group
----@return string[]
-function GroupBacklog.taskIds(group)
-  local ids = {}
-  for part, size in pairs(group.parts) do
-    for _, member in ipairs(SortedSet.upTo(GroupBacklog.keyOf(group, part), math.huge, size)) do
-      ids[#ids + 1] = GroupBacklog.idsOf(group, member)
-    end
-  end
-  return ids
-end
-
 -- How many of its runs have yet to fall due.
 ---@param group Group
 ---@return integer

@@ -1,8 +1,9 @@
 -- The sorted sets that list runs by `scheduledAt`, one family for each bucket.
 --
--- Format 2 adds what lets a search pass over a backlog. Open runs are also listed by job and by
--- label, and those with a `dueAt` by themselves. To list every finished tick by its job would make
--- history a quarter larger, so for those a job has only the set of the schedules to look in.
+-- Format 2 adds what lets a search pass over a backlog. Open runs are also listed by job, queue,
+-- group and label, and those with a `dueAt` by themselves. Children are listed by parent. To list
+-- every finished tick by its job would make history a quarter larger, so for those a job has only
+-- the set of the schedules to look in.
 
 local Run = require('model.run')
 local Call = require('storage.call')
@@ -75,6 +76,26 @@ function Indexes.byEnd(bucket, run)
   return Indexes.ofOwner(BY_END[bucket], run)
 end
 
+---@param queue string
+---@return string
+function Indexes.ofQueue(queue)
+  return RUNS .. 'open:queue:' .. queue
+end
+
+-- In whatever queue.
+---@param group string
+---@return string
+function Indexes.ofGroup(group)
+  return RUNS .. 'open:group:' .. group
+end
+
+---@param bucket Bucket
+---@param parent string
+---@return string
+function Indexes.ofParent(bucket, parent)
+  return RUNS .. bucket .. ':parent:' .. parent
+end
+
 ---@param label string
 ---@param value string
 ---@return string
@@ -96,8 +117,18 @@ local function apply(change, run, bucket)
   local id, at = run.id, run.scheduledAt
   change(Indexes.all[bucket], id, at)
   change(Indexes.ofOwner(bucket, run), id, at)
-  if bucket ~= 'open' or Format.version < 2 then
+  if Format.version < 2 then
     return
+  end
+  if run.parent then
+    change(Indexes.ofParent(bucket, run.parent), id, at)
+  end
+  if bucket ~= 'open' then
+    return
+  end
+  change(Indexes.ofQueue(run.queue), id, at)
+  if run.group then
+    change(Indexes.ofGroup(run.group), id, at)
   end
   if run.schedule and run.job then
     change(Indexes.ofJob(bucket, run.job), id, at)

@@ -27,11 +27,14 @@ function* indexEntries({ format }, run) {
   yield [`runs:${bucket}:${ownerOf(run)}`, id, scheduledAt];
   if (!isOpen(run)) yield [`runs:ended-${bucket}:${ownerOf(run)}`, id, run.finishedAt];
   if (format < 2) return;
+  if (run.parent) yield [`runs:${bucket}:parent:${run.parent}`, id, scheduledAt];
   if (!isOpen(run)) {
     if (schedule && job) yield [`runs:${bucket}:schedules-of:${job}`, schedule];
     return;
   }
   if (job) yield [`runs:open:job:${job}`, id, scheduledAt];
+  yield [`runs:open:queue:${run.queue}`, id, scheduledAt];
+  if (run.group) yield [`runs:open:group:${run.group}`, id, scheduledAt];
   if (run.dueAt) yield ['runs:open:shifted', id, scheduledAt];
   for (const [label, value] of Object.entries(run.labels ?? {}))
     yield [`runs:open:label:${label.length}:${label}:${value}`, id, scheduledAt];
