@@ -1,6 +1,6 @@
 import { range, until } from './harness.js';
 
-const BATCH = 10_000;
+const BATCH = 2000;
 
 /**
  * Gives a ledger 100,000 schedules and 200,000 waiting runs, and resolves to the id of a parent.
@@ -28,8 +28,8 @@ export async function fill(ledger) {
         ),
     },
   });
-  await enqueue(1000, (n) => ({ job: 'sync', payload: n, backoffLimit: 0 }));
-  for (const n of range(100)) await ledger.schedules.trigger(`tenant:${n}/daily`);
+  await enqueue(200, (n) => ({ job: 'sync', payload: n, backoffLimit: 0 }));
+  for (const n of range(50)) await ledger.schedules.trigger(`tenant:${n}/daily`);
   const { id } = await ledger.enqueue('split');
   await until(async () => (await ledger.runs.get(id)).reason === 'WaitingForChildren');
   await worker.stop();
@@ -37,9 +37,9 @@ export async function fill(ledger) {
   await ledger.queues.limits('default', { perGroup: { concurrency: 2 } });
   await enqueue(100, () => ({ job: 'mail', queue: 'mail' }));
   await enqueue(100, () => ({ job: 'sync', group: 'small' }));
-  for (const _ of range(2)) await enqueue(BATCH, () => ({ job: 'sync', group: 'large' }));
-  for (const _ of range(8))
+  for (const _ of range(10)) await enqueue(BATCH, () => ({ job: 'sync', group: 'large' }));
+  for (const _ of range(40))
     await enqueue(BATCH, (n) => ({ job: 'sync', group: `tenant:${n % 1000}` }));
-  for (const _ of range(10)) await enqueue(BATCH, () => ({ job: 'sync' }));
+  for (const _ of range(50)) await enqueue(BATCH, () => ({ job: 'sync' }));
   return id;
 }
