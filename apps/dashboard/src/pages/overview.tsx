@@ -5,6 +5,7 @@ import { capital, count, number } from '../format.js';
 import { QueueTable } from '../parts/queue-table.js';
 import { RunTable } from '../parts/run-table.js';
 import { Empty, Loaded } from '../parts/states.js';
+import { Totals } from '../parts/totals.js';
 import { Ago, Badge, Card, ScheduleLink } from '../parts/values.js';
 import { hrefOf } from '../route.js';
 
@@ -18,7 +19,7 @@ export function OverviewPage(): JSX.Element {
         {(overview) => (
           <>
             <Attention overview={overview} diagnostics={overview.troubles} />
-            <Totals overview={overview} />
+            <Counts overview={overview} />
             {running.length > 0 && (
               <Card
                 title="Running now"
@@ -144,7 +145,7 @@ function Retrying({ retrying }: Pick<Overview, 'retrying'>): JSX.Element {
   );
 }
 
-function Totals({
+function Counts({
   overview: { schedules, queues, processes },
 }: {
   overview: Overview;
@@ -159,16 +160,7 @@ function Totals({
     ['Workers', live('worker'), hrefOf('workers')],
     ['Producers', live('producer'), hrefOf('workers')],
   ] as const;
-  return (
-    <div class="totals">
-      {totals.map(([label, value, href]) => (
-        <a class="card" href={href}>
-          <span class="muted">{label}</span>
-          <b>{number(value)}</b>
-        </a>
-      ))}
-    </div>
-  );
+  return <Totals totals={totals.map(([label, value, href]) => [label, number(value), href])} />;
 }
 
 function Queues({ queues }: Pick<Overview, 'queues'>): JSX.Element | null {

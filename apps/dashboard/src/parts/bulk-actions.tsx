@@ -27,8 +27,7 @@ function useDryRun<Report>(url: string, body: object | null): Live<Report> {
         (error: unknown): Live<Report> => ({ error: error as ApiError }),
       );
       setAnswer((old) => (current ? { asked, ...next } : old));
-      if (next.error && (next.error.status === 0 || next.error.status >= 500))
-        setTimeout(() => void ask(), RETRY_MS);
+      if (next.error?.isPassing) setTimeout(() => void ask(), RETRY_MS);
     };
     setAnswer({});
     void ask();
