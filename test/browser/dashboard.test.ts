@@ -9,7 +9,9 @@ test('the overview shows what is wrong first, and follows it live', async () => 
   await shows('This ledger is empty');
   await schedules.apply({ sync: { ...hourly, backoffLimit: 0 } });
   world.travel('2027-01-04T09:01:00Z');
-  await shows(/No producer is alive.*No worker is alive.*1 schedule overdue: "sync".*Schedules/s);
+  await shows(
+    /No producer is alive.*No worker is alive.*1 schedule overdue: "sync".*Schedule sync.*Schedules/s,
+  );
 
   await world.ledger.startProducer();
   await world.startWorker({ then: ({ id }) => id.startsWith('sync-') && fail() });

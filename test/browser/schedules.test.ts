@@ -86,6 +86,10 @@ test('a schedule that fails every attempt is shown as retrying, and in its graph
   await page.getByRole('link', { name: 'See the graph' }).click();
   await shows(/extract\s+waiting.*Backoff.*report\s+waits for extract\s+no runs yet/s);
   expect(await page.locator('.graph path').count()).toBe(1);
+  const box = (index) => page.locator('.graph li').nth(index).boundingBox();
+  const [upstream, downstream] = [await box(0), await box(1)];
+  expect(downstream.x).toBe(upstream.x);
+  expect(downstream.y).toBeGreaterThan(upstream.y + upstream.height);
 });
 
 test.each([

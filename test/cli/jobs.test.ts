@@ -154,6 +154,9 @@ windows: { morning: { start: "0 0 * * *", end: "0 12 * * *" } }`,
   expect(await command('postpone', 'a', '--tick', '2100-01-01 06:00', '--by', '1h')).toBe(
     'postponed  a  2099-12-31T21:00:00Z to 2099-12-31T22:00:00Z\n',
   );
+  await command('skip', 'a', '--tick', '2101-01-01 06:00');
+  expect(await command('unskip', 'a')).toBe('will run  a  2100-12-31T21:00:00Z\n');
+  expect(await command('graph', 'a')).toMatch(/^NAME.*\na/);
   const backfill = ['backfill', 'a', '--from', '2020-01-01', '--to', '2021-01-01'];
   expect(await command(...backfill, '--since-creation')).toMatch(/^0 ticks/);
   expect(await command(...backfill, '--wait')).toMatch(

@@ -12,6 +12,7 @@ import { doctorCommand } from './commands/doctor.js';
 import { enqueueCommand } from './commands/enqueue.js';
 import { editsCommand, explainCommand } from './commands/explain.js';
 import { failuresCommand } from './commands/failures.js';
+import { graphCommand } from './commands/graph.js';
 import { groupCommand, groupsCommand } from './commands/group.js';
 import { importBullMqCommand } from './commands/import-bullmq.js';
 import { logsCommand } from './commands/logs.js';
@@ -58,6 +59,7 @@ for (const command of [
   nextCommand,
   previewCommand,
   schedulesCommand,
+  graphCommand,
   runsCommand,
   statsCommand,
   failuresCommand,

@@ -8,6 +8,9 @@ import { hrefOf } from '../route.js';
 
 type Linked = ScheduleGraph['schedules'][number];
 
+const inPixels = (sizes: Record<string, number>): Record<string, string> =>
+  Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, `${size}px`]));
+
 export function GraphPage({ name }: { name: string }): JSX.Element {
   const live = useLive<ScheduleGraph>(graphUrl(name), 3000);
   return (
@@ -47,7 +50,7 @@ function Graph({ schedules, current }: { schedules: Linked[]; current: string })
   const { nodes, edges, width, height } = layOut(schedules);
   return (
     <div class="graph" tabIndex={0} role="group" aria-label="Graph">
-      <div style={{ width, height }}>
+      <div style={inPixels({ width, height })}>
         <svg width={width} height={height} aria-hidden="true">
           {edges.map(({ path, from }) => (
             <path d={path} class={from.latest?.state === 'failed' ? 'failed' : undefined} />
@@ -72,7 +75,7 @@ function GraphNode({
 }): JSX.Element {
   const { name, latest, upstreams } = item;
   return (
-    <li style={{ left: x, top: y, ...NODE }} aria-current={isCurrent || undefined}>
+    <li style={inPixels({ left: x, top: y, ...NODE })} aria-current={isCurrent || undefined}>
       <strong title={name}>
         <ScheduleLink name={name} />
       </strong>

@@ -9,6 +9,13 @@ import { Totals } from '../parts/totals.js';
 import { Ago, Badge, Card, ScheduleLink } from '../parts/values.js';
 import { hrefOf } from '../route.js';
 
+const SUBJECT_PAGES = {
+  schedule: (name: string): string => hrefOf('schedules', name),
+  job: (job: string): string => hrefOf('runs', undefined, { job, state: 'waiting' }),
+  queue: (name: string): string => hrefOf('queues', name),
+  worker: (): string => hrefOf('workers'),
+};
+
 export function OverviewPage(): JSX.Element {
   const live = useLive<Overview & { troubles: Trouble[] }>('v1/overview');
   const running = useLive<Page<Run>>('v1/runs?state=running&limit=10').data?.items ?? [];
@@ -68,8 +75,8 @@ function Attention({
               <p>{capital(fix ?? '')}.</p>
               <p class="subjects">
                 {subjects.map(({ kind, name }) => (
-                  <a href={kind === 'worker' ? hrefOf('workers') : hrefOf(`${kind}s`, name)}>
-                    <bdi>{name}</bdi>
+                  <a href={SUBJECT_PAGES[kind](name)}>
+                    {capital(kind)} <bdi>{name}</bdi>
                   </a>
                 ))}
               </p>

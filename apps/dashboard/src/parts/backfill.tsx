@@ -113,7 +113,7 @@ function Ticks({ preview: { ticks = [], force } }: { preview: Preview }): JSX.El
           <Time at={scheduledAt} />
           <span class="muted">
             {STANDINGS[force && standing === 'unknown' ? 'missing' : standing]}
-            {beforeCreation && ', predates the schedule'}
+            {beforeCreation && ', before creation'}
           </span>
         </li>
       ))}

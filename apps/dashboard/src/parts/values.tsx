@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { Run, ScheduleStatus } from '#engine';
 import { relative, stamp } from '../format.js';
 import { hrefOf } from '../route.js';
+import { currentZone } from '../zone.js';
 
 export function Badge({
   tone,
@@ -52,10 +53,12 @@ export function RunLink({ id }: { id: string }): JSX.Element {
 
 export function Rule({ status: { rule, definition } }: { status: ScheduleStatus }): JSX.Element {
   const { timeZone = 'UTC' } = definition;
+  // A rule's times are the only ones that are not in the page's zone.
+  const hasZone = timeZone !== 'UTC' || (currentZone() !== 'UTC' && definition.cron !== undefined);
   return (
     <>
       {rule}
-      {timeZone !== 'UTC' && <span class="muted"> · {timeZone}</span>}
+      {hasZone && <span class="muted"> · {timeZone}</span>}
     </>
   );
 }

@@ -18,8 +18,8 @@ export interface Finding {
 
 /** A problem that the overview shows. */
 export interface Trouble extends Finding {
-  /** The schedules, queues or workers that it is about, where it is about particular ones. */
-  subjects?: { kind: 'schedule' | 'queue' | 'worker'; name: string }[];
+  /** The schedules, jobs, queues or workers that it is about, where it is about particular ones. */
+  subjects?: { kind: 'schedule' | 'job' | 'queue' | 'worker'; name: string }[];
 }
 
 export const ok = (check: string, message: string): Finding => ({
@@ -149,7 +149,7 @@ function diagnoseQueue({ name, waiting, held, workers, paused, unserved }: Queue
       'handlers',
       `${plural(count, 'run')} waiting, as ${describeMissingCapability(reason, needs, name)}`,
       remedyFor(reason, needs),
-      subjects,
+      reason === 'HandlerNotFound' ? [{ kind: 'job', name: needs }, ...subjects] : subjects,
     ),
   );
 }
