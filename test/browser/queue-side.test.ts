@@ -94,13 +94,16 @@ test('a list does not pass over a backlog until it is asked to', async () => {
 });
 
 test('a queue and its groups are limited, paused and paged, and say who is held', async () => {
-  const { world, queues, groups, page, go, shows, act } = await dashboard();
+  const { world, queues, groups, page, go, shows, act } = await dashboard({
+    view: { viewport: { width: 360, height: 700 } },
+  });
   for (let n = 10; n < 37; n++) await world.ledger.enqueue('work', null, { group: `a/${n}` });
   await go('/#/queues');
   await shows(/default\s+no worker\s+27/);
   await page.getByRole('link', { name: 'default' }).click();
   await act('Set limits', { 'Attempts at once': '5', 'Starts, at most': '10' });
   await shows(/duration/, `${DIALOG} .banner`);
+  expect(await page.locator(DIALOG).evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
   await page.getByRole('dialog').getByLabel('In every').fill('90s');
   await page.keyboard.press('Enter');
   await shows('5 at once, 10 every 90s');
