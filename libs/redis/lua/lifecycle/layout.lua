@@ -274,7 +274,11 @@ local RULES = {
   { '^failing$', 'hash', entry = checkIncident },
   { '^failing:order$', 'zset', entry = checkIncident },
   { '^workers$', 'hash', entry = function(_, id)
-    Entries.ensure(Workers.EXPIRY, id, Call.now, true)
+    -- Reading them sets aside any that is damaged.
+    Workers.all()
+    if Hash.has(Workers.KEY, id) then
+      Entries.ensure(Workers.EXPIRY, id, Call.now, true)
+    end
   end },
   { '^processes$', 'hash', entry = function(_, id)
     Entries.ensure(Processes.LEASES, id, Call.now, true)
