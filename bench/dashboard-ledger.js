@@ -11,7 +11,12 @@ export async function fill(ledger) {
   const cron = `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
   const schedules = range(100_000).map((n) => [
     `tenant:${n}/daily`,
-    { cron, job: 'report', labels: { tier: String(n % 3) } },
+    {
+      cron,
+      job: 'report',
+      labels: { tier: String(n % 3) },
+      ...(n % 100 === 99 && { after: ['tenant:0/daily'] }),
+    },
   ]);
   await ledger.schedules.apply(Object.fromEntries(schedules));
 

@@ -12,11 +12,12 @@ import { percentile, range, until } from './harness.js';
 import { judge, show } from './report.js';
 
 const ROUNDS = 3;
-const LOADS = 20;
+const LOADS = 10;
 
 // Besides the sections, which are read from the dashboard's own menu.
 const viewsOf = (parent) => [
   '#/schedules/tenant%3A7%2Fdaily',
+  '#/schedules/tenant%3A0%2Fdaily',
   '#/schedules/no-such-schedule',
   '#/runs?state=waiting',
   '#/runs?state=scheduled',

@@ -15,6 +15,9 @@ local now = Call.now
 
 local GROUPS_A_QUEUE = 100
 
+-- If more than that could start a run, this many are read for their waits, as the largest may all be held.
+local SAMPLED = 10
+
 -- How many more groups this call may read, over all queues.
 local budget = 2000
 
@@ -68,16 +71,18 @@ return function(queue)
   end
   local limit = math.max(math.min(GROUPS_A_QUEUE, budget), 1)
   local names, held, oldest = candidates(queue.name, limit), due, math.huge
-  for _, name in ipairs(names) do
-    local _, free, since = measure(queue.name, name)
+  local areAll = #names <= limit
+  local count = areAll and #names or math.min(limit, SAMPLED)
+  for index = 1, count do
+    local _, free, since = measure(queue.name, names[index])
     held, oldest = held - free, math.min(oldest, since or oldest)
   end
-  budget = budget - #names
-  if #names > limit then
+  budget = budget - count
+  if not areAll then
     held, budget = 0, budget - limit
     for _, name in ipairs(SortedSet.upTo(Queues.groupsOf(queue.name), -1, limit)) do
-      local own, free = measure(queue.name, name)
-      held = held + own - free
+      local own, free, since = measure(queue.name, name)
+      held, oldest = held + own - free, math.min(oldest, since or oldest)
     end
   end
 
