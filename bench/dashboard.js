@@ -13,6 +13,7 @@ import { judge, show } from './report.js';
 
 const ROUNDS = 3;
 const LOADS = 10;
+const FOR_DATA = /^\/(v1|queues\/api)\//;
 
 // Besides the sections, which are read from the dashboard's own menu.
 const viewsOf = (parent) => [
@@ -68,17 +69,17 @@ async function requestsOf(page, { url }, view) {
   let open = 0;
   const onRequest = (request) => {
     const path = request.url().slice(url.length);
-    if (paths.has(path) || !['fetch', 'xhr'].includes(request.resourceType())) return;
+    if (paths.has(path) || !FOR_DATA.test(path)) return;
     paths.add(path);
     open++;
     void request.response().finally(() => (open--, (lastNew = performance.now())));
   };
   await page.goto('about:blank');
-  await page.on('request', onRequest).goto(`${url}/${view}`);
+  page.on('request', onRequest);
+  await Promise.all([page.waitForRequest(/\/(v1|api)\//), page.goto(`${url}/${view}`)]);
   // One answer may lead to further requests.
-  await until(() => paths.size > 0 && open === 0 && performance.now() - lastNew > 500);
+  await until(() => open === 0 && performance.now() - lastNew > 500);
   page.off('request', onRequest);
-  if ([...paths].every((path) => path === '/session')) throw new Error(`${view} reads nothing`);
   return [...paths];
 }
 

@@ -21,6 +21,16 @@ export async function readRun(store: Store, id: string): Promise<Run | undefined
   return result && toRun(result);
 }
 
+/** In the order given, with one call for each partition. It leaves out those that do not exist. */
+export async function readRuns(store: Store, ids: string[]): Promise<Run[]> {
+  const views = await scatter(
+    ids,
+    (id) => store.partitionOfRun(id),
+    async (partition, own) => listOf((await partition.call('read-runs', { ids: own })).result),
+  );
+  return views.flatMap((view) => (view ? toRun(view) : []));
+}
+
 export async function readWait(store: Store, id: string): Promise<Waiting> {
   const { result } = await store.partitionOfRun(id).call('read-wait', { id });
   return {

@@ -1,5 +1,5 @@
 import type { Run, Step } from '#core';
-import { readChildIds, readRun, readSteps, type Store, toStep } from '#redis';
+import { readChildIds, readRuns, readSteps, type Store, toStep } from '#redis';
 import { noSuchRun } from './retry.js';
 
 /** A child, with the step that made it. */
@@ -27,8 +27,7 @@ export async function firstChildren(store: Store, parent: string): Promise<Child
     left -= count;
     const { name: step, completion } = toStep(stored);
     const ids = await readChildIds(store, { parent, step: stored.id }, count);
-    for (const run of await Promise.all([...new Set(ids)].map((id) => readRun(store, id)))) {
-      if (!run) continue;
+    for (const run of await readRuns(store, [...new Set(ids)])) {
       const { id, job, state, reason, dueAt, startedAt, finishedAt, retriedBy } = run;
       children.push({
         id,

@@ -196,6 +196,7 @@ export interface RunScripts {
   };
   await: { input: { ids: string[] }; output: LuaList<Ending> };
   'read-run': { input: { id: string }; output: RunView | undefined };
+  'read-runs': { input: { ids: string[] }; output: LuaList<RunView | false> };
   'read-by-key': { input: { job: string; key: string }; output: RunView | number | undefined };
   'read-wait': {
     input: { id: string };
