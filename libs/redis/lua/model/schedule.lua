@@ -133,7 +133,7 @@ function Schedule.withDefinitions(names)
     if states[place] then
       local marks = Watermarks.get(name)
       local lastSuccess = marks and marks.lastSuccess or false
-      found[#found + 1] = 
+      found[#found + 1] =
         { name, states[place], definitions[place], lastSuccess, stagedTicks(marks), Stalls.endOf(marks) }
     end
   end
