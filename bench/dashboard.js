@@ -19,6 +19,7 @@ const FOR_DATA = /^\/(v1|queues\/api)\//;
 const viewsOf = (parent) => [
   '#/schedules/tenant%3A7%2Fdaily',
   '#/schedules/tenant%3A0%2Fdaily',
+  '#/schedules/tenant%3A0%2Fdaily?view=graph',
   '#/schedules/no-such-schedule',
   '#/runs?state=waiting',
   '#/runs?state=scheduled',

@@ -36,7 +36,8 @@ test("behind the manual's nginx, with TLS and a path: signing in, the pages and 
   for (const link of await sections.all())
     await Promise.all([page.waitForResponse(/\/cron\/v1\//), link.click()]);
 
-  await page.locator('a[href="queues"]').first().click();
+  await page.getByRole('link', { name: 'Queues', exact: true }).click();
+  await page.locator('a[href="queues"]').click();
   await page.getByRole('link', { name: 'default' }).first().click();
   await shows(/work/, 'main');
   expect(page.url()).toBe(`${url}queues/queue/default`);
