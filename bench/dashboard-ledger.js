@@ -42,9 +42,10 @@ export async function fill(ledger) {
   await ledger.queues.limits('default', { perGroup: { concurrency: 2 } });
   await enqueue(100, () => ({ job: 'mail', queue: 'mail' }));
   await enqueue(100, () => ({ job: 'sync', group: 'small' }));
-  for (const _ of range(10)) await enqueue(BATCH, () => ({ job: 'sync', group: 'large' }));
-  for (const _ of range(40))
+  for (let batch = 0; batch < 10; batch++)
+    await enqueue(BATCH, () => ({ job: 'sync', group: 'large' }));
+  for (let batch = 0; batch < 40; batch++)
     await enqueue(BATCH, (n) => ({ job: 'sync', group: `tenant:${n % 1000}` }));
-  for (const _ of range(50)) await enqueue(BATCH, () => ({ job: 'sync' }));
+  for (let batch = 0; batch < 50; batch++) await enqueue(BATCH, () => ({ job: 'sync' }));
   return id;
 }

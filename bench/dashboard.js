@@ -8,7 +8,7 @@ import { SILENT } from '#core';
 import { startScratchRedis } from '#redis';
 import { launchChromium } from '../test/browser/support/chromium.js';
 import { fill } from './dashboard-ledger.js';
-import { percentile, range, until } from './harness.js';
+import { percentile, until } from './harness.js';
 import { judge, show } from './report.js';
 
 const ROUNDS = 3;
@@ -91,7 +91,7 @@ async function cpuMs({ raw }) {
 
 async function msOfLoad(side, paths, loads) {
   const before = await cpuMs(side);
-  for (const _ of range(loads))
+  for (let load = 0; load < loads; load++)
     for (const path of paths) {
       const response = await fetch(side.url + path);
       const text = await response.text();
@@ -105,7 +105,7 @@ async function compare(sides, paths) {
   const firstMs = await Promise.all(sides.map((side) => msOfLoad(side, paths, 1)));
   const loads = Math.max(...firstMs) > 100 ? 1 : LOADS;
   const rounds = sides.map(() => []);
-  for (const _ of range(ROUNDS))
+  for (let round = 0; round < ROUNDS; round++)
     for (const [index, side] of sides.entries())
       rounds[index].push(await msOfLoad(side, paths, loads));
   return rounds.map((times) => percentile(times, 0.5));
