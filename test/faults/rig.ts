@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
 import { LOOKAHEAD, SILENT } from '#core';
 import { connect } from '#engine';
+import { outlastFaults } from '#redis';
 import { mainOf, startNode } from '../support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
 import { Checker } from './checker.js';
@@ -87,7 +88,8 @@ export async function startRig(topology, { proxied, partitions } = {}) {
     if (proxy) targets.proxies.push(proxy);
   }
 
-  await ledger.schedules.apply(SCHEDULES);
+  // While the processes start, a replica can lag so far that its primary takes no writes.
+  await outlastFaults(() => ledger.schedules.apply(SCHEDULES));
   const created = await ledger.schedules.list();
   let firstTick =
     Math.floor(Math.max(...created.map(({ createdAt }) => Date.parse(createdAt))) / 1000) + 1;
@@ -103,7 +105,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
   }
 
   const groups = groupWorkload(ledger, acknowledge);
-  await groups.setLimits();
+  await outlastFaults(() => groups.setLimits());
   const flows = stepWorkload(ledger);
 
   /** Each key is sent by two callers at once, and then again, with another group each time. */
@@ -226,7 +228,7 @@ export async function startRig(topology, { proxied, partitions } = {}) {
 
   /** Starts the schedules that wait for each other. Resolves to what checks them after the faults. */
   async function startPipeline() {
-    await ledger.schedules.apply(PIPELINE_SCHEDULES);
+    await outlastFaults(() => ledger.schedules.apply(PIPELINE_SCHEDULES));
     return async () => {
       const lastTick = Date.parse((await ledger.overview()).now) / 1000;
       const check = async () => {
@@ -235,7 +237,12 @@ export async function startRig(topology, { proxied, partitions } = {}) {
         const runs = await ledger.runs.list({ job: 'stage', limit: 1_000_000 });
         return { runs, violations: checkUpstreams(PIPELINE, { entries, runs, lastTick }) };
       };
-      await expect.poll(async () => (await check()).violations, PATIENTLY).toEqual([]);
+      // A schedule that does one tick at a time may be far behind, and is stuck only if it stops gaining.
+      for (let left = (await check()).violations; left.length > 0;) {
+        const before = left.length;
+        const fewer = async () => ((left = (await check()).violations).length < before ? [] : left);
+        await expect.poll(fewer, PATIENTLY).toEqual([]);
+      }
       const followers = (await check()).runs.filter(({ upstreams }) => upstreams.length > 0);
       return {
         followed: followers.filter(({ state }) => state === 'succeeded').length,
