@@ -22,7 +22,7 @@ test.each([1, 3])(
     }
     expect(pages.flat()).toEqual(all.items);
     expect(Math.max(...pages.map(({ length }) => length))).toBeLessThanOrEqual(2);
-    expect((await call('GET /v1/runs?queue=unused&examine=3')).body).toEqual({
+    expect((await call('GET /v1/runs?error=unseen&examine=3')).body).toEqual({
       items: [],
       nextCursor: expect.any(String),
     });
