@@ -154,7 +154,7 @@ test.each([
   [
     'a module without the handlers',
     moduleWith('CronledgerModule.forRoot({ prefix: process.env.PREFIX })'),
-    'its module has no handler for "scoped", "count", "spin", "relay"',
+    'its module has no handler for "scoped", "count", "spin", "pipeline", "relay"',
   ],
   ['the entry file', `export * from './main.js';`, 'it starts an application when it is loaded'],
   ['a file that exits', `console.error('bye'); process.exit(3);`, 'exit code 3: bye'],
