@@ -84,10 +84,12 @@ test('runs are found by every filter, by id and by key, and cancelled together',
 
 test('a list does not pass over a backlog until it is asked to', async () => {
   const { world, page, go, shows } = await dashboard();
-  const { id } = await world.ledger.enqueue('work', null, { queue: 'mail' });
+  const { id } = await world.ledger.enqueue('work', null, { queue: 'mail', group: 'g' });
   world.travel(1000);
-  await Promise.all(Array.from({ length: 120 }, () => world.ledger.enqueue('work')));
-  await go('/#/runs?queue=mail');
+  // Each filter alone has an index, and matches a backlog.
+  for (const place of [{ queue: 'mail' }, { group: 'g' }])
+    await world.ledger.enqueueMany(Array(120).fill({ job: 'work', ...place }));
+  await go('/#/runs?queue=mail&group=g');
   await shows('Only the newest runs were looked at');
   await page.getByRole('link', { name: 'Search them all' }).click();
   await shows(id);
