@@ -26,7 +26,7 @@ async function expectMended(rig) {
   expect(await damage()).toMatchObject([{ level: 'ok' }]);
 }
 
-/** Cuts the file inside the last script that opened runs: after their records, before their index. */
+/** Cuts the file inside the last script that opened runs: between their records and their index. */
 function tear(folder) {
   const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.aof'));
   const path = join(folder, files.sort().at(-1));
@@ -34,13 +34,13 @@ function tear(folder) {
   const { base } = keysOf('cronledger');
   const index = `${base}runs:open\r\n`;
   const indexing = `ZADD\r\n$${index.length - 2}\r\n${index}`;
-  const followsRecords = (at) =>
-    log.slice(log.lastIndexOf('MULTI', at), at).includes(`${base}runs\r\n`);
-  let cut = log.lastIndexOf(indexing);
+  const indexAt = log.lastIndexOf(indexing);
+  const begin = log.lastIndexOf('MULTI', indexAt);
+  const recordsAt = log.indexOf(`${base}runs\r\n`, begin);
+  expect(recordsAt).toBeGreaterThan(begin);
+  expect(recordsAt).toBeLessThan(log.indexOf('EXEC\r\n', indexAt));
   // Scripts differ in which of the two they write first.
-  while (cut > 0 && !followsRecords(cut)) cut = log.lastIndexOf(indexing, cut - 1);
-  expect(cut).toBeGreaterThan(0);
-  truncateSync(path, cut);
+  truncateSync(path, Math.max(indexAt, recordsAt));
 }
 
 test('an append-only file that is cut inside a script', { timeout }, async () => {

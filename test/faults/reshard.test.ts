@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { SILENT } from '#core';
 import { connect } from '#engine';
+import { parseAddress } from '../../libs/redis/src/address.js';
+import { createClient } from '../../libs/redis/src/clients.js';
 import { mainOf, startNode } from '../support/processes.js';
 import { scratchFolder } from '../support/scratch.js';
 import { threeMasters } from '../support/topologies.js';
@@ -54,4 +56,25 @@ test("the ledger's slot moves under load, and no caller or run notices", { timeo
   const done = readFileSync(join(cwd, 'journal'), 'utf8').match(/(?<=^end )\S+/gm);
   expect((await list()).map(({ id }) => id).sort()).toEqual(acknowledged.sort());
   expect(done.sort()).toEqual(acknowledged);
+});
+
+test('a redirection to a primary that does not answer fails its call, and not the process', async () => {
+  const { url, servers } = await threeMasters();
+  const client = createClient(parseAddress(url), 'failFast').on('error', () => {});
+  onTestFinished(() => client.disconnect());
+  await client.connect();
+  const slot = await client.cluster('KEYSLOT', 'absent');
+  const source = servers.find(({ port }) => client.slots[slot][0].endsWith(`:${port}`));
+  const target = servers.find((server) => server !== source);
+  await Promise.all(client.nodes('master').map((node) => node.ping()));
+  await target.admin.cluster('SETSLOT', slot, 'IMPORTING', await source.admin.cluster('MYID'));
+  await source.admin.cluster('SETSLOT', slot, 'MIGRATING', await target.admin.cluster('MYID'));
+
+  const unhandled = vi.fn();
+  process.on('unhandledRejection', unhandled);
+  onTestFinished(() => process.off('unhandledRejection', unhandled));
+  await target.admin.client('PAUSE', 5000, 'ALL');
+  await expect(client.get('absent')).rejects.toThrow();
+  await target.admin.ping();
+  expect(unhandled).not.toHaveBeenCalled();
 });

@@ -59,7 +59,7 @@ export function createClient(address: Address, outagePolicy: OutagePolicy): Clie
       ...(outagePolicy === 'failFast' && FAIL_FAST_CLUSTER),
       lazyConnect,
       redisOptions: options,
-    });
+    }).on('+node', catchFailedAsking);
   }
   const [node] = seedsOf(address);
   return new Redis({
@@ -71,6 +71,15 @@ export function createClient(address: Address, outagePolicy: OutagePolicy): Clie
     lazyConnect,
     enableOfflineQueue: outagePolicy === 'retrying',
   });
+}
+
+/**
+ * While a slot moves, ioredis sends ASKING and drops its promise. If that node failed, the rejection
+ * would end the process. The command that follows it fails too, and tells its own caller.
+ */
+function catchFailedAsking(node: Redis): void {
+  const asking = node.asking.bind(node);
+  node.asking = (): Promise<'OK'> => asking().catch(() => 'OK');
 }
 
 function seedsOf({ nodes, tls }: Address): (Node & Pick<RedisOptions, 'tls'>)[] {
