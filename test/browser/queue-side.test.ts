@@ -165,6 +165,8 @@ test('a job is enqueued, and its run shows its steps and children on a time axis
   await shows('charge');
 
   await page.getByRole('button', { name: 'Retry' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Retry' }).click();
+  await shows('the option "force" does it again', DIALOG);
   await page.getByLabel('Even if').check();
   await page.getByLabel('Call its stored steps again').check();
   await page.getByRole('dialog').getByRole('button', { name: 'Retry' }).click();
@@ -184,6 +186,7 @@ test('a tick links to its upstream, which is retried with what is downstream', a
   await world.startWorker({ then: () => world.calls.length === 1 && fail() });
   await world.reaches('load-1799053200', { reason: 'UpstreamFailed' });
   await go('/#/runs/load-1799053200');
+  await shows('A retry of extract-1799053200 with the option "downstream" runs it again');
   await page.getByRole('link', { name: 'extract-1799053200' }).click();
   await shows('It ran and failed');
   await page.getByRole('button', { name: 'Retry' }).click();

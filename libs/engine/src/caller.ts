@@ -7,11 +7,14 @@ export interface Caller {
   name: string;
   /** Throws if the caller may not create or alter work of this kind. */
   check: (kind: WorkKind) => void;
+  /** Names an option in a message, as this caller would give it. */
+  option: (name: 'force' | 'downstream') => string;
 }
 
 export const THIS_PROCESS: Caller = {
   name: `${process.env.USER ?? String(process.getuid?.())}@${hostname()}`,
   check: () => undefined,
+  option: (name) => `--${name}`,
 };
 
 const FLAGS = { command: '--allow-commands', http: '--allow-http' };
@@ -21,6 +24,7 @@ export type HttpClient = 'the HTTP API' | 'the dashboard';
 export function overHttp(allowed: WorkKind[], via: HttpClient = 'the HTTP API'): Caller {
   return {
     name: `${via} on ${hostname()}`,
+    option: (name) => `the option "${name}"`,
     check(kind): void {
       if (kind === 'job' || allowed.includes(kind)) return;
       throw new CronledgerError(

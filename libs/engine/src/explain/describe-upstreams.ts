@@ -1,5 +1,6 @@
 import { quote, type Run, type UpstreamTick } from '#core';
 import { readRun, type Store } from '#redis';
+import type { Caller } from '../caller.js';
 import { firstLinesOf } from '../executors/thrown.js';
 import type { Formatter } from './formatter.js';
 
@@ -11,8 +12,9 @@ export async function describeUpstreams(
   store: Store,
   run: Run,
   formatter: Formatter,
+  caller: Caller,
 ): Promise<string[]> {
-  if (run.reason === 'UpstreamFailed') return describeCause(store, run, formatter);
+  if (run.reason === 'UpstreamFailed') return describeCause(store, run, formatter, caller);
   const sentences: string[] = [];
   for (const { schedule, scheduledAt, id, state } of run.upstreams) {
     const tick = `the tick of ${quote(schedule)} at ${formatter.time(scheduledAt)}`;
@@ -32,7 +34,12 @@ function describeProgress(run: Run | undefined): string {
 }
 
 /** Follows the skips back to the run that began them. */
-async function describeCause(store: Store, skipped: Run, formatter: Formatter): Promise<string[]> {
+async function describeCause(
+  store: Store,
+  skipped: Run,
+  formatter: Formatter,
+  caller: Caller,
+): Promise<string[]> {
   const sentences: string[] = [];
   let run: Run | undefined = skipped;
   while (run?.reason === 'UpstreamFailed' && sentences.length < MAX_DEPTH) {
@@ -49,7 +56,9 @@ async function describeCause(store: Store, skipped: Run, formatter: Formatter): 
   if (run.retriedBy !== null)
     sentences.push(`That run has since been retried as ${run.retriedBy}.`);
   else if ((run.until ?? run.scheduledAt) === run.scheduledAt)
-    sentences.push(`"cronledger retry ${run.id} --downstream" runs it again, and then this tick.`);
+    sentences.push(
+      `A retry of ${run.id} with ${caller.option('downstream')} runs it again, and then this tick.`,
+    );
   return sentences;
 }
 

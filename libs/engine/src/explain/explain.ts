@@ -19,6 +19,7 @@ import {
   type Store,
   type TickStanding,
 } from '#redis';
+import type { Caller } from '../caller.js';
 import { overview } from '../operations/overview.js';
 import { listProcesses } from '../operations/presence.js';
 import { noSuchSchedule } from '../schedules/find.js';
@@ -59,6 +60,7 @@ export async function explain(
   store: Store,
   name: string,
   time: Time | undefined,
+  caller: Caller,
   timeZone?: string,
 ): Promise<Explanation> {
   const history = await readHistory(store, name, timeZone);
@@ -76,7 +78,7 @@ export async function explain(
       limit: 1,
       matches: ({ id, state }) => state !== 'scheduled' || !isTickId(id),
     });
-    if (run) return explainRun(store, run, timeZone);
+    if (run) return explainRun(store, run, caller, timeZone);
     at = ruleAt(history, history.now)?.next(history.now)?.at ?? floorToSecond(history.now);
   }
 
@@ -88,7 +90,7 @@ export async function explain(
   const explanation = own
     ? {
         verdict: own.state,
-        sentences: await sentencesFor(store, own, at, history),
+        sentences: await sentencesFor(store, own, at, history, caller),
         nearest: [],
       }
     : {
@@ -107,7 +109,12 @@ export async function explain(
   };
 }
 
-export async function explainRun(store: Store, run: Run, timeZone?: string): Promise<Explanation> {
+export async function explainRun(
+  store: Store,
+  run: Run,
+  caller: Caller,
+  timeZone?: string,
+): Promise<Explanation> {
   const { schedule, scheduledAt, state } = run;
   const at = Date.parse(scheduledAt);
   const history =
@@ -119,7 +126,7 @@ export async function explainRun(store: Store, run: Run, timeZone?: string): Pro
           formatter: new Formatter('UTC', timeZone),
         }
       : await readHistory(store, schedule, timeZone);
-  const sentences = await sentencesFor(store, run, at, history);
+  const sentences = await sentencesFor(store, run, at, history, caller);
   const again: string[] = [];
   if (run.retriedBy !== null) {
     const retry = await readRun(store, run.retriedBy);
@@ -176,6 +183,7 @@ async function sentencesFor(
     formatter,
     stored,
   }: Pick<ScheduleHistory, 'now' | 'edits' | 'formatter' | 'stored'>,
+  caller: Caller,
 ): Promise<string[]> {
   const queues = run.state === 'waiting' ? (await overview(store)).queues : [];
   const waiting =
@@ -188,7 +196,7 @@ async function sentencesFor(
     ...waiting,
     tick,
     blocker: blocker === undefined ? undefined : await readRun(store, blocker),
-    upstreams: await describeUpstreams(store, run, formatter),
+    upstreams: await describeUpstreams(store, run, formatter, caller),
     steps: await describeSteps(store, run),
     jitterMs: jitterBounds(stored?.definition ?? {}).max * SECOND,
     queue: queues.find(({ name }) => name === run.queue),

@@ -59,7 +59,7 @@ export async function* retryInSteps(
       const answer = answers[index];
       if (!answer) continue;
       if ('id' in answer) report.retried.push({ id: dryRun ? null : answer.id, retryOf: id });
-      else report.refused.push({ id, message: describeRefusal(id, answer.refusal) });
+      else report.refused.push({ id, message: describeRefusal(id, answer.refusal, caller) });
     }
     yield report;
   }
@@ -82,7 +82,7 @@ function objectionTo(
   force: boolean | undefined,
   caller: Caller,
 ): string | undefined {
-  if (reason === 'AlreadyFired' && !force) return describeRefusal(id, 'alreadyFired');
+  if (reason === 'AlreadyFired' && !force) return describeRefusal(id, 'alreadyFired', caller);
   const template = schedule === undefined ? undefined : templates.get(schedule);
   try {
     caller.check(template ? kindOf(template.work) : kind);

@@ -44,15 +44,17 @@ export const retryOneOptions = is.strict({
   downstream: z.optional(is.flag),
 });
 
-const REFUSALS: Record<RetryRefusal | 'alreadyFired', string> = {
-  succeeded: 'its work has succeeded, in it or in a retry; --force does it again',
-  unfinished: 'it or a retry of it is unfinished; --force starts another',
-  children: 'its children have yet to end; try again when they have, or pass --force',
+type Refusal = RetryRefusal | 'alreadyFired';
+
+const refusals = (force: string): Record<Refusal, string> => ({
+  succeeded: `its work has succeeded, in it or in a retry; ${force} does it again`,
+  unfinished: `it or a retry of it is unfinished; ${force} starts another`,
+  children: `its children have yet to end; try again when they have, or use ${force}`,
   retried: 'its work has been retried already',
   stretch: 'it stands for several skipped ticks',
   removed: 'it was skipped, and its schedule has been removed',
-  alreadyFired: 'an earlier tick stands for its local time; retry that one, or pass --force',
-};
+  alreadyFired: `an earlier tick stands for its local time; retry that one, or use ${force}`,
+});
 
 export async function retry(
   store: Store,
@@ -86,7 +88,7 @@ async function retryAlone(
   { force, fromScratch }: RetryOptions,
   caller: Caller,
 ): Promise<Retried> {
-  if (run.reason === 'AlreadyFired' && !force) throw refused(run, 'alreadyFired');
+  if (run.reason === 'AlreadyFired' && !force) throw refused(run, 'alreadyFired', caller);
   const { schedule, state } = run;
   const template =
     state === 'skipped' && schedule !== null ? await templateOf(store, schedule) : undefined;
@@ -95,7 +97,7 @@ async function retryAlone(
   const answer = await retryRun(store, run.id, { force, fromScratch, template, by: caller.name });
   if ('id' in answer) return { id: answer.id, retryOf: run.id };
   if (answer.refusal === 'missing') throw noSuchRun(run.id);
-  throw refused(run, answer.refusal);
+  throw refused(run, answer.refusal, caller);
 }
 
 /** A skipped tick has no work stored, so it takes its schedule's. */
@@ -104,12 +106,12 @@ export async function templateOf(store: Store, schedule: string): Promise<Templa
   return stored && scheduleTemplate(stored.definition);
 }
 
-export function describeRefusal(id: string, why: keyof typeof REFUSALS): string {
-  return `cannot retry ${quote(id)}: ${REFUSALS[why]}`;
+export function describeRefusal(id: string, why: Refusal, caller: Caller): string {
+  return `cannot retry ${quote(id)}: ${refusals(caller.option('force'))[why]}`;
 }
 
-function refused({ id }: Run, why: keyof typeof REFUSALS): CronledgerError {
-  return new CronledgerError('WrongState', describeRefusal(id, why));
+function refused({ id }: Run, why: Refusal, caller: Caller): CronledgerError {
+  return new CronledgerError('WrongState', describeRefusal(id, why, caller));
 }
 
 export function noSuchRun(id: string): CronledgerError {

@@ -174,7 +174,7 @@ export class Runs {
   /** Says what became of a run, or what it waits for. */
   async explain(id: string, options: { timeZone?: string } = {}): Promise<Explanation> {
     const { timeZone } = is.parse(explainOptions, options);
-    return explainRun(this.#store, await this.require(id), timeZone);
+    return explainRun(this.#store, await this.require(id), this.#caller, timeZone);
   }
 
   /** Ends a run as `cancelled`. A running attempt is told to stop within a second. */

@@ -94,7 +94,7 @@ export async function backfill(
     'WrongState',
     `it is unknown whether ${quote(first.schedule)} succeeded at ${first.scheduledAt}` +
       `${others.length > 0 ? `, or ${others.length} more ticks did` : ''}, as the ledger has no record of that time; ` +
-      'narrow the range, or pass --force to run them anyway',
+      `narrow the range, or use ${caller.option('force')} to run them anyway`,
   );
 }
 

@@ -189,6 +189,7 @@ export class Schedules {
       this.#store,
       is.parse(is.name, name),
       is.parse(is.time.optional(), time),
+      this.#caller,
       timeZone,
     );
   }
