@@ -9,7 +9,7 @@ const formatIn = (timeZone: string): Intl.DateTimeFormat =>
   new Intl.DateTimeFormat('sv', { dateStyle: 'short', timeStyle: 'medium', timeZone });
 
 /** Whether this browser can show times in the zone. */
-export function isKnownZone(name: string): boolean {
+function isKnownZone(name: string): boolean {
   try {
     formatIn(name);
     return true;

@@ -2,7 +2,7 @@ import { HOUR } from '#core';
 import type { Store } from './store.js';
 
 /** How long after the last sign of a process that knows only format 1 the ledger leaves it. */
-export const UPGRADE_AFTER_MS = HOUR;
+const UPGRADE_AFTER_MS = HOUR;
 
 export type UpgradeState = 'waiting' | 'indexing' | 'done';
 

@@ -15,7 +15,7 @@ export function isCommonJs(path: string): boolean {
   return (JSON.parse(text) as { type?: string }).type !== 'module';
 }
 
-export function findUp(name: string, path: string): string | undefined {
+function findUp(name: string, path: string): string | undefined {
   return foldersAbove(path)
     .map((folder) => join(folder, name))
     .find((file) => existsSync(file));

@@ -57,7 +57,7 @@ export async function checkAfter(
 }
 
 /** For schedules that are to be removed: those that would go on waiting for each, and all that would not. */
-export async function dependentsOf(
+async function dependentsOf(
   store: Store,
   names: string[],
   { declared, removes }: Intent,
@@ -76,7 +76,7 @@ export async function dependentsOf(
   return { staying, released };
 }
 
-export function describeWaitedFor(name: string, dependents: string[]): string {
+function describeWaitedFor(name: string, dependents: string[]): string {
   const { length: count } = dependents;
   const named = nameSome({ count, first: dependents.map((schedule) => ({ schedule })) });
   return `cannot remove ${quote(name)}, as ${named} ${count === 1 ? 'waits' : 'wait'} for it; take it out of "after" first, or remove both`;

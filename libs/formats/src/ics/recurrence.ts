@@ -4,7 +4,7 @@ import { type Property, refusal } from './components.js';
 import { type IcsTime, parseTime } from './times.js';
 
 // A fixed year, so that reading one file always gives the same calendar.
-export const LAST_YEAR = 2099;
+const LAST_YEAR = 2099;
 export const LAST_WALL = Date.UTC(LAST_YEAR + 1, 0) - 1;
 
 // Enough for a daily rule to look at every day of two centuries.

@@ -21,12 +21,6 @@ function Values.digits(number)
   return text
 end
 
----@param json string|false|nil
----@return any
-function Values.decode(json)
-  return json and cjson.decode(json) or nil
-end
-
 -- The fields that a record must have, with their types.
 ---@alias Shape table<string, 'string'|'number'|'table'>
 
