@@ -185,6 +185,8 @@ test('a tick links to its upstream, which is retried with what is downstream', a
   await world.ledger.startProducer();
   await world.startWorker({ then: () => world.calls.length === 1 && fail() });
   await world.reaches('load-1799053200', { reason: 'UpstreamFailed' });
+  await go('/#/schedules');
+  await shows(/load.*At 09:00 · after extract/s);
   await go('/#/runs/load-1799053200');
   await shows('A retry of extract-1799053200 with the option "downstream" runs it again');
   await page.getByRole('link', { name: 'extract-1799053200' }).click();

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Run, ScheduleStatus } from '#engine';
-import { relative, stamp } from '../format.js';
+import { count, relative, stamp } from '../format.js';
 import { hrefOf } from '../route.js';
 import { currentZone } from '../zone.js';
 
@@ -51,7 +51,11 @@ export function RunLink({ id }: { id: string }): JSX.Element {
   );
 }
 
-export function Rule({ status: { rule, definition } }: { status: ScheduleStatus }): JSX.Element {
+export function Rule({
+  status: { rule, definition, upstreams },
+}: {
+  status: ScheduleStatus;
+}): JSX.Element {
   const { timeZone = 'UTC' } = definition;
   // A rule's times are the only ones that are not in the page's zone.
   const hasZone = timeZone !== 'UTC' || (currentZone() !== 'UTC' && definition.cron !== undefined);
@@ -59,6 +63,15 @@ export function Rule({ status: { rule, definition } }: { status: ScheduleStatus 
     <>
       {rule}
       {hasZone && <span class="muted"> · {timeZone}</span>}
+      {upstreams.length > 0 && (
+        <span class="muted">
+          {' '}
+          · after{' '}
+          <bdi>
+            {upstreams.length > 2 ? count(upstreams.length, 'schedule') : upstreams.join(' and ')}
+          </bdi>
+        </span>
+      )}
     </>
   );
 }
