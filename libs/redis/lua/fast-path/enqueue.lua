@@ -37,7 +37,7 @@ local function planQueue(queue, requests)
 
   return function()
     local ids, records, data, backlogs, members = {}, {}, {}, {}, {}
-    local byJob, byGroup, byParent = {}, {}, {}
+    local indexes, groupedIds, byJob, byParent = {}, {}, {}, {}
     for index = 1, #requests do
       local request = requests[index]
       local id, job, work, group = request.id, request.job, request.work, groups and groups.byName[request.group]
@@ -45,9 +45,10 @@ local function planQueue(queue, requests)
         group.opened, group.waiting = group.opened + 1, group.waiting + 1
         local place, backlog = #backlogs + 1, groups.backlogs .. group.name
         backlogs[place], members[place] = backlog, string.format('%012d%s', group.opened, id)
+        indexes[place], groupedIds[place] = Indexes.ofGroup(group.name), id
         Writes.expect(backlog, 'zset')
+        Writes.expect(indexes[place], 'zset')
         Groups.place(groups, group)
-        append(byGroup, group.name, id)
       end
       local policy = request.policy and next(request.policy) and request.policy
       local others = (policy or request.trace or request.slot)
@@ -61,6 +62,8 @@ local function planQueue(queue, requests)
     end
     Writes.addEach(#backlogs, function(index)
       return 'ZADD', backlogs[index], NOW, members[index]
+    end, function(index)
+      return 'ZADD', indexes[index], NOW, groupedIds[index]
     end)
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.sendPairs('ZADD', Indexes.all.open, NOW, ids)
@@ -68,9 +71,6 @@ local function planQueue(queue, requests)
       Bulk.sendPairs('ZADD', Indexes.ofJob('open', job), NOW, ofJob)
     end
     Bulk.sendPairs('ZADD', Indexes.ofQueue(queue.name), NOW, ids)
-    for name, ofGroup in pairs(byGroup) do
-      Bulk.sendPairs('ZADD', Indexes.ofGroup(name), NOW, ofGroup)
-    end
     for parent, children in pairs(byParent) do
       Bulk.sendPairs('ZADD', Indexes.ofParent('open', parent), NOW, children)
     end

@@ -76,7 +76,7 @@ return function(queue, groups, reports)
   end
 
   local records, outcomes, names, groupedTaskIds = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
-  local children, byGroup, byParent, timesByParent = {}, {}, {}, {}
+  local groupedIds, children, byParent, timesByParent = {}, {}, {}, {}
   ---@type table<string, Successes>
   local byJob = FastPath.byName(function()
     return { ids = {}, scheduledAts = {}, durations = {}, lateness = {} }
@@ -106,8 +106,8 @@ return function(queue, groups, reports)
       end
     end
     if group then
-      names[#names + 1], groupedTaskIds[#names + 1] = group, report.task
-      append(byGroup, group, id)
+      local place = #names + 1
+      names[place], groupedTaskIds[place], groupedIds[place] = group, report.task, id
     end
     if report.result then
       others = others or {}
@@ -136,9 +136,9 @@ return function(queue, groups, reports)
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.send('ZREM', Call.key('leases'), taskIds)
     Bulk.send('ZREM', Indexes.ofQueue(queueName), ids)
-    for name, ofGroup in pairs(byGroup) do
-      Bulk.send('ZREM', Indexes.ofGroup(name), ofGroup)
-    end
+    Writes.addEach(#names, function(index)
+      return 'ZREM', Indexes.ofGroup(names[index]), groupedIds[index]
+    end)
     for parent, ofParent in pairs(byParent) do
       Bulk.send('ZREM', Indexes.ofParent('open', parent), ofParent)
       Bulk.sendPairs('ZADD', Indexes.ofParent('succeeded', parent), timesByParent[parent], ofParent)

@@ -163,7 +163,8 @@ function Writes.prepare()
     hooks[index]()
   end
   for key, kind in pairs(expectedTypes) do
-    if kind then
+    -- There may be a sorted set for each run, and a number is a cheaper reply than a type.
+    if kind and not (kind == 'zset' and type(try('ZCARD', key)) == 'number') then
       Writes.holds(key, kind)
     end
   end
