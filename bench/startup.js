@@ -2,7 +2,7 @@
 // The two take turns, so that a busy machine slows both alike. It needs the repository's history.
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { loadModule } from '#engine';
 import { startScratchRedis } from '#redis';
 import { percentile, range } from './harness.js';
@@ -55,7 +55,8 @@ try {
   for (const args of [
     ['--help'],
     ['next', '@daily'],
-    ['validate', resolve('examples/schedules.yaml')],
+    // A file that both can read.
+    ['validate', join(released, 'examples/schedules.yaml')],
   ])
     compare(args[0], () => [CLI, ...args]);
   compare('connect', (prefix) => ['--eval', CONNECT, prefix]);
