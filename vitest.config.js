@@ -2,20 +2,26 @@ import { defineConfig } from 'vitest/config';
 
 const SHARED_REDIS = { globalSetup: 'test/support/shared-redis.ts' };
 
+// Loading the packages again for each file would take a third of the time.
+const SHARED_MODULES = { ...SHARED_REDIS, isolate: false, restoreMocks: true, unstubEnvs: true };
+
+const MODELS = [
+  'libs/redis/test/{model,upstream-model,damage,fast-path}.test.ts',
+  'libs/engine/test/local-times.test.ts',
+];
+
 const suite = (name, include, more) => ({ extends: true, test: { name, include, ...more } });
 
 export default defineConfig({
   ssr: { resolve: { conditions: ['cronledger-source', 'node'] } },
   test: {
     projects: [
-      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/{docs,e2e}/*.test.ts'], {
-        ...SHARED_REDIS,
-        // Loading the packages again for each file would take a third of the time.
-        isolate: false,
-        restoreMocks: true,
-        unstubEnvs: true,
+      suite('main', ['{apps,libs}/*/test/**/*.test.ts', 'test/docs/*.test.ts'], {
+        ...SHARED_MODULES,
+        exclude: MODELS,
       }),
-      suite('cli', ['test/cli/*.test.ts'], SHARED_REDIS),
+      suite('models', MODELS, SHARED_MODULES),
+      suite('cli', ['test/{cli,e2e}/*.test.ts'], SHARED_REDIS),
       suite('operations', ['test/{browser,monitoring}/*.test.ts'], SHARED_REDIS),
       suite('faults', ['test/faults/*.test.ts'], {
         fileParallelism: false,
