@@ -124,11 +124,12 @@ function PlainJobs.activate(queue, ids, wereDelayed)
   queue.started, queue.emitted, queue.markReady = #ids, true, true
 end
 
--- Only reads. The function that it returns is given the runs that have left history, to drop their jobs.
+-- Only reads. The function that it returns is given the jobs whose runs have left history, to drop them.
 ---@param queue Queue
 ---@param ids string[] Active.
+---@param runIds string[] For each.
 ---@return fun(trimmed: string[][])
-function PlainJobs.planCompletion(queue, ids)
+function PlainJobs.planCompletion(queue, ids, runIds)
   local prefix, events, completed = queue.prefix, queue.events, queue.prefix .. 'completed'
   local surplus = math.max(read('ZCARD', completed) + #ids - Finished.JOBS_KEPT, 0)
   local oldest = surplus > 0 and read('ZRANGE', completed, '0', digits(surplus - 1)) or {}
@@ -138,7 +139,7 @@ function PlainJobs.planCompletion(queue, ids)
   return function(trimmed)
     local values = {}
     for index = 1, #ids do
-      values[index] = '{"id":"' .. ids[index] .. '","state":"succeeded"}'
+      values[index] = '{"id":' .. cjson.encode(runIds[index]) .. ',"state":"succeeded"}'
       List.remove(queue.active, ids[index])
     end
     Writes.addEach(#ids, function(index)
@@ -158,8 +159,8 @@ function PlainJobs.planCompletion(queue, ids)
     if oldest[1] then
       write(deletion)
     end
-    for _, runIds in ipairs(trimmed) do
-      for _, id in ipairs(runIds) do
+    for _, jobIds in ipairs(trimmed) do
+      for _, id in ipairs(jobIds) do
         if not isGone[id] then
           Finished.discard(queue, id)
         end

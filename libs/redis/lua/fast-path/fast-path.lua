@@ -1,6 +1,6 @@
--- Most calls on a busy queue deal only with plain runs: enqueued with no options but a group and a
--- back-off, and successful at the first attempt. The fast path does such a call in tight loops. It does all of a
--- call or none of it, and must leave exactly what the general path would; fast-path.test.ts checks that.
+-- Most calls on a busy queue deal only with plain runs: ticks and enqueued runs that have no options but a
+-- group and a back-off, and succeed at the first attempt. The fast path does such a call in tight loops. It does
+-- all of a call or none of it, and must leave exactly what the general path would; fast-path.test.ts checks that.
 --
 -- A plan only reads, and asserts all that it relies on. So whatever it does not know, such as a new
 -- field or a damaged record, sends the call to the general path.

@@ -1,14 +1,17 @@
 -- Records the successes of plain runs.
 
+local constants = require('constants')
 local PlainJobs = require('bullmq.plain-jobs')
 local FastPath = require('fast-path.fast-path')
 local Groups = require('fast-path.groups')
-local planTrim = require('fast-path.trim')
+local Ticks = require('fast-path.ticks')
+local Trim = require('fast-path.trim')
 local Child = require('model.child')
 local Expiry = require('model.expiry')
 local Indexes = require('model.indexes')
 local Run = require('model.run')
 local Stats = require('model.stats')
+local TaskId = require('model.task-id')
 local Bulk = require('storage.bulk')
 local Call = require('storage.call')
 local Script = require('storage.script')
@@ -18,32 +21,36 @@ local Writes = require('storage.writes')
 local append, digits, now = FastPath.append, Values.digits, Call.now
 local pack, unpackRecord = cmsgpack.pack, cmsgpack.unpack
 
+local LIMIT = constants.DEFAULTS.history.job.succeeded
 local REPORT_FIELDS = { task = true, token = true, result = true }
 local PLAIN_FIELDS = { policy = true, givenPolicy = true, trace = true, awaited = true, parent = true, slot = true }
 
----@class Successes Those of one job.
----@field ids string[]
----@field scheduledAts string[]
----@field durations number[]
+---@class PlainSuccesses Those of one job.
+---@field ids string[] Of its enqueued runs.
+---@field scheduledAts string[] For each of those.
+---@field ticks PlainTick[]
+---@field durations number[] Of both kinds.
 ---@field lateness number[]
 
+-- Enters a job's enqueued runs in its history.
 ---@param queue Queue
 ---@param job string
----@param successes Successes
----@return fun(): string[] # It gives the ids of the runs that have left history.
+---@param successes PlainSuccesses
+---@return fun(): string[] # It gives the ids of the BullMQ jobs whose runs have left history.
 local function planHistory(queue, job, successes)
   assert(Writes.read('HEXISTS', Call.key('failing'), 'job:' .. job) == 0)
-  local ids, byEnd = successes.ids, Indexes.ofJob('ended-succeeded', job)
-  local trim = planTrim(queue, job, byEnd, #ids)
+  local ids, byTime, byEnd = successes.ids, Indexes.ofJob('succeeded', job), Indexes.ofJob('ended-succeeded', job)
+  local old = Trim.surplus(byEnd, #ids, LIMIT)
+  local trim, ticks = Trim.plan(queue, job, old)
+  assert(not ticks[1])
   return function()
-    Bulk.send('ZREM', Indexes.all.open, ids)
-    Bulk.send('ZREM', Indexes.ofJob('open', job), ids)
-    Bulk.sendPairs('ZADD', Indexes.all.succeeded, successes.scheduledAts, ids)
-    Bulk.sendPairs('ZADD', Indexes.ofJob('succeeded', job), successes.scheduledAts, ids)
+    Bulk.sendPairs('ZADD', byTime, successes.scheduledAts, ids)
     Bulk.sendPairs('ZADD', byEnd, digits(now), ids)
     Expiry.noteSuccess(byEnd)
-    Stats.countSuccesses(job, successes.durations, successes.lateness)
-    return trim()
+    trim()
+    Bulk.send('ZREM', byTime, old)
+    Bulk.send('ZREM', byEnd, old)
+    return old
   end
 end
 
@@ -67,31 +74,34 @@ end
 ---@param reports TaskReport[]
 ---@return fun()
 return function(queue, groups, reports)
-  local queueName, ids, taskIds, seen = queue.name, {}, {}, {}
+  local queueName, ids, jobIds, taskIds, seen = queue.name, {}, {}, {}, {}
   for index = 1, #reports do
     local report = reports[index]
     FastPath.assertOnly(report, REPORT_FIELDS)
     assert(not seen[report.task])
-    taskIds[index], ids[index], seen[report.task] = report.task, report.task:sub(#queueName + 2), true
+    local jobId = report.task:sub(#queueName + 2)
+    taskIds[index], jobIds[index], ids[index], seen[report.task] = report.task, jobId, TaskId.runIdOf(jobId), true
   end
 
   local records, outcomes, names, groupedTaskIds = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
-  local groupedIds, children, byParent, timesByParent = {}, {}, {}, {}
-  ---@type table<string, Successes>
+  local scheduledAts, groupedIds, children, byParent, timesByParent = {}, {}, {}, {}, {}
+  ---@type table<string, PlainSuccesses>
   local byJob = FastPath.byName(function()
-    return { ids = {}, scheduledAts = {}, durations = {}, lateness = {} }
+    return { ids = {}, scheduledAts = {}, durations = {}, lateness = {}, ticks = {} }
   end)
   for index = 1, #ids do
     local id, report = ids[index], reports[index]
     -- stylua: ignore
     local state, scheduledAt, ownQueue, job, attempts, work, group, sequence, others,
-      startedAt, _, worker, _, _, token, _, schedule = unpackRecord(records[index])
-    assert(state == 'running' and attempts == 1 and token == report.token and ownQueue == queueName and not schedule)
+      startedAt, _, worker, _, _, token, _,
+      schedule, concurrencyPolicy, previous, catchUpLimit = unpackRecord(records[index])
+    assert(state == 'running' and attempts == 1 and token == report.token and ownQueue == queueName and work)
+    scheduledAts[index] = digits(scheduledAt)
     if others then
       FastPath.assertOnly(others, PLAIN_FIELDS)
       if others.parent then
         append(byParent, others.parent, id)
-        append(timesByParent, others.parent, digits(scheduledAt))
+        append(timesByParent, others.parent, scheduledAts[index])
       end
       if others.slot then
         children[#children + 1] =
@@ -115,27 +125,47 @@ return function(queue, groups, reports)
     end
     local ms, successes = now - startedAt, byJob[job]
     -- stylua: ignore
-    records[index] = pack(
-      'succeeded', scheduledAt, queueName, job, 1, assert(work), group, sequence, others,
-      startedAt, now, worker, ms, nil, nil, nil
-    )
+    if schedule then
+      records[index] = pack(
+        'succeeded', scheduledAt, queueName, job, 1, work, group, sequence, others,
+        startedAt, now, worker, ms, nil, nil, nil, schedule, concurrencyPolicy, nil, nil
+      )
+      successes.ticks[#successes.ticks + 1] = {
+        id = id, jobId = jobIds[index], state = 'succeeded', schedule = schedule, scheduledAt = scheduledAt,
+        previous = previous, catchUpLimit = catchUpLimit,
+      }
+    else
+      assert(id == jobIds[index])
+      records[index] = pack(
+        'succeeded', scheduledAt, queueName, job, 1, work, group, sequence, others,
+        startedAt, now, worker, ms, nil, nil, nil
+      )
+      local place = #successes.ids + 1
+      successes.ids[place], successes.scheduledAts[place] = id, scheduledAts[index]
+    end
     outcomes[index] = { id, job, queueName, 'succeeded', false, '1', digits(ms) }
-    local place = #successes.ids + 1
-    successes.ids[place], successes.scheduledAts[place] = id, digits(scheduledAt)
+    local place = #successes.durations + 1
     successes.durations[place], successes.lateness[place] = ms, startedAt - scheduledAt
   end
-  assert(PlainJobs.areActive(queue, ids))
+  assert(PlainJobs.areActive(queue, jobIds))
   freeSlots(groups, names, groupedTaskIds)
   local histories = {}
   for job, successes in pairs(byJob) do
-    histories[#histories + 1] = planHistory(queue, job, successes)
+    histories[#histories + 1] = successes.ids[1] and planHistory(queue, job, successes)
+    histories[#histories + 1] = successes.ticks[1] and Ticks.planHistory(queue, job, successes.ticks)
   end
-  local complete = PlainJobs.planCompletion(queue, ids)
+  local complete = PlainJobs.planCompletion(queue, jobIds, ids)
 
   return function()
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.send('ZREM', Call.key('leases'), taskIds)
+    Bulk.send('ZREM', Indexes.all.open, ids)
     Bulk.send('ZREM', Indexes.ofQueue(queueName), ids)
+    Bulk.sendPairs('ZADD', Indexes.all.succeeded, scheduledAts, ids)
+    for job, successes in pairs(byJob) do
+      Bulk.send('ZREM', Indexes.ofJob('open', job), successes.ids)
+      Stats.countSuccesses(job, successes.durations, successes.lateness)
+    end
     Writes.addEach(#names, function(index)
       return 'ZREM', Indexes.ofGroup(names[index]), groupedIds[index]
     end)

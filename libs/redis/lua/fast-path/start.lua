@@ -3,7 +3,9 @@
 local PlainJobs = require('bullmq.plain-jobs')
 local FastPath = require('fast-path.fast-path')
 local Groups = require('fast-path.groups')
+local Ticks = require('fast-path.ticks')
 local Run = require('model.run')
+local TaskId = require('model.task-id')
 local Workers = require('model.workers')
 local Bulk = require('storage.bulk')
 local Call = require('storage.call')
@@ -18,7 +20,7 @@ local PLAIN_FIELDS = { policy = true, trace = true, awaited = true, parent = tru
 -- Goes round the rotation, and takes the next member of a group's backlog for each start.
 ---@param groups PlainGroups
 ---@param slots integer
----@return string[] ids, PlainGroup[] served, CommandAt removalAt
+---@return string[] jobIds, PlainGroup[] served, CommandAt removalAt
 local function takeTurns(groups, slots)
   local front = read('ZRANGE', groups.rotation, '0', digits(slots - 1))
   Groups.load(groups, front)
@@ -69,25 +71,30 @@ end
 ---@return fun(): table[] apply, boolean hasMore
 return function(queue, groups, turn)
   local slots, worker, token, queueName = turn.slots, turn.worker, turn.token, queue.name
-  local ids, served, removalAt = PlainJobs.peek(queue, slots + 1), nil, nil
-  local hasMore = ids[slots + 1] ~= nil
-  assert(not (ids[1] and groups.size > 0))
-  ids[slots + 1] = nil
+  local jobIds, served, removalAt = PlainJobs.peek(queue, slots + 1), nil, nil
+  local hasMore = jobIds[slots + 1] ~= nil
+  assert(not (jobIds[1] and groups.size > 0))
+  jobIds[slots + 1] = nil
   if groups.size > 0 and slots > 0 then
-    ids, served, removalAt = takeTurns(groups, slots)
-    assert(PlainJobs.areDelayed(queue, ids))
+    jobIds, served, removalAt = takeTurns(groups, slots)
+    assert(PlainJobs.areDelayed(queue, jobIds))
+  end
+  local ids = {}
+  for index = 1, #jobIds do
+    ids[index] = TaskId.runIdOf(jobIds[index])
   end
 
-  local records, taskIds, grants, hasPolicy = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
+  local records, taskIds, grants, hasPolicy, ticks = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}, {}
   local prefix, workerId, leaseMs = queueName .. ':', worker.id, worker.leaseMs
   for index = 1, #ids do
-    local id = ids[index]
+    local id, jobId = ids[index], jobIds[index]
     -- stylua: ignore
     local state, scheduledAt, ownQueue, job, attempts, work, group, sequence, others,
-      started, _, _, _, _, _, _, schedule = unpackRecord(records[index])
+      started, _, _, _, _, _, _,
+      schedule, concurrencyPolicy, previous, catchUpLimit = unpackRecord(records[index])
     assert(state == 'waiting' and attempts == 0 and scheduledAt <= now and ownQueue == queueName and work)
-    assert(not (started or schedule) and group == (served and served[index].name))
-    local taskId, details = prefix .. id, nil
+    assert(not started and group == (served and served[index].name))
+    local taskId, details = prefix .. jobId, nil
     if hasPolicy[job] == nil then
       hasPolicy[job] = next(worker.can['job:' .. job]) ~= nil
     end
@@ -99,20 +106,37 @@ return function(queue, groups, turn)
       served[index].running[taskId] = true
     end
     -- stylua: ignore
-    records[index] = pack(
-      'running', scheduledAt, queueName, job, 1, work, group, sequence, others,
-      now, nil, workerId, nil, 1, token, leaseMs
-    )
+    if schedule then
+      records[index] = pack(
+        'running', scheduledAt, queueName, job, 1, work, group, sequence, others,
+        now, nil, workerId, nil, 1, token, leaseMs, schedule, concurrencyPolicy, previous, catchUpLimit
+      )
+      details = details or {}
+      ticks[#ticks + 1] = {
+        id = id, jobId = jobId, schedule = schedule, scheduledAt = scheduledAt, catchUpLimit = catchUpLimit,
+        details = details,
+      }
+    else
+      assert(id == jobId)
+      records[index] = pack(
+        'running', scheduledAt, queueName, job, 1, work, group, sequence, others,
+        now, nil, workerId, nil, 1, token, leaseMs
+      )
+    end
     taskIds[index], grants[index] = taskId, { taskId, id, digits(scheduledAt), work, group or false, details }
   end
+  local startTicks = ticks[1] and Ticks.planStart(ticks)
 
   return function()
+    if startTicks then
+      startTicks()
+    end
     Bulk.sendPairs('HSET', Run.key, ids, records)
     Bulk.sendPairs('ZADD', Call.key('leases'), digits(now + leaseMs), taskIds)
     if removalAt then
       Writes.addEach(#ids, removalAt)
     end
-    PlainJobs.activate(queue, ids, served ~= nil)
+    PlainJobs.activate(queue, jobIds, served ~= nil)
     return grants
   end,
     hasMore or groups.size > 0

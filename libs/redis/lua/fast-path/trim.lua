@@ -1,6 +1,5 @@
--- Makes room in a job's history, if the successes that must leave are those of plain runs.
+-- Makes room in the history of a job or a schedule, if the successes that must leave are those of plain runs.
 
-local constants = require('constants')
 local FastPath = require('fast-path.fast-path')
 local Expiry = require('model.expiry')
 local Indexes = require('model.indexes')
@@ -14,24 +13,41 @@ local Writes = require('storage.writes')
 
 local now, unpackRecord = Call.now, cmsgpack.unpack
 
-local LIMIT = constants.DEFAULTS.history.job.succeeded
 local PLAIN_FIELDS, PLAIN_ENDING = { policy = true, trace = true, first = true, parent = true }, { result = true }
 
+local Trim = {}
+
+-- The ids of the successes that must leave an index.
+---@param byEnd string
+---@param added integer How many this call adds.
+---@param limit integer
+---@return string[]
+function Trim.surplus(byEnd, added, limit)
+  local surplus = math.max(Writes.read('ZCARD', byEnd) + added - limit, 0)
+  local ids = surplus > 0 and Writes.read('ZRANGE', byEnd, '0', Values.digits(surplus - 1)) or Values.NONE
+  assert(#ids == surplus and surplus <= added)
+  return ids
+end
+
+-- The caller removes the runs from the two indexes of their job or schedule.
 ---@param queue Queue
 ---@param job string
----@param byEnd string
----@param added integer How many successes this call adds.
----@return fun(): string[] # It gives the ids of the runs that have left.
-return function(queue, job, byEnd, added)
-  local surplus = math.max(Writes.read('ZCARD', byEnd) + added - LIMIT, 0)
-  local ids = surplus > 0 and Writes.read('ZRANGE', byEnd, '0', Values.digits(surplus - 1)) or {}
-  assert(#ids == surplus and surplus <= added)
-  local records, endedAts, results, byParent = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}
-  for index = 1, surplus do
-    local state, _, ownQueue, ownJob, attempts, work, _, _, others, _, finishedAt = unpackRecord(records[index])
+---@param ids string[]
+---@return fun() apply, PlainTick[] ticks Those of the runs that are ticks.
+function Trim.plan(queue, job, ids)
+  local records, endedAts, results, byParent, ticks = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}, {}
+  for index = 1, #ids do
+    -- stylua: ignore
+    local state, scheduledAt, ownQueue, ownJob, attempts, work, _, _, others,
+      _, finishedAt, _, _, _, _, _, schedule = unpackRecord(records[index])
     assert(state == 'succeeded' and attempts == 1 and finishedAt < now and ownQueue == queue.name and ownJob == job)
     assert(work)
-    endedAts[index] = finishedAt
+    if schedule then
+      assert(Run.isTickId(ids[index]))
+      ticks[#ticks + 1] = { id = ids[index], state = state, schedule = schedule, scheduledAt = scheduledAt + 0 }
+    else
+      endedAts[index] = finishedAt
+    end
     if others then
       FastPath.assertOnly(others, PLAIN_FIELDS)
       if others.parent then
@@ -44,20 +60,21 @@ return function(queue, job, byEnd, added)
     end
   end
 
-  return function()
+  local function apply()
     Bulk.send('HDEL', Run.key, ids)
-    for _, key in ipairs({ Indexes.all.succeeded, Indexes.ofJob('succeeded', job), byEnd, Expiry.RUNS }) do
-      Bulk.send('ZREM', key, ids)
-    end
+    Bulk.send('ZREM', Indexes.all.succeeded, ids)
+    Bulk.send('ZREM', Expiry.RUNS, ids)
     for parent, children in pairs(byParent) do
       Bulk.send('ZREM', Indexes.ofParent('succeeded', parent), children)
     end
-    for index = 1, surplus do
-      Receipts.leaveSuccess(ids[index], endedAts[index], results[index])
+    for index, endedAt in pairs(endedAts) do
+      Receipts.leaveSuccess(ids[index], endedAt, results[index])
     end
-    if surplus > 0 then
+    if ids[1] then
       Queues.noteMayBeEmpty(queue.name)
     end
-    return ids
   end
+  return apply, ticks
 end
+
+return Trim

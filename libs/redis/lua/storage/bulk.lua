@@ -5,7 +5,7 @@ local Writes = require('storage.writes')
 
 local Bulk = {}
 
----@param name 'ZREM'|'HDEL'|'LPUSH'
+---@param name 'ZREM'|'HDEL'|'LPUSH'|'SADD'
 ---@param key string
 ---@param values string[]
 function Bulk.send(name, key, values)
