@@ -211,3 +211,15 @@ test.each([
   await world.reaches((await world.ledger.enqueue('work')).id, { state: 'succeeded' });
   expect(await world.raw.get(limiter)).toBe('1');
 });
+
+test.each(['open', 'members'])("a repair rewrites a retry chain's unreadable %s", async (field) => {
+  const world = await createWorld();
+  const { ledger, raw, keys } = world;
+  const { id } = await ledger.enqueue('work');
+  await ledger.runs.cancel(id);
+  await ledger.runs.cancel((await ledger.runs.retry(id)).id);
+  await raw.hset(`${keys.base}family:${id}`, field, 'garbage');
+
+  await ledger.doctor({ repair: true });
+  expect(await raw.hmget(`${keys.base}family:${id}`, 'members', 'open')).toEqual(['2', '0']);
+});

@@ -85,7 +85,8 @@ function RetryChain.recount(origin, runs, all)
   if not all then
     members, open = math.max(members, storedMembers), math.max(open, storedOpen)
   end
-  if members ~= storedMembers or open ~= storedOpen or succeeded ~= stored.succeeded then
+  local isReadable = tonumber(stored.members or 0) and tonumber(stored.open or 0)
+  if not isReadable or members ~= storedMembers or open ~= storedOpen or succeeded ~= stored.succeeded then
     Damage.note('inconsistent', key)
     Hash.clear(key)
     if members > 0 then
