@@ -27,6 +27,33 @@ test.each([
   expect((await program.stop()).stdout.includes('/node_modules/express/')).toBe(loads);
 });
 
+test('run is not ready while only its producer has started', async () => {
+  const cwd = scratchFolder({
+    'register.mjs': `
+      import { register } from 'node:module';
+      register('./hold-worker.mjs', import.meta.url);`,
+    'hold-worker.mjs': `
+      import { existsSync } from 'node:fs';
+      import { setTimeout } from 'node:timers/promises';
+      export async function resolve(specifier, context, next) {
+        while (specifier === 'bullmq' && !existsSync('released')) await setTimeout(20);
+        return next(specifier, context);
+      }`,
+  });
+  const flags = ['--allow-commands', '--port', '0', ...storeFlags(await createWorld())];
+  const program = startNode(['--import', './register.mjs', mainOf('cli'), 'run', ...flags], {
+    cwd,
+  });
+  const call = client((await program.logged('serving')).url);
+  await program.logged('producing');
+  await expect.poll(async () => (await call('GET /metrics')).status).toBe(200);
+  expect((await call('GET /readyz')).status).toBe(503);
+
+  writeFileSync(join(cwd, 'released'), '');
+  await expect.poll(async () => (await call('GET /readyz')).status).toBe(200);
+  expect((await call('GET /v1/runs')).status).toBe(200);
+});
+
 test('while its worker drains, run has stopped producing and still serves', async () => {
   const cwd = scratchFolder({
     'handlers.mjs': `

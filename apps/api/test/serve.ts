@@ -48,6 +48,7 @@ export async function serve({ env = {}, allowed = [], partitions, ...options } =
   const application = await startHttpApplication(
     RuntimeModule.register(runtime, [ApiModule.register(allowed)]),
   );
+  health.started = true;
   const url = await server.listen([0]);
   onTestFinished(() => application.close());
   return { world, url, call: client(url) };

@@ -95,6 +95,7 @@ export async function runApplication(flags: ServiceFlags, application: Applicati
       const runtime = { ledger, logger, health, server, shutdown };
       const root = RuntimeModule.register(runtime, application.modules);
       const context = await (serves ? startHttpApplication(root) : startContext(root));
+      health.started = true;
       const served = application.task?.(ledger, logger, signal) ?? stopRequested;
       try {
         await Promise.race([served, ownServer?.ended.then(reportEnd) ?? served]);

@@ -2,6 +2,8 @@ import type { Service } from '#engine';
 
 /** Whether the parts of this process are getting their work done. */
 export class Health {
+  /** Set once every part has started, as one that has not is not being watched yet. */
+  started = false;
   readonly #services: Service[] = [];
   readonly #probes: (() => Promise<unknown>)[] = [];
 
@@ -19,11 +21,7 @@ export class Health {
   }
 
   async isReady(): Promise<boolean> {
-    if (
-      this.#services.length + this.#probes.length === 0 ||
-      !this.#services.every(({ healthy }) => healthy)
-    )
-      return false;
+    if (!this.started || !this.#services.every(({ healthy }) => healthy)) return false;
     const results = await Promise.allSettled(this.#probes.map((probe) => probe()));
     return results.every(({ status }) => status === 'fulfilled');
   }
