@@ -80,3 +80,6 @@ export async function createBilling(now, { fails = () => false, during, format }
     },
   };
 }
+
+export const paris = { cron: '0 6 1 * *', timeZone: 'Europe/Paris' };
+export const noHistory = { successfulJobsHistoryLimit: 0, failedJobsHistoryLimit: 0 };
