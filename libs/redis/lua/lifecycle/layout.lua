@@ -1,12 +1,9 @@
 -- What each kind of key must hold, as a check for a repair to make on it. docs/internals/storage.md lists the keys.
 
-local Finished = require('bullmq.finished')
-local Foreign = require('bullmq.foreign')
 local Inspect = require('bullmq.inspect')
-local Jobs = require('bullmq.jobs')
-local Queue = require('bullmq.queue')
 local Audit = require('lifecycle.audit')
 local GroupIntegrity = require('lifecycle.group-integrity')
+local ruleInQueue = require('lifecycle.queue-layout')
 local RunIntegrity = require('lifecycle.run-integrity')
 local ScheduleIntegrity = require('lifecycle.schedule-integrity')
 local AttemptLog = require('model.attempt-log')
@@ -23,7 +20,6 @@ local Partitions = require('model.partitions')
 local Messages = require('model.messages')
 local PastRules = require('model.past-rules')
 local Processes = require('model.processes')
-local Queues = require('model.queues')
 local Relay = require('model.relay')
 local Rotation = require('model.rotation')
 local Run = require('model.run')
@@ -31,7 +27,6 @@ local Schedule = require('model.schedule')
 local Stats = require('model.stats')
 local Steps = require('model.steps')
 local Task = require('model.task')
-local TaskId = require('model.task-id')
 local Watermarks = require('model.watermarks')
 local Workers = require('model.workers')
 local Call = require('storage.call')
@@ -304,43 +299,6 @@ for kind, patterns in pairs({
   for _, pattern in ipairs(patterns) do
     RULES[#RULES + 1] = { '^' .. pattern, kind }
   end
-end
-
--- A job of ours with no task must be finished, and have its run, or it could keep its payload for ever.
--- The first release left jobs without runs as a matter of course, so this is not noted as damage.
----@param name string
----@param jobId string
-local function checkJob(name, jobId)
-  local queue = Queue.get(name)
-  if Task.get(name .. ':' .. jobId) or Foreign.read(queue, jobId) then
-    return
-  end
-  local state = Jobs.stateOf(queue, jobId)
-  if state ~= 'completed' and state ~= 'failed' or not Run.get(TaskId.runIdOf(jobId)) then
-    Finished.remove(queue, jobId)
-    Queues.noteMayBeEmpty(name)
-  end
-end
-
----@param name string The queue's.
----@param rest string
----@param kind KeyType|'job'
----@return KeyRule
-local function ruleInQueue(name, rest, kind)
-  local rule = { rest, kind == 'job' and 'hash' or kind }
-  if kind == 'job' then
-    rule.whole = function()
-      checkJob(name, rest)
-    end
-  elseif rest == 'completed' or rest == 'failed' or rest == 'delayed' then
-    rule.entry = function(key, jobId)
-      if Jobs.stateOf(Queue.get(name), jobId) ~= rest then
-        Entries.drop(key, jobId)
-        Queues.noteMayBeEmpty(name)
-      end
-    end
-  end
-  return rule
 end
 
 local Layout = {}
