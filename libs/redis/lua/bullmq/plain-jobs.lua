@@ -131,10 +131,8 @@ end
 ---@return fun(trimmed: string[][])
 function PlainJobs.planCompletion(queue, ids, runIds)
   local prefix, events, completed = queue.prefix, queue.events, queue.prefix .. 'completed'
-  local surplus = math.max(read('ZCARD', completed) + #ids - Finished.JOBS_KEPT, 0)
-  local oldest = surplus > 0 and read('ZRANGE', completed, '0', digits(surplus - 1)) or {}
-  assert(#oldest == surplus and surplus <= #ids)
-  assert(surplus == 0 or tonumber(read('ZSCORE', completed, oldest[surplus])) < now)
+  local oldest = Bulk.surplus(completed, #ids, Finished.JOBS_KEPT)
+  assert(not oldest[1] or tonumber(read('ZSCORE', completed, oldest[#oldest])) < now)
 
   return function(trimmed)
     local values = {}

@@ -2,8 +2,9 @@
 -- implied, so it is its schedule's only open run, and a call meets each schedule once.
 
 local constants = require('constants')
-local Trim = require('fast-path.trim')
+local planTrim = require('fast-path.trim')
 local Expiry = require('model.expiry')
+local Incidents = require('model.incidents')
 local Indexes = require('model.indexes')
 local Removals = require('model.removals')
 local Successes = require('model.successes')
@@ -11,7 +12,7 @@ local TaskId = require('model.task-id')
 local Watermarks = require('model.watermarks')
 local Bulk = require('storage.bulk')
 local Call = require('storage.call')
-local SortedSet = require('storage.sorted-set')
+local Set = require('storage.set')
 local Values = require('storage.values')
 local Writes = require('storage.writes')
 
@@ -47,8 +48,10 @@ end
 ---@param ticks PlainTick[]
 ---@return fun()
 function Ticks.planStart(ticks)
-  assert(not SortedSet.mayExceed(Removals.KEY, 0))
   local names = check(ticks)
+  for _, name in ipairs(names) do
+    assert(not Removals.isPending(name))
+  end
   return function()
     for index = 1, #ticks do
       local name, details = names[index], ticks[index].details
@@ -63,33 +66,31 @@ end
 ---@param ticks PlainTick[] Those of the job that have succeeded.
 ---@return fun(): string[] # It gives the ids of the BullMQ jobs whose runs have left history.
 function Ticks.planHistory(queue, job, ticks)
-  local names, incidents, byTime, byEnd, old, places = check(ticks), {}, {}, {}, {}, {}
+  assert(not Incidents.anyAmong(ticks))
+  local names, byTime, byEnd, old, places = check(ticks), {}, {}, {}, {}
   for index, name in ipairs(names) do
-    incidents[index] = 'schedule:' .. name
     byTime[index], byEnd[index] = Indexes.ofSchedule('succeeded', name), Indexes.ofSchedule('ended-succeeded', name)
     Writes.expect(byTime[index], 'zset')
-    local id = Trim.surplus(byEnd[index], 1, LIMIT)[1]
+    local id = Bulk.surplus(byEnd[index], 1, LIMIT)[1]
     if id then
       old[#old + 1], places[#places + 1] = id, index
     end
   end
-  for _, incident in ipairs(Writes.readMany('HMGET', Call.key('failing'), incidents)) do
-    assert(not incident)
-  end
-  local trim, leaving = Trim.plan(queue, job, old)
+  local trim, leaving = planTrim(queue, job, old)
   assert(#leaving == #old)
   for index, place in ipairs(places) do
     assert(leaving[index].schedule == names[place])
   end
 
   return function()
-    local ids, times, open, jobIds = {}, {}, {}, {}
+    local ids, times, open, jobIds, schedules = {}, {}, {}, {}, Indexes.schedulesOf('succeeded', job)
     for index, tick in ipairs(ticks) do
       ids[index], times[index], open[index] =
         tick.id, digits(tick.scheduledAt), Indexes.ofSchedule('open', tick.schedule)
       Watermarks.noteSuccess(tick)
       Successes.noteOutcome(tick)
       Expiry.noteSuccess(byEnd[index])
+      Set.add(schedules, tick.schedule)
     end
     Writes.addEach(#ticks, function(index)
       return 'ZREM', open[index], ids[index]
@@ -99,8 +100,6 @@ function Ticks.planHistory(queue, job, ticks)
       return 'ZADD', byEnd[index], NOW, ids[index]
     end)
     Bulk.send('ZREM', Indexes.ofJob('open', job), ids)
-    Writes.expect(Indexes.schedulesOf('succeeded', job), 'set')
-    Bulk.send('SADD', Indexes.schedulesOf('succeeded', job), names)
 
     trim()
     for index, tick in ipairs(leaving) do

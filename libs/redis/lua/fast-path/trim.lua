@@ -8,33 +8,18 @@ local Receipts = require('model.receipts')
 local Run = require('model.run')
 local Bulk = require('storage.bulk')
 local Call = require('storage.call')
-local Values = require('storage.values')
 local Writes = require('storage.writes')
 
 local now, unpackRecord = Call.now, cmsgpack.unpack
 
 local PLAIN_FIELDS, PLAIN_ENDING = { policy = true, trace = true, first = true, parent = true }, { result = true }
 
-local Trim = {}
-
--- The ids of the successes that must leave an index.
----@param byEnd string
----@param added integer How many this call adds.
----@param limit integer
----@return string[]
-function Trim.surplus(byEnd, added, limit)
-  local surplus = math.max(Writes.read('ZCARD', byEnd) + added - limit, 0)
-  local ids = surplus > 0 and Writes.read('ZRANGE', byEnd, '0', Values.digits(surplus - 1)) or Values.NONE
-  assert(#ids == surplus and surplus <= added)
-  return ids
-end
-
 -- The caller removes the runs from the two indexes of their job or schedule.
 ---@param queue Queue
 ---@param job string
 ---@param ids string[]
 ---@return fun() apply, PlainTick[] ticks Those of the runs that are ticks.
-function Trim.plan(queue, job, ids)
+return function(queue, job, ids)
   local records, endedAts, results, byParent, ticks = Writes.readMany('HMGET', Run.key, ids), {}, {}, {}, {}
   for index = 1, #ids do
     -- stylua: ignore
@@ -76,5 +61,3 @@ function Trim.plan(queue, job, ids)
   end
   return apply, ticks
 end
-
-return Trim

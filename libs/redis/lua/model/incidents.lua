@@ -8,6 +8,7 @@ local Entries = require('storage.entries')
 local Hash = require('storage.hash')
 local Json = require('storage.json')
 local SortedSet = require('storage.sorted-set')
+local Writes = require('storage.writes')
 
 local QUIET_MS = 24 * 3600 * 1000
 
@@ -42,6 +43,22 @@ end
 ---@return Incident?
 local function get(field)
   return Json.get(FAILING, field, { since = 'number', count = 'number' })
+end
+
+-- Whether any of them had an incident when this call began.
+---@param subjects IncidentSubject[]
+---@return boolean
+function Incidents.anyAmong(subjects)
+  local fields = {}
+  for index = 1, #subjects do
+    fields[index] = fieldOf(subjects[index])
+  end
+  for _, stored in ipairs(Writes.readMany('HMGET', FAILING, fields)) do
+    if stored then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param run Run

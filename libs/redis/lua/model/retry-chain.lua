@@ -76,17 +76,16 @@ end
 function RetryChain.recount(origin, runs, all)
   local key = keyOf(origin)
   local stored = Hash.all(key)
-  local storedMembers, storedOpen = tonumber(stored.members) or 0, tonumber(stored.open) or 0
+  local storedMembers, storedOpen = tonumber(stored.members or 0), tonumber(stored.open or 0)
   local members, open, succeeded = #runs, 0, stored.succeeded
   for _, run in ipairs(runs) do
     open = open + (run.finishedAt and 0 or 1)
     succeeded = succeeded or run.state == 'succeeded' and '1' or nil
   end
   if not all then
-    members, open = math.max(members, storedMembers), math.max(open, storedOpen)
+    members, open = math.max(members, storedMembers or 0), math.max(open, storedOpen or 0)
   end
-  local isReadable = tonumber(stored.members or 0) and tonumber(stored.open or 0)
-  if not isReadable or members ~= storedMembers or open ~= storedOpen or succeeded ~= stored.succeeded then
+  if members ~= storedMembers or open ~= storedOpen or succeeded ~= stored.succeeded then
     Damage.note('inconsistent', key)
     Hash.clear(key)
     if members > 0 then
