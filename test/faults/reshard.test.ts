@@ -58,23 +58,29 @@ test("the ledger's slot moves under load, and no caller or run notices", { timeo
   expect(done.sort()).toEqual(acknowledged);
 });
 
-test('a redirection to a primary that does not answer fails its call, and not the process', async () => {
-  const { url, servers } = await threeMasters();
-  const client = createClient(parseAddress(url), 'failFast').on('error', () => {});
-  onTestFinished(() => client.disconnect());
-  await client.connect();
-  const slot = await client.cluster('KEYSLOT', 'absent');
-  const source = servers.find(({ port }) => client.slots[slot][0].endsWith(`:${port}`));
-  const target = servers.find((server) => server !== source);
-  await Promise.all(client.nodes('master').map((node) => node.ping()));
-  await target.admin.cluster('SETSLOT', slot, 'IMPORTING', await source.admin.cluster('MYID'));
-  await source.admin.cluster('SETSLOT', slot, 'MIGRATING', await target.admin.cluster('MYID'));
+test.each([
+  ['a client', (client) => client],
+  ['a duplicate, as BullMQ blocks on', (client) => client.duplicate()],
+])(
+  'a redirection to a primary that does not answer fails its call, and not the process: %s',
+  async (_, choose) => {
+    const { url, servers } = await threeMasters();
+    const client = choose(createClient(parseAddress(url), 'failFast')).on('error', () => {});
+    onTestFinished(() => client.disconnect());
+    await client.connect();
+    const slot = await client.cluster('KEYSLOT', 'absent');
+    const source = servers.find(({ port }) => client.slots[slot][0].endsWith(`:${port}`));
+    const target = servers.find((server) => server !== source);
+    await Promise.all(client.nodes('master').map((node) => node.ping()));
+    await target.admin.cluster('SETSLOT', slot, 'IMPORTING', await source.admin.cluster('MYID'));
+    await source.admin.cluster('SETSLOT', slot, 'MIGRATING', await target.admin.cluster('MYID'));
 
-  const unhandled = vi.fn();
-  process.on('unhandledRejection', unhandled);
-  onTestFinished(() => process.off('unhandledRejection', unhandled));
-  await target.admin.client('PAUSE', 5000, 'ALL');
-  await expect(client.get('absent')).rejects.toThrow();
-  await target.admin.ping();
-  expect(unhandled).not.toHaveBeenCalled();
-});
+    const unhandled = vi.fn();
+    process.on('unhandledRejection', unhandled);
+    onTestFinished(() => process.off('unhandledRejection', unhandled));
+    await target.admin.client('PAUSE', 5000, 'ALL');
+    await expect(client.get('absent')).rejects.toThrow();
+    await target.admin.ping();
+    expect(unhandled).not.toHaveBeenCalled();
+  },
+);

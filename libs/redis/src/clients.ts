@@ -54,12 +54,13 @@ export function createClient(address: Address, outagePolicy: OutagePolicy): Clie
   };
   const lazyConnect = outagePolicy === 'failFast';
   if (address.kind === 'cluster') {
-    return new Cluster(seedsOf(address), {
+    const cluster = new Cluster(seedsOf(address), {
       ...clusterOptions(address),
       ...(outagePolicy === 'failFast' && FAIL_FAST_CLUSTER),
       lazyConnect,
       redisOptions: options,
-    }).on('+node', catchFailedAsking);
+    });
+    return withDuplicates(cluster, (each) => each.on('+node', catchFailedAsking));
   }
   const [node] = seedsOf(address);
   return new Redis({
@@ -70,6 +71,15 @@ export function createClient(address: Address, outagePolicy: OutagePolicy): Clie
     retryStrategy,
     lazyConnect,
     enableOfflineQueue: outagePolicy === 'retrying',
+  });
+}
+
+/** Prepares a client and each duplicate of it. BullMQ blocks on a duplicate, which inherits no listener. */
+export function withDuplicates(client: Client, prepare: (each: Client) => void): Client {
+  const duplicate = client.duplicate.bind(client) as (...options: unknown[]) => Client;
+  prepare(client);
+  return Object.assign(client, {
+    duplicate: (...options: unknown[]) => withDuplicates(duplicate(...options), prepare),
   });
 }
 

@@ -4,7 +4,7 @@ import { Cluster, type Redis } from 'ioredis';
 import { CronledgerError, type Logger, messageOf } from '#core';
 import type { Address } from './address.js';
 import { backoffMs, outlastFaults } from './backoff.js';
-import { type Client, createClient } from './clients.js';
+import { type Client, createClient, withDuplicates } from './clients.js';
 import { FaultLog } from './fault-log.js';
 import { isRedisFault, type RedisFault, refusalIn, unreachable } from './faults.js';
 
@@ -245,9 +245,6 @@ async function isClusterNode(client: Client): Promise<boolean> {
 
 /** The main connection reports an outage. Without a listener, ioredis would print it for this one too. */
 function quiet(client: Client): Client {
-  // BullMQ blocks on a duplicate, and stops listening to it before it has finished closing.
-  const duplicate = client.duplicate.bind(client) as (...options: unknown[]) => Client;
-  Object.assign(client, { duplicate: (...options: unknown[]) => quiet(duplicate(...options)) });
-  client.on('error', () => undefined);
-  return client;
+  // BullMQ stops listening to its duplicate before that has finished closing.
+  return withDuplicates(client, (each) => each.on('error', () => undefined));
 }
